@@ -1,0 +1,1 @@
+"""Coding agents, as workers and as models."""

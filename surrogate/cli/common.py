@@ -1,0 +1,21 @@
+"""Options and output that commands share."""
+
+import json
+
+import click
+
+from surrogate.core.text import printable
+from surrogate.store.home import Home
+
+pass_home = click.make_pass_decorator(Home)
+night_option = click.option("--night", "night_id", metavar="ID", help="Which night. Default: the latest.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+
+
+def say(text: str = "", *, err: bool = False) -> None:
+    """Print a line that may hold a worker's or user's words."""
+    click.echo(printable(text), err=err)
+
+
+def say_json(value: object) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False))

@@ -1,0 +1,56 @@
+"""The root command: finds subcommands lazily and turns errors into messages."""
+
+import importlib
+import os
+import pkgutil
+from pathlib import Path
+
+import click
+
+from surrogate.cli import commands
+from surrogate.core.errors import SurrogateError
+from surrogate.core.text import printable
+from surrogate.store.home import Home
+
+OPEN_TO_WORKERS = {"ask", "note", "guard"}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (SurrogateError, OSError) as error:
+            click.echo(f"Error: {printable(str(error))}", err=True)
+            ctx.exit(error.exit_code if isinstance(error, SurrogateError) else 1)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--home",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where preferences, logs and working trees live. Default: $SURROGATE_HOME, else ~/.surrogate.",
+)
+@click.version_option(package_name="decision-surrogate")
+@click.pass_context
+def cli(ctx: click.Context, home: Path | None) -> None:
+    """Sleep while coding agents work. Their questions are answered as you would, or held for you.
+
+    \b
+    Example:
+      surrogate demo
+    """
+    if "SURROGATE_TASK" in os.environ and ctx.invoked_subcommand not in OPEN_TO_WORKERS:
+        raise SurrogateError(f"`{ctx.invoked_subcommand}` is the user's command. A worker has ask and note.")
+    ctx.obj = Home.locate(home)

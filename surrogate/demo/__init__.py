@@ -1,0 +1,1 @@
+"""A whole night on a sample project."""

@@ -1,0 +1,1 @@
+"""Classifies tool calls against the red lines."""

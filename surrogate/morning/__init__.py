@@ -1,0 +1,1 @@
+"""What the user does after the night."""

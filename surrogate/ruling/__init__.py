@@ -1,0 +1,1 @@
+"""Fetches what the rules ask for: the one path to a ruling."""

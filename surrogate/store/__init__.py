@@ -1,0 +1,1 @@
+"""The home, the user's files and the log."""

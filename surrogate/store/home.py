@@ -1,0 +1,95 @@
+"""Where everything lives in the surrogate's home."""
+
+import os
+import re
+import tempfile
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from surrogate.core.errors import BadInput, Problem
+
+_LOG_NAME = re.compile(r"decisions-(?P<night>(?P<day>\d{4}-\d\d-\d\d)(?:\.(?P<number>\d+))?)\.jsonl")
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def locate(cls, given: Path | None = None) -> "Home":
+        return cls(Path(given or os.environ.get("SURROGATE_HOME") or "~/.surrogate").expanduser().resolve())
+
+    def create(self) -> None:
+        for folder in (self.root, self.state, self.preferences):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    @property
+    def state(self) -> Path:
+        return self.root / "state"
+
+    @property
+    def preferences(self) -> Path:
+        return self.root / "preferences"
+
+    @property
+    def caches(self) -> Path:
+        """Package caches that sandboxed tasks share."""
+        return self.root / "caches"
+
+    def log(self, night: str) -> Path:
+        return self.state / f"decisions-{night}.jsonl"
+
+    def mandate(self, night: str) -> Path:
+        return self.state / f"mandate-{night}.yaml"
+
+    def report(self, night: str, extension: str) -> Path:
+        return self.state / f"report-{night}.{extension}"
+
+    def tree(self, night: str, task: str) -> Path:
+        return self.root / "worktrees" / night / task
+
+    def run_dir(self, night: str) -> Path:
+        """A coordinator's own files: its process ledger, diagnostics and control address."""
+        return self.root / "run" / night
+
+    def task_dir(self, night: str, task: str) -> Path:
+        """What a task keeps outside its tree: the agent's state, temporary files, trees for checks."""
+        return self.root / "tasks" / night / task
+
+    def nights(self) -> list[str]:
+        """Every night that has a log, oldest first."""
+        logs = (path for path in self.state.glob("decisions-*.jsonl") if path.stat().st_size)
+        names = [found for path in logs if (found := _LOG_NAME.fullmatch(path.name))]
+        return [name["night"] for name in sorted(names, key=lambda n: (n["day"], int(n["number"] or 1)))]
+
+    def night(self, given: str | None = None) -> str:
+        """The night that the user named, or the latest."""
+        nights = self.nights()
+        if not nights:
+            raise BadInput(Problem(f"there is no night in {self.root} yet", "run `surrogate start GOAL`"))
+        if given is not None and given not in nights:
+            raise BadInput(Problem(f"there is no night {given!r}", f"use one of {', '.join(nights[-5:])}"))
+        return given or nights[-1]
+
+    def unused_night(self, day: date) -> str:
+        night, number = day.isoformat(), 1
+        while self.log(night).exists():
+            number += 1
+            night = f"{day.isoformat()}.{number}"
+        return night
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Replace a file so that a crash leaves the old text or the new, never a part."""
+    path = path.resolve()
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with open(handle, "w", encoding="utf-8", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(handle)
+        os.replace(draft, path)
+    finally:
+        Path(draft).unlink(missing_ok=True)

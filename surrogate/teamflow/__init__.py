@@ -1,0 +1,1 @@
+"""team-flow's evidence and files."""

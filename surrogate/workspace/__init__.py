@@ -1,0 +1,1 @@
+"""Private clones, the sandbox and the one launcher."""
