@@ -1,0 +1,71 @@
+"""The seam to a model that answers one prompt: judge, reviewer, foresight and learning share it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from hashlib import sha256
+from typing import Protocol, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from surrogate.agents.worker import FailureKind
+from surrogate.core.text import head
+from surrogate.core.work import Cost, ModelCall
+from surrogate.workspace.cell import Cell
+
+LONGEST_REPLY = 200_000
+LONGEST_LOGGED = 8_000
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prompt:
+    # The same from call to call, so that a provider can cache it. It comes first.
+    fixed: str
+    variable: str
+    # JSON schema of the reply. The text must describe it too, since a command sees only the text.
+    schema: Mapping[str, object]
+    # An agent may read, and only read, the files in this cell's folder.
+    browse: Cell | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Completion:
+    """A reply, or why there is none. Running out of time is an `error`."""
+
+    text: str = ""
+    failure: FailureKind | None = None
+    reason: str = ""
+    resets_at: datetime | None = None
+    cost: Cost = field(default_factory=Cost)
+    seconds: float = 0
+
+    def parsed(self, shape: TypeAdapter[T]) -> T | None:
+        """The JSON object in the reply, which may sit in a code fence or after the model's thinking."""
+        text = self.text.rpartition("</think>")[2]
+        try:
+            return shape.validate_json(text[text.find("{") : text.rfind("}") + 1])
+        except ValidationError:
+            return None
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    async def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
+        """Never raises, and leaves no process behind."""
+
+
+def logged(role: str, model: Model, prompt: Prompt, completion: Completion) -> ModelCall:
+    return ModelCall(
+        role=role,
+        model=model.name,
+        fixed_part_sha256=sha256(prompt.fixed.encode()).hexdigest(),
+        prompt=head(prompt.variable, 4 * LONGEST_LOGGED),
+        reply=head(completion.text, LONGEST_LOGGED),
+        error=completion.reason if completion.failure else None,
+        cost=completion.cost,
+        seconds=completion.seconds,
+    )

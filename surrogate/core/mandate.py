@@ -1,0 +1,108 @@
+"""The mandate: what the user allows for one night. Durations are in seconds."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Trigger = Literal["all_success", "one_success", "none_failed_min_one_success", "all_done"]
+
+INFERRED_BY_DEFAULT = ("approach", "naming", "style", "tests", "docs", "dependency")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command:
+    """A worker or judge that is any program."""
+
+    command: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    usd: float | None = None
+    tokens: int | None = None
+    quota: float | None = None
+    time: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """How patient the night is."""
+
+    silence: float = 900
+    judge: float = 60
+    command: float = 1800
+    backoff: float = 10
+    retries: int = 8
+    repairs: int = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grant:
+    """Covers every question of one `point`, or the one that `about` describes."""
+
+    answer: str
+    point: str | None = None
+    about: str | None = None
+    tasks: tuple[str, ...] = ()
+
+    def covers_task(self, task: str | None) -> bool:
+        return not self.tasks or task in self.tasks
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskSpec:
+    id: str
+    project: str
+    goal: str
+    base: str | None = None
+    scope: tuple[str, ...] = ()
+    done_when: tuple[str, ...] = ()
+    agent: Literal["claude", "codex", "orca"] | Command = "claude"
+    model: str | None = None
+    setup: tuple[str, ...] = ()
+    teardown: tuple[str, ...] = ()
+    copy: tuple[str, ...] = ()
+    env: dict[str, str] = field(default_factory=dict)
+    lift: tuple[Literal["delete"], ...] = ()
+    verify: Literal["auto", "quick", "full"] = "auto"
+    bugfix: bool | None = None
+    depends_on: tuple[str, ...] = ()
+    trigger: Trigger = "all_success"
+    exclusive: tuple[str, ...] = ()
+    databases: tuple[str, ...] = ()
+    budget: Budget = Budget()
+    change: str | None = None
+    requirements: str | None = None
+    execution_mode: str | None = None
+    on: str | None = None
+
+    @property
+    def agent_name(self) -> str:
+        return "command" if isinstance(self.agent, Command) else self.agent
+
+    @property
+    def in_place(self) -> bool:
+        """team-flow isolates its own work, and another Orca server has its own checkout: no clone."""
+        return self.change is not None or self.on is not None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mandate:
+    tasks: tuple[TaskSpec, ...]
+    version: Literal[1] = 1
+    notes: str = ""
+    until: str = "10h"
+    budget: Budget = Budget()
+    parallel: int = 2
+    catalog: Literal["general", "team-flow"] = "general"
+    judge: Literal["agent", "none", "claude", "codex"] | Command = "agent"
+    judge_model: str | None = None
+    sandbox: bool = True
+    checkpoints: bool = True
+    on_hold: Literal["stop", "explore"] = "stop"
+    pass_env: tuple[str, ...] = ()
+    mcp: tuple[str, ...] = ()
+    red_lines: tuple[str, ...] = ()
+    protect: tuple[str, ...] = ()
+    infer: tuple[str, ...] = INFERRED_BY_DEFAULT
+    grants: tuple[Grant, ...] = ()
+    limits: Limits = Limits()

@@ -1,0 +1,46 @@
+"""The preference library: how the user decides."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Confidence = Literal["high", "medium", "low"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remembered:
+    """The very question that an entry was remembered from. It needs no judge when it comes again."""
+
+    question: str
+    options: tuple[str, ...] = ()
+    answer: str | tuple[str, ...]
+    point: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preference:
+    id: str
+    situation: str
+    prefer: str
+    over: tuple[str, ...] = ()
+    unless: str | None = None
+    why: str | None = None
+    apply: str | None = None
+    confidence: Confidence = "medium"
+    source: str | None = None
+    guess: bool = False
+    project: str | None = None
+    remembered: Remembered | None = None
+    # Overturned, and not looked at since: it gives a leaning at most.
+    suspended: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Library:
+    entries: tuple[Preference, ...] = ()
+    red_lines: tuple[str, ...] = ()
+
+    def for_project(self, project: str | None) -> "Library":
+        """The general entries and the project's own, which replace general ones of the same id."""
+        general = {entry.id: entry for entry in self.entries if entry.project is None}
+        own = {entry.id: entry for entry in self.entries if project and entry.project == project}
+        return Library(entries=tuple((general | own).values()), red_lines=self.red_lines)

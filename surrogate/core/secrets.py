@@ -1,0 +1,52 @@
+"""Masking secrets before text reaches the log, a model or a notification."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+MASK = "[secret]"
+SHORTEST = 6
+
+SECRET_NAME = re.compile(r"(?i)key|token|secret|passw|pwd|credential|dsn|webhook")
+
+_SHAPES = re.compile(
+    r"""
+    -----BEGIN[A-Z ]{0,30}PRIVATE\ KEY-----[^-]*(?:-----END[A-Z ]{0,30}PRIVATE\ KEY-----)?
+  | (?<![A-Za-z0-9_-])(?:
+        sk-(?=[\w-]{0,60}[0-9A-Z])[\w-]{20,} | [sr]k_(?:live|test)_\w{16,} | whsec_\w{16,}
+      | gh[pousr]_\w{20,} | github_pat_\w{20,} | glpat-[\w-]{16,}
+      | xox[abeprs]-[\w-]{10,} | (?:AKIA|ASIA)[0-9A-Z]{16} | AIza[\w-]{30,}
+      | npm_[A-Za-z0-9]{30,} | pypi-AgE[\w-]{20,} | hf_[A-Za-z0-9]{30,}
+      | eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}
+    )
+    """,
+    re.VERBOSE | re.ASCII,
+)
+# What comes before a secret is kept, so that the reader knows what was there.
+_LABELLED = re.compile(
+    r"""
+    (?P<url>://[^\s/:@]{0,100}:)[^\s/@]{1,200}(?=@)
+  | (?P<header>\b(?:Bearer|Authorization:\ Basic)\ )(?=[\w.~+/=-]{0,60}[0-9=])[\w.~+/=-]{12,}
+  | (?P<name>(?i:api[_-]?key|access[_-]?key|secret(?:[_-]?key)?|token|passw(?:or)?d)["']?\ ?[=:]\ ?["']?)
+        (?=[\w+/=@!#%^&*-]{0,60}[0-9])[\w+/=@!#%^&*-]{8,}
+    """,
+    re.VERBOSE | re.ASCII,
+)
+
+
+def secrets_in(variables: Iterable[tuple[str, str]]) -> set[str]:
+    """The values worth masking among variables: those with a telling name, and passwords in addresses."""
+    found = set()
+    for name, value in variables:
+        if SECRET_NAME.search(name):
+            found.add(value)
+        elif "://" in value and "[" not in value:
+            found.add(urlsplit(value).password or "")
+    return {value for value in found if len(value) >= SHORTEST}
+
+
+def mask(text: str, known: Iterable[str] = ()) -> str:
+    for secret in sorted(known, key=len, reverse=True):
+        text = text.replace(secret, MASK)
+    text = _SHAPES.sub(MASK, text)
+    return _LABELLED.sub(lambda found: (found["url"] or found["header"] or found["name"]) + MASK, text)

@@ -1,0 +1,92 @@
+"""What a task produced, what it cost, and what checking it showed."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Outcome = Literal["done", "blocked", "nothing to change", "cannot reproduce"]
+
+
+@dataclass(frozen=True, slots=True)
+class FileChange:
+    path: str
+    status: Literal["added", "modified", "deleted", "renamed"]
+    added: int
+    removed: int
+    old_path: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    """None is unknown, which is never the same as free."""
+
+    usd: float | None = None
+    tokens: int | None = None
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(
+            self.usd if other.usd is None else (self.usd or 0) + other.usd,
+            self.tokens if other.tokens is None else (self.tokens or 0) + other.tokens,
+        )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ModelCall:
+    """One call to a judge or reviewer. The prompt's fixed part follows from the log's opening event."""
+
+    role: str
+    model: str
+    fixed_part_sha256: str
+    prompt: str
+    reply: str
+    error: str | None = None
+    cost: Cost = Cost()
+    seconds: float = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CheckRun:
+    """One `done_when` command on the final commit, beside what it did on the base."""
+
+    command: str
+    passed: bool
+    passed_on_base: bool | None = None
+    flaky: bool = False
+    counts: str = ""
+    counts_on_base: str = ""
+    new_failures: tuple[str, ...] = ()
+    output: str = ""
+    seconds: float = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    """Something in the work that the user must see. Accepting it waives `key`, and so exactly this."""
+
+    key: str
+    kind: str
+    path: str | None
+    evidence: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Review:
+    passed: bool
+    summary: str
+    concerns: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Verdict:
+    """What checking one commit showed.
+
+    `repair` goes back to the worker, and becomes a `check` hold when repairs run out.
+    `diff` and `check` are holds of that kind at once.
+    """
+
+    commit: str
+    result: Literal["done", "unverified", "repair", "diff", "check"]
+    reason: str
+    level: Literal["quick", "full"] = "quick"
+    checks: tuple[CheckRun, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    review: Review | None = None
