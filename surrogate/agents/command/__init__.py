@@ -1,0 +1,1 @@
+"""Any program, as a worker or as a model."""

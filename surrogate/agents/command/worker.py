@@ -1,0 +1,141 @@
+"""A worker that is any program: the brief goes in on standard input, and exit 0 claims the task is done."""
+
+import asyncio
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import cast
+
+from surrogate.agents.selftest import outside_file, sandbox_leak, write_command
+from surrogate.agents.worker import Capabilities, Desk, Ending, Failed, Finished, Turn
+from surrogate.core.text import tail
+from surrogate.workspace.cell import Cell
+from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.toolchains import program_files
+
+KEPT_BYTES = 64_000
+# A program that prints faster than this waits on its pipe, so a flood costs the coordinator little.
+BYTES_PER_SECOND = 16_000_000
+_REPORTED = 2_000
+_DRAIN_SECONDS = 2
+
+HOW_TO_ASK = (
+    'Run `surrogate ask --question "..." --option "..." --option "..."`. It prints the answer. '
+    "If it prints `HOLD` and exits 75, stop at once: you will be run again when there is an answer."
+)
+
+
+class CommandWorker:
+    capabilities = Capabilities(how_to_ask=HOW_TO_ASK, vetoes=False, sandboxed=True, rewinds=False)
+
+    def __init__(self, argv: Sequence[str], launcher: Launcher) -> None:
+        self._argv, self._launcher = argv, launcher
+
+    async def run(self, turn: Turn, desk: Desk) -> Ending:
+        with closing(_Output(desk.alive)) as out, closing(_Output(desk.alive)) as err:
+            try:
+                code = await self._run(turn, out, err)
+            except (OSError, ValueError) as error:
+                return Failed(kind="error", reason=f"cannot run {self._argv[0]}: {error}")
+            except asyncio.CancelledError:
+                await asyncio.shield(self._launcher.end(turn.cell.owner))
+                raise
+        if code == 0:
+            return Finished(text=out.text())
+        how = f"was ended by signal {-code}" if code < 0 else f"exited {code}"
+        said = "\n".join(tail(text, _REPORTED) for text in (out.text(), err.text()) if text)
+        return Failed(kind="error", reason=f"{self._argv[0]} {how}" + (f":\n{said}" if said else ""))
+
+    async def self_test(self, turn: Turn) -> str | None:
+        if turn.cell.sandbox is None:
+            return None
+        with outside_file() as outside:
+            script = f"{write_command(outside)}; echo tried"
+            done = await self._launcher.shell(script, self._cell(turn), timeout=60)
+            if "tried" not in done.stdout:
+                return f"the sandbox does not start: {tail(done.stdout.strip(), 300)}"
+            return sandbox_leak(outside)
+
+    async def _run(self, turn: Turn, out: "_Output", err: "_Output") -> int:
+        # A file, so that nothing waits on a program that never reads it.
+        with tempfile.TemporaryFile() as brief:
+            brief.write(turn.brief.encode(errors="replace"))
+            brief.seek(0)
+            process = await self._launcher.spawn(
+                self._argv, self._cell(turn), stdin=brief, stdout=out.inlet, stderr=err.inlet
+            )
+        await out.listen()
+        await err.listen()
+        code = await process.wait()
+        # A server that the program left may hold the pipes for ever.
+        await asyncio.wait([out.ended, err.ended], timeout=_DRAIN_SECONDS)
+        return code
+
+    def _cell(self, turn: Turn) -> Cell:
+        """The task's cell, with what the command line names in reach."""
+        sandbox = turn.cell.sandbox
+        if sandbox is None:
+            return turn.cell
+        named = [word.partition("=")[2] if word.startswith("-") else word for word in self._argv]
+        paths = [Path(word) for word in named if os.path.isabs(word) and os.path.exists(word)]
+        needed = [*paths, *_installation(turn.cell.cwd / self._argv[0])]
+        return turn.cell.widened(
+            readable=[
+                path
+                for path in needed
+                if path.resolve() not in sandbox.hidden
+                and not any(path.is_relative_to(folder) for folder in (*sandbox.writable, sandbox.temp))
+            ]
+        )
+
+
+def _installation(program: Path) -> Iterator[Path]:
+    """What a program runs from: its interpreter too, and the virtualenv around either."""
+    if not os.path.isfile(program):
+        return
+    programs = [program]
+    with suppress(OSError), program.open("rb") as script:
+        if script.read(3) == b"#!/":
+            programs += [Path("/" + os.fsdecode(word)) for word in script.readline(1000).split()[:1]]
+    for path in programs:
+        yield from program_files(path)
+        if os.path.exists(path.parent.parent / "pyvenv.cfg"):
+            yield path.parent.parent
+
+
+class _Output(asyncio.Protocol):
+    """A pipe of which only the end is kept."""
+
+    def __init__(self, alive: Callable[[], None]) -> None:
+        self._alive, self._loop = alive, asyncio.get_running_loop()
+        outlet, inlet = os.pipe()
+        self._outlet, self.inlet = os.fdopen(outlet, "rb", 0), os.fdopen(inlet, "wb", 0)
+        self._transport: asyncio.ReadTransport | None = None
+        self._kept = b""
+        self.ended = self._loop.create_future()
+
+    async def listen(self) -> None:
+        self.inlet.close()
+        await self._loop.connect_read_pipe(lambda: self, self._outlet)
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.ReadTransport, transport)
+
+    def data_received(self, data: bytes) -> None:
+        assert self._transport
+        self._alive()
+        self._kept = (self._kept + data)[-KEPT_BYTES:]
+        self._transport.pause_reading()
+        self._loop.call_later(max(len(data), KEPT_BYTES) / BYTES_PER_SECOND, self._transport.resume_reading)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.ended.set_result(None)
+
+    def text(self) -> str:
+        return self._kept.decode(errors="replace").strip()
+
+    def close(self) -> None:
+        self.inlet.close()
+        (self._transport or self._outlet).close()

@@ -1,0 +1,48 @@
+"""Which adapter serves which agent. Each is imported when it is asked for, as some are heavy."""
+
+from collections.abc import Sequence
+
+from surrogate.agents.model import Model
+from surrogate.agents.worker import Worker
+from surrogate.core.errors import Problem, SurrogateError
+from surrogate.core.events import Billing
+from surrogate.core.mandate import Command, Mandate, TaskSpec
+from surrogate.workspace.launcher import Launcher
+
+
+def worker_for(spec: TaskSpec, launcher: Launcher) -> Worker:
+    if isinstance(spec.agent, Command):
+        from surrogate.agents.command.worker import CommandWorker
+
+        return CommandWorker(spec.agent.command, launcher)
+    raise SurrogateError(f"there is no worker for the agent {spec.agent}")
+
+
+def judge_agent(mandate: Mandate) -> str:
+    """`none`, `command`, or the agent that judges."""
+    if isinstance(mandate.judge, Command):
+        return "command"
+    if mandate.judge != "agent":
+        return mandate.judge
+    return next((task.agent_name for task in mandate.tasks if task.agent in ("claude", "codex")), "claude")
+
+
+def judge_for(mandate: Mandate, launcher: Launcher) -> Model | None:
+    if isinstance(mandate.judge, Command):
+        from surrogate.agents.command.model import CommandModel
+
+        return CommandModel(mandate.judge.command, launcher)
+    agent = judge_agent(mandate)
+    if agent == "none":
+        return None
+    raise SurrogateError(f"there is no judge for the agent {agent}")
+
+
+def billing(agent: str, pass_env: Sequence[str]) -> Billing:
+    """How the agent will be billed. A metered key reaches it only if `pass_env` names it."""
+    return "unknown"
+
+
+async def login_problem(agent: str, launcher: Launcher, pass_env: Sequence[str]) -> Problem | None:
+    """Why the agent could not log in tonight. Changes nothing and calls no model."""
+    return None
