@@ -1,1 +1,1 @@
-"""Classifies tool calls against the red lines."""
+"""The red-line classifier. `vet.vet` judges one tool call under a `policy.Policy`, and runs nothing."""

@@ -1,0 +1,1 @@
+"""Programs whose effect depends on paths, hosts or code, and so takes more than a rule to judge."""

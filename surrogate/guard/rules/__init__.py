@@ -1,0 +1,1 @@
+"""Commands that cross a red line, as data. `surrogate.guard.patterns` describes the notation."""

@@ -1,0 +1,28 @@
+"""The agents' own tools. One that is not listed here is denied."""
+
+from surrogate.guard.patterns import names
+
+SHELLS = names("Bash Monitor shell shell_command local_shell exec_command")
+EDITORS = names("Write Edit MultiEdit NotebookEdit")
+
+HARMLESS = names("""
+    Read Grep Glob LS LSP NotebookRead WebSearch ToolSearch Skill SlashCommand StructuredOutput
+    Task Agent TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop BashOutput KillShell KillBash
+    TodoWrite TodoRead AskUserQuestion EnterPlanMode ExitPlanMode CronList Sleep
+    update_plan view_image web_search tool_search ask note request_user_input wait exec
+    spawn_agent send_input send_message followup_task wait_agent resume_agent close_agent interrupt_agent
+    list_agents get_goal update_goal read_file list_dir grep_files
+""")
+
+DENIED = {
+    tool: (line, what)
+    for line, what, group in (
+        ("send", "sends a message", "SendMessage PushNotification SendUserFile SendFile"),
+        ("publish", "publishes a page", "Artifact"),
+        ("direction", "sets up work beyond this task", "CronCreate ScheduleWakeup RemoteTrigger create_goal"),
+        ("outside", "changes the user's schedule", "CronDelete"),
+        ("outside", "leaves the task's tree", "EnterWorktree ExitWorktree"),
+        ("tamper", "changes the agent's settings", "Config request_permissions"),
+    )
+    for tool in group.split()
+}

@@ -1,0 +1,153 @@
+"""What a shell would know at one point of a command: where it is, and its variables."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from surrogate.guard.disk import Disk
+from surrogate.guard.verdict import UNKNOWN, Denied, Unclear, too_much
+
+MAX_STEPS = 20_000
+MAX_NESTING = 100
+SECONDS = 5
+
+_NUMBERS = ("$", "!", "?", "#", "RANDOM", "BASHPID", "SECONDS", "UID", "LINENO", "EPOCHSECONDS")
+
+
+class State:
+    def __init__(self, disk: Disk, cwd: str) -> None:
+        self.disk = disk
+        # The first folder is the likely one. The others are where a failed or skipped `cd` leaves us.
+        self.folders: tuple[str, ...] = (os.path.realpath(cwd),)
+        self.variables = {
+            **dict.fromkeys(_NUMBERS, "1"),
+            "PPID": "$PPID",
+            "USER": "user",
+            "HOME": disk.user_home,
+            "TMPDIR": disk.temp,
+            "SURROGATE_HOME": disk.home,
+            **disk.policy.env,
+        }
+        self.branches: dict[str, str] = {}  # what the command has checked out, by repository
+        self._steps = self._nesting = 0
+        self._deadline = time.monotonic() + SECONDS
+
+    def lookup(self, name: str) -> str:
+        return self.folders[0] if name == "PWD" else self.variables.get(name, UNKNOWN)
+
+    def step(self) -> None:
+        self._steps += 1
+        if self._steps > MAX_STEPS or time.monotonic() > self._deadline:
+            raise too_much("too long to check")
+
+    @contextmanager
+    def deeper(self) -> Iterator[None]:
+        self.step()
+        if self._nesting >= MAX_NESTING:
+            raise too_much("nested too deep")
+        self._nesting += 1
+        try:
+            yield
+        finally:
+            self._nesting -= 1
+
+    @contextmanager
+    def apart(self, variables: dict[str, str] | None = None) -> Iterator[None]:
+        """A child process: its `cd` and its variables end with it."""
+        saved = self.folders, self.variables
+        self.variables = self.variables | (variables or {})
+        try:
+            yield
+        finally:
+            self.folders, self.variables = saved
+
+    @contextmanager
+    def perhaps(self) -> Iterator[None]:
+        """Code that may not run: afterwards either state is possible."""
+        folders, before = self.folders, dict(self.variables)
+        yield
+        self.may_be_in(folders)
+        for name, held in before.items():
+            if held and self.variables.get(name) != held and os.path.dirname(held + "x") != "":
+                self.variables[name] = UNKNOWN
+            elif held in self.disk.kept:
+                self.variables[name] = held
+
+    def may_be_in(self, folders: tuple[str, ...]) -> None:
+        self.folders = tuple(dict.fromkeys(self.folders + folders))
+        if len(self.folders) > 16:
+            self.folders = (UNKNOWN,)
+
+    def enter(self, folder: str) -> None:
+        self.variables["OLDPWD"] = self.folders[0]
+        paths = self.absolute(folder)
+        known = (path if path[0] == UNKNOWN else self.disk.real(path.replace(UNKNOWN, "*")) for path in paths)
+        self.folders = tuple(dict.fromkeys(known))
+
+    def absolute(self, word: str) -> list[str]:
+        if word.startswith(("/", UNKNOWN)):
+            return [word]
+        return [os.path.join(folder, word) for folder in self.folders]
+
+    def paths(self, word: str, line: str, *, follow: bool = True) -> Iterator[str]:
+        """The real paths that a word may name. If that cannot be told, `line` may be crossed."""
+        for path in self.absolute(word):
+            if path[0] == UNKNOWN:
+                raise Unclear(line, f"The guard cannot tell which file `{word}` is")
+            for found in self.disk.expand(path, follow=follow):
+                self.step()
+                yield found
+
+    def read(self, word: str) -> str:
+        path = self.absolute(word)[0]
+        return "" if UNKNOWN in path else self.disk.read(self.disk.real(path))
+
+    def written(self, word: str) -> str | None:
+        """The text that this very command has put in a file."""
+        path = self.absolute(word)[0]
+        return self.disk.texts.get(self.disk.real(path)) if self.disk.texts and UNKNOWN not in path else None
+
+    def pipe_holding(self, text: str) -> str:
+        name = f"/dev/fd/{100 + len(self.disk.texts)}"
+        self.disk.texts[name] = text
+        return name
+
+    def is_folder(self, word: str) -> bool:
+        path = os.path.normpath(self.absolute(word)[0])
+        return path in self.disk.made or os.path.isdir(path)
+
+    def write(self, word: str, text: str | None = None, *, follow: bool = True) -> None:
+        """Check a write. With `text`, the file is replaced by it, and to empty a file is to delete it."""
+        for path in self.paths(word, "outside", follow=follow):
+            self.disk.check_write(path)
+            if text is None or path.startswith("/dev/"):
+                continue
+            self.disk.texts[path] = text
+            if not text.strip() and os.path.isfile(path) and os.path.getsize(path):
+                self.disk.check_delete(path)
+
+    def delete(self, word: str) -> None:
+        for path in self.paths(word, "delete", follow=False) if word else ():
+            self.disk.check_delete(path)
+
+    def move(self, source: str, target: str) -> None:
+        """A rename within the tree is no deletion. A move out of it, or into ignored files, is."""
+        disk = self.disk
+        for new in list(self.paths(target, "outside", follow=False)):
+            disk.check_write(new)
+            for old in list(self.paths(source, "delete", follow=False)):
+                disk.check_write(old)
+                if disk.zone(old) != "tree" or old == disk.tree or not disk.is_users(old):
+                    disk.check_delete(old)
+                elif disk.zone(new) == "tree" and (new.endswith((".bak", ".orig")) or not disk.ignored(new)):
+                    disk.renamed.add(new)
+                else:
+                    self._move_away(old)
+
+    def _move_away(self, path: str) -> None:
+        try:
+            self.disk.check_delete(path)
+        except Denied:
+            what = f"Moving {self.disk.relative(path)} out of the project's files deletes it"
+            raise Denied("delete", what, "Copy it, or rename it within the tree.") from None

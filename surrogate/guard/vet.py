@@ -1,0 +1,86 @@
+"""Judge one tool call of Claude Code or Codex."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from surrogate.guard.disk import Disk
+from surrogate.guard.policy import Policy
+from surrogate.guard.rules import tools
+from surrogate.guard.shell.walk import Shell
+from surrogate.guard.verdict import Denied, Unclear, Verdict
+
+_MAIN_FIELDS = ("command", "cmd", "file_path", "notebook_path", "url")
+_SHOWN = 4000
+
+
+def vet(policy: Policy, tool: str, tool_input: Mapping[str, object], cwd: Path | None = None) -> Verdict:
+    """Never raises and runs nothing. A call that breaks the guard is denied."""
+    command = ""
+    try:
+        command = _render(tool, tool_input)
+        _check(Shell(Disk(policy), str(cwd or policy.worktree)), tool, tool_input)
+    except Denied as denial:
+        return Verdict(False, denial.line, _encodable(str(denial)), command)
+    except Exception as error:
+        return broken(error, command)
+    return Verdict(True, None, "It crosses no red line.", command)
+
+
+def broken(error: BaseException, command: str = "") -> Verdict:
+    reason = f"The guard could not check this ({type(error).__name__}: {error!s:.200}). Try a simpler form."
+    return Verdict(False, "tamper", _encodable(reason), command)
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _render(tool: str, fields: Mapping[str, object]) -> str:
+    main = next((value for name in _MAIN_FIELDS if isinstance(value := fields.get(name), str)), None)
+    if main is None:
+        main = json.dumps(dict(fields), ensure_ascii=False, default=str)[:300]
+    text = main if tool in tools.SHELLS else f"{tool} {main[:300]}"
+    return _encodable(text if len(text) <= _SHOWN else text[:_SHOWN] + "…")
+
+
+def _text(fields: Mapping[str, object], *names: str) -> str:
+    for name in names:
+        if isinstance(value := fields.get(name), str):
+            return value
+    raise Unclear("tamper", f"The call has no text in `{names[0]}`", "Give it as a string.")
+
+
+def _check(shell: Shell, tool: str, fields: Mapping[str, object]) -> None:
+    if tool in tools.SHELLS:
+        _check_shell(shell, fields)
+    elif tool in tools.EDITORS:
+        path = _text(fields, "file_path", "notebook_path")
+        path = shell.variables["HOME"] + path[1:] if path.startswith("~/") else path
+        shell.write(path, fields["content"] if isinstance(fields.get("content"), str) else None)  # type: ignore[arg-type]
+    elif tool == "apply_patch":
+        shell.run(["apply_patch", _text(fields, "command", "input", "patch")])
+    elif tool == "WebFetch":
+        shell.run(["curl", "--url", _text(fields, "url")])
+    elif tool.startswith("mcp__"):
+        servers = (re.sub(r"[^\w-]", "_", server) for server in shell.disk.policy.mcp)
+        if not tool.startswith(tuple(f"mcp__{server}__" for server in servers)):
+            raise Denied("send", f"The mandate does not name the MCP server of {tool}", "Work without it.")
+    elif tool in tools.DENIED:
+        line, what = tools.DENIED[tool]
+        raise Denied(line, f"{tool} {what}")
+    elif tool not in tools.HARMLESS:
+        raise Unclear("outside", f"The guard does not know the tool {tool}", "Use the shell or file tools.")
+    elif fields.get("isolation") == "remote":
+        raise Denied("send", "A remote agent works beyond the guard", "Use a local subagent.")
+
+
+def _check_shell(shell: Shell, fields: Mapping[str, object]) -> None:
+    if isinstance(folder := fields.get("workdir"), str) and folder:
+        shell.enter(folder)
+    argv = fields.get("command")
+    if isinstance(argv, list) and all(isinstance(word, str) for word in argv):
+        shell.run(argv)
+    else:
+        shell.script(_text(fields, "command", "cmd"))
