@@ -1,0 +1,26 @@
+"""The scripted model, for tests that run the real Claude Code binary.
+
+    with scripted({"csv": [write("a.py", "..."), ask("Which?", "A", "B"), Say("Done")]}) as model:
+        surrogate("run", mandate)  # a task's goal holds "csv", and `pass_env` is PASS_ENV
+    assert "A" in model.requests_of("csv")[-1].latest
+
+The steps are in `surrogate.agents.scripted.steps`.
+"""
+
+from contextlib import contextmanager
+
+import pytest
+
+from surrogate.agents.scripted.server import ScriptedModel
+
+PASS_ENV = ("ANTHROPIC_API_KEY",)
+
+
+@contextmanager
+def scripted(conversations=None, *, judge=None):
+    """Serve the script, and put `model.env` in the environment of this test and its subprocesses."""
+    with ScriptedModel(conversations, judge=judge) as model, pytest.MonkeyPatch.context() as patch:
+        # With no retries inside Claude Code, a fault reaches us at once.
+        for name, value in {**model.env, "CLAUDE_CODE_MAX_RETRIES": "0"}.items():
+            patch.setenv(name, value)
+        yield model
