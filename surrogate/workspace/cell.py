@@ -1,0 +1,98 @@
+"""Where and how a process runs."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from types import MappingProxyType
+
+from surrogate.workspace import environment, gitfiles
+from surrogate.workspace.access import Sandbox
+from surrogate.workspace.toolchains import credentials, toolchains
+
+__all__ = ["Cell", "Sandbox", "task_cell"]
+
+_NOTHING: Mapping[str, str] = MappingProxyType({})
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`owner` groups processes, to be watched and ended together.
+
+    `inherit_env` passes our whole environment on, and is for the user's own programs.
+    """
+
+    owner: str
+    cwd: Path
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    pass_env: tuple[str, ...] = ()
+    sandbox: Sandbox | None = None
+    inherit_env: bool = False
+
+    def environment(self) -> dict[str, str]:
+        base = environment.inherited() if self.inherit_env else environment.allowed()
+        named = {
+            name: value for name, value in environment.allowed(self.pass_env).items() if name in self.pass_env
+        }
+        temp = {"TMPDIR": str(self.sandbox.temp)} if self.sandbox else {}
+        return {**base, **environment.NO_TERMINAL, **named, **temp, "PWD": str(self.cwd), **self.env}
+
+    def widened(
+        self,
+        *,
+        writable: Iterable[Path] = (),
+        readable: Iterable[Path] = (),
+        env: Mapping[str, str] = _NOTHING,
+    ) -> "Cell":
+        """The same cell with more in reach. A path that does not exist at launch is left out."""
+        sandbox = self.sandbox and replace(
+            self.sandbox,
+            writable=(*self.sandbox.writable, *writable),
+            readable=(*self.sandbox.readable, *readable),
+        )
+        return replace(self, sandbox=sandbox, env={**self.env, **env})
+
+
+def task_cell(
+    *,
+    owner: str,
+    tree: Path,
+    project: Path,
+    task_dir: Path,
+    home: Path,
+    caches: Path,
+    sandboxed: bool,
+    env: Mapping[str, str] = _NOTHING,
+    pass_env: Iterable[str] = (),
+) -> Cell:
+    """The cell of a task's worker, commands and git calls. Creates the task's folders, but not its tree."""
+    tree, project, task_dir, home, caches = (
+        path.resolve() for path in (tree, project, task_dir, home, caches)
+    )
+    temp, agent = task_dir / "tmp", task_dir / "agent"
+    for folder in (home, temp, agent, caches):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    git_env, git_files = gitfiles.task_settings(project, task_dir)
+    settings = {**environment.cache_settings(caches), **git_env, "TMPDIR": str(temp), **env}
+    cell = Cell(owner, tree, settings, tuple(pass_env))
+    if not sandboxed:
+        return cell
+    private = (Path.home().resolve(), home, *gitfiles.checkouts(project))
+    tools = [path for path in toolchains(private) if not path.is_relative_to(tree)]
+    sandbox = Sandbox(
+        writable=(tree, agent, caches),
+        readable=(*tools, *git_files),
+        hidden=(*private, *credentials(tools)),
+        temp=temp,
+    )
+    cell = replace(cell, sandbox=sandbox)
+    return _in_place(cell) if tree == project else cell.widened(readable=gitfiles.object_stores(project))
+
+
+def _in_place(cell: Cell) -> Cell:
+    """Let a task commit in the user's own checkout, but not plant what the user's git would run."""
+    own, common = gitfiles.git_dir(cell.cwd), gitfiles.common_dir(cell.cwd)
+    borrowed = [store for store in gitfiles.object_stores(cell.cwd) if not store.is_relative_to(common)]
+    pointers = [path for path in (cell.cwd / ".git", own / "commondir", own / "gitdir") if path.is_file()]
+    return cell.widened(
+        writable=[common], readable=[common / "config", common / "hooks", *pointers, *borrowed]
+    )

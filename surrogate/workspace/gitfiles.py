@@ -1,0 +1,104 @@
+"""Where a repository keeps things, and which of the user's git settings a task gets."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from surrogate.workspace.environment import allowed
+
+# These let git find the user's own settings.
+USER_CONFIG = ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM")
+_CARRIED = r"^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|excludesfile))$"
+_FORCED = {"credential.helper": "", "commit.gpgsign": "false", "tag.gpgsign": "false", "gc.auto": "0"}
+
+
+def git_dir(checkout: Path) -> Path:
+    dot_git = checkout / ".git"
+    if dot_git.is_file():
+        return (checkout / _text(dot_git).removeprefix("gitdir: ")).resolve()
+    bare = not dot_git.exists() and (checkout / "objects").is_dir() and (checkout / "HEAD").is_file()
+    return (checkout if bare else dot_git).resolve()
+
+
+def common_dir(checkout: Path) -> Path:
+    """The git folder that a linked worktree shares with the main one."""
+    own = git_dir(checkout)
+    return (own / _text(own / "commondir")).resolve()
+
+
+def checkouts(checkout: Path) -> list[Path]:
+    """Every folder in which the user keeps this repository."""
+    common = common_dir(checkout)
+    linked = [(file.parent / _text(file)).resolve().parent for file in common.glob("worktrees/*/gitdir")]
+    return [checkout, common.parent if common.name == ".git" else common, *linked]
+
+
+def object_stores(checkout: Path) -> list[Path]:
+    """The objects of a repository and of its submodules, with the stores that those borrow from."""
+    stores = [folder / "objects" for folder in (common_dir(checkout), *_modules(git_dir(checkout)))]
+    stores += [common_dir(folder) / "objects" for folder in _submodule_checkouts(checkout)]
+    for store in stores:
+        borrowed = (store / line for line in _text(store / "info/alternates").splitlines() if line)
+        stores += [
+            path for path in map(Path.resolve, borrowed) if path not in stores and path.name == "objects"
+        ]
+    return list(dict.fromkeys(stores))
+
+
+def task_settings(project: Path, folder: Path) -> tuple[dict[str, str], tuple[Path, ...]]:
+    """Write a task's global git config into `folder`. Gives its variables, and the files that git reads."""
+    settings = {"user.name": "Decision Surrogate", "user.email": "surrogate@localhost"}
+    settings["core.excludesfile"] = os.path.join(
+        os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/ignore"
+    )
+    settings |= _user_settings(project)
+    ignore = project / os.path.expanduser(settings["core.excludesfile"])
+    settings["core.excludesfile"] = str(ignore)
+    config = folder / "gitconfig"
+    text = os.fsencode("".join(_entry(key, value) for key, value in settings.items()))
+    if not config.exists() or config.read_bytes() != text:
+        config.write_bytes(text)
+    env = {"GIT_CONFIG_GLOBAL": str(config), "GIT_CONFIG_COUNT": str(len(_FORCED))}
+    for number, (key, value) in enumerate(_FORCED.items()):
+        env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return env, (config, ignore)
+
+
+def _user_settings(project: Path) -> dict[str, str]:
+    # Not through the launcher: a cell is made without an event loop, and this starts nothing else.
+    argv = ["git", "-C", str(project), "config", "--null", "--get-regexp", _CARRIED]
+    try:
+        done = subprocess.run(argv, env=allowed(USER_CONFIG), capture_output=True, timeout=20)
+    except (OSError, subprocess.TimeoutExpired):
+        return {}
+    rows = (row.partition("\n") for row in os.fsdecode(done.stdout).split("\0"))
+    return {key: value for key, _, value in rows if value}
+
+
+def _entry(key: str, value: str) -> str:
+    section, name = key.split(".")
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'[{section}]\n\t{name} = "{escaped}"\n'
+
+
+def _modules(folder: Path) -> Iterator[Path]:
+    for parent, children, files in os.walk(folder / "modules"):
+        if "HEAD" in files:
+            children.clear()
+            yield Path(parent)
+            yield from _modules(Path(parent))
+
+
+def _submodule_checkouts(checkout: Path) -> Iterator[Path]:
+    """A submodule that was added from a clone already in place keeps its git folder there."""
+    for line in _text(checkout / ".gitmodules").splitlines():
+        key, _, value = line.partition("=")
+        folder = (checkout / value.strip().strip('"')).resolve()
+        if key.strip() == "path" and checkout in folder.parents and (folder / ".git").is_dir():
+            yield folder
+            yield from _submodule_checkouts(folder)
+
+
+def _text(path: Path) -> str:
+    return os.fsdecode(path.read_bytes()).strip() if path.is_file() else ""

@@ -1,0 +1,39 @@
+"""What a finished process said, kept within a limit."""
+
+import asyncio
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    """`code` is None after a timeout."""
+
+    code: int | None
+    stdout: str
+    stderr: str
+    timed_out: bool = False
+    truncated: bool = False
+    seconds: float = 0.0
+
+    @property
+    def ok(self) -> bool:
+        return self.code == 0
+
+
+class Capture:
+    """Reads a stream to its end, and keeps its first or last `limit` bytes."""
+
+    def __init__(self, limit: int, *, tail: bool) -> None:
+        self._limit, self._tail = limit, tail
+        self._kept = bytearray()
+        self.truncated = False
+
+    async def drain(self, stream: asyncio.StreamReader | None) -> None:
+        while stream and (chunk := await stream.read(1 << 16)):
+            self._kept += chunk
+            if (excess := len(self._kept) - self._limit) > 0:
+                self.truncated = True
+                del self._kept[slice(excess) if self._tail else slice(self._limit, None)]
+
+    def text(self) -> str:
+        return self._kept.decode("utf-8", "replace")

@@ -1,0 +1,110 @@
+"""Finding, watching and ending the processes that a launcher started. Never by name."""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+from surrogate.workspace.environment import MARK
+
+_GONE = (psutil.Error, OSError)
+_GRACE_SECONDS = 2.0
+_GIVE_UP_SECONDS = 10.0
+_PROMPTS = "vi vim nvim view nano pico emacs joe micro editor less more most pager"
+_SECRET_PROMPTS = ("pinentry", "askpass")
+
+
+@dataclass(frozen=True, slots=True)
+class Activity:
+    """Totals for an owner's live processes and the children that they have waited for."""
+
+    cpu_seconds: float
+    io_bytes: int
+    commands: tuple[str, ...]
+    prompt: str | None
+
+
+def find(mark: str, leaders: Collection[int] = ()) -> list[psutil.Process]:
+    """Processes whose mark starts with `mark`, or in a session of `leaders`, and all that stem from them."""
+    everyone: dict[int, psutil.Process] = {}
+    followers = defaultdict(list)
+    ours = list(leaders)
+    for pid in psutil.pids():
+        with suppress(*_GONE):
+            process = psutil.Process(pid)
+            with process.oneshot():
+                if pid == os.getpid() or process.status() == psutil.STATUS_ZOMBIE:
+                    continue
+                followers[process.ppid()].append(pid)
+            followers[os.getsid(pid)].append(pid)
+            everyone[pid] = process
+            if process.environ().get(MARK, "").startswith(mark):
+                ours.append(pid)
+    for pid in ours:
+        ours += followers.pop(pid, [])
+    return [everyone[pid] for pid in dict.fromkeys(ours) if pid in everyone]
+
+
+def end(mark: str, leaders: Collection[int] = ()) -> int:
+    """Ask, then force, until none is left. Gives how many there were, the sandbox's own aside."""
+    found = find(mark, leaders)
+    # Ending bubblewrap would kill what is inside it before that could tidy up.
+    asked = [process for process in found if not _is_sandbox(process)]
+    for process in asked:
+        with suppress(*_GONE):
+            process.terminate()
+    _wait(asked, _GRACE_SECONDS)
+    deadline = time.monotonic() + _GIVE_UP_SECONDS
+    while found and time.monotonic() < deadline:
+        found = [*filter(is_alive, found), *find(mark, leaders)]
+        for process in found:
+            with suppress(*_GONE):
+                process.kill()
+        _wait(found, 1)
+    return len(asked)
+
+
+def activity(processes: Iterable[psutil.Process]) -> Activity:
+    cpu, io, commands, prompt = 0.0, 0, [], None
+    for process in processes:
+        with suppress(*_GONE), process.oneshot():
+            cpu += sum(process.cpu_times()[:4])
+            if argv := [] if _is_sandbox(process) else process.cmdline():
+                commands.append(" ".join(argv))
+                prompt = prompt or _prompt(process)
+            # macOS has no such counters.
+            if hasattr(process, "io_counters"):
+                counters = process.io_counters()
+                io += getattr(counters, "read_chars", 0) + getattr(counters, "write_chars", 0)
+    return Activity(cpu, io, tuple(commands), prompt)
+
+
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except _GONE:
+        return False
+
+
+def _prompt(process: psutil.Process) -> str | None:
+    name = process.name()
+    asks = name.partition(".")[0] in _PROMPTS.split() or any(word in name for word in _SECRET_PROMPTS)
+    return name if asks and process.status() != psutil.STATUS_RUNNING else None
+
+
+def _is_sandbox(process: psutil.Process) -> bool:
+    try:
+        return process.name() == "bwrap"
+    except _GONE:
+        return False
+
+
+def _wait(processes: list[psutil.Process], seconds: float) -> None:
+    # psutil.wait_procs would take the exit codes that asyncio is waiting for.
+    deadline = time.monotonic() + seconds
+    while any(map(is_alive, processes)) and time.monotonic() < deadline:
+        time.sleep(0.01)

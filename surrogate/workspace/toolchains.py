@@ -1,0 +1,93 @@
+"""The programs, and nothing else, that a worker needs out of folders that are hidden from it."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from surrogate.workspace.environment import LOCATIONS, LOGIN_IN_URL
+
+# Version managers' shims and launchers reach into these, relative to HOME.
+_MANAGED = """
+    .pyenv .rbenv .nvm .asdf .volta .rustup .sdkman/candidates .local/lib .local/pipx/venvs .local/pipx/shared
+    .local/share/pipx/venvs .local/share/pipx/shared .local/share/uv/python .local/share/uv/tools
+    .local/share/mise .local/share/fnm .tool-versions .python-version .config/mise/config.toml
+"""
+# These name a package mirror, and are shown unless they also hold a login.
+_MIRRORS = ".npmrc .yarnrc .pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml .config/go/env .condarc"
+_LOGIN = re.compile(r"auth|token|password|secret|key", re.IGNORECASE)
+_CREDENTIALS = ("credentials", "credentials.toml", ".npmrc", "etc/npmrc", "pip.conf", ".condarc")
+# One of these shows that a folder is an installation as a whole: a venv, conda, Go, a JDK, Homebrew.
+_INSTALLATION = ("pyvenv.cfg", "conda-meta", "pkg/tool", "lib/jvm.cfg", "Cellar")
+_BESIDE_BIN = ("bin", "lib", "lib64", "libexec", "include")
+_SYSTEM = ("/usr/", "/bin/", "/sbin/", "/etc/", "/nix/")
+
+
+def toolchains(private: Sequence[Path]) -> tuple[Path, ...]:
+    """What to keep readable. Never a folder that holds one of the `private` ones."""
+    home = Path.home()
+    found = [
+        *_ourselves(),
+        *(home / name for name in _MANAGED.split()),
+        *(path for name in _MIRRORS.split() if not _holds_login(path := home / name)),
+        *(Path(value) for name, value in os.environ.items() if name.upper() in LOCATIONS),
+        *(path for entry in os.get_exec_path() for path in _on_path(Path(entry))),
+    ]
+    return tuple(
+        path
+        for path in dict.fromkeys(found)
+        if path.is_absolute()
+        and os.path.exists(path)
+        and not any(folder.is_relative_to(path.resolve()) for folder in private)
+    )
+
+
+def credentials(folders: Sequence[Path]) -> tuple[Path, ...]:
+    """Files with a login that package managers keep beside their programs."""
+    return tuple(path for folder in folders for name in _CREDENTIALS if _holds_login(path := folder / name))
+
+
+def program_files(program: Path) -> tuple[Path, ...]:
+    """A program and the installation that it runs from."""
+    real = Path(os.path.realpath(program))
+    modules = [folder for folder in real.parents if folder.name == "node_modules"]
+    return (program, *(modules[-1:] or _installation(real.parent)))
+
+
+def _ourselves() -> Iterator[Path]:
+    package = Path(__file__).parents[1]
+    yield from (package, Path(sys.executable), Path(sys.prefix), Path(sys.base_prefix))
+    yield from (Path(entry) for entry in sys.path if entry.endswith(("site-packages", "dist-packages")))
+    # In a source checkout these lie beside the package.
+    yield from (package.parent / name for name in ("templates", "preferences"))
+
+
+def _on_path(entry: Path) -> Iterator[Path]:
+    if not entry.is_absolute() or f"{entry}/".startswith(_SYSTEM) or not os.access(entry, os.R_OK):
+        return
+    yield entry
+    yield from _installation(entry)
+    # Under WSL, PATH holds Windows folders with thousands of files, and no links worth following.
+    if entry.name == "bin" and entry.is_dir():
+        for program in os.scandir(entry):
+            if program.is_symlink() and "/" in os.readlink(program):
+                yield from program_files(Path(program))
+
+
+def _installation(folder: Path) -> list[Path]:
+    root = folder.parent
+    if folder.name == ".bin" and root.name == "node_modules":
+        return [root]
+    if folder.name != "bin":
+        return []
+    whole = any(os.path.exists(root / sign) for sign in _INSTALLATION)
+    return [*([root] if whole else []), *(root / name for name in _BESIDE_BIN)]
+
+
+def _holds_login(path: Path) -> bool:
+    try:
+        text = path.read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return False
+    return bool(_LOGIN.search(text) or LOGIN_IN_URL.search(text))
