@@ -1,0 +1,60 @@
+"""Git on a task's tree. The tree's config and hooks can name any program, so this runs in the task's cell."""
+
+import shlex
+from dataclasses import replace
+from typing import IO
+
+from surrogate.workspace.cell import Cell
+from surrogate.workspace.launcher import Finished, Launcher
+from surrogate.workspace.project import GIT_OUTPUT_LIMIT, GIT_SECONDS, PLAIN_GIT, checked, git_name
+
+# Both are in the tree's git folder: the commit that it began at, and the paths that `copy` brought.
+START = "refs/surrogate/start"
+COPIED = "surrogate-copied"
+
+# Several git calls share one script, because entering the sandbox costs more than most of them do.
+_PRELUDE = f"""\
+set -e
+git() {{ command {shlex.join(PLAIN_GIT)} --literal-pathspecs "$@"; }}
+if [ -f .git ]; then dir=$(git rev-parse --absolute-git-dir); else dir=$PWD/.git; fi
+untrack_copied() {{
+    [ ! -s "$dir/{COPIED}" ] ||
+        git rm -rfq --cached --ignore-unmatch --pathspec-from-file="$dir/{COPIED}" --pathspec-file-nul
+}}
+"""
+
+
+class ConfinedGit:
+    def __init__(self, launcher: Launcher, cell: Cell) -> None:
+        self._launcher = launcher
+        # With its .git gone, git must not take a repository further up for the tree's.
+        cell = cell.widened(env={"GIT_CEILING_DIRECTORIES": str(cell.cwd.resolve().parent)})
+        # An owner of its own, so that ending a worker does not cut a checkpoint short.
+        self._cell = replace(cell, owner=f"{cell.owner}:git")
+
+    async def __call__(self, *args: str, check: bool = True) -> Finished:
+        done = await self._run([*PLAIN_GIT, *args])
+        return checked(done, git_name(args), self._cell.cwd) if check or done.timed_out else done
+
+    async def script(
+        self, what: str, script: str, *args: str, input: str = "", output: IO[bytes] | None = None
+    ) -> str:
+        """Run shell lines that stop at the first failure. Values go in as `args`, never into the text."""
+        done = await self._run(["/bin/sh", "-c", _PRELUDE + script, "sh", *args], input, output)
+        return checked(done, what, self._cell.cwd).stdout.removesuffix("\n")
+
+    async def with_hooks(self, *args: str, input: str) -> Finished:
+        return await self._launcher.run(
+            ["git", *args], self._cell, timeout=GIT_SECONDS, input=input, merge_stderr=True, tail=True
+        )
+
+    async def _run(self, argv: list[str], input: str = "", output: IO[bytes] | None = None) -> Finished:
+        return await self._launcher.run(
+            argv,
+            self._cell,
+            timeout=GIT_SECONDS,
+            input=input,
+            output=output,
+            limit=GIT_OUTPUT_LIMIT,
+            sweep=False,
+        )

@@ -1,0 +1,181 @@
+"""A task's private clone, which borrows the project's objects and has no remote."""
+
+import asyncio
+import os
+import re
+import secrets
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from surrogate.workspace import cloning
+from surrogate.workspace import tree_scripts as scripts
+from surrogate.workspace.cell import Cell
+from surrogate.workspace.confined_git import ConfinedGit
+from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.project import GIT_SECONDS, GitError, Project, checked, fields
+
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_COMMIT = ("commit", "--quiet", "--no-gpg-sign", "--allow-empty-message", "--cleanup=whitespace", "--file=-")
+
+
+@dataclass(frozen=True, slots=True)
+class Committed:
+    """With `rejected`, nothing was committed: `commit` is the old HEAD, and the work is still in the tree."""
+
+    commit: str
+    rejected: str | None = None
+
+
+class Tree:
+    """Holds no state, so a new one serves for a tree that an earlier process made."""
+
+    def __init__(self, launcher: Launcher, cell: Cell, project: Project, copy: Sequence[str] = ()) -> None:
+        self.path, self.cell, self.project = cell.cwd, cell, project
+        self.git = ConfinedGit(launcher, cell)
+        self._copy = copy
+
+    async def create(self, commit: str, branch: str) -> None:
+        """Replaces whatever is at the path."""
+        start = await self.project.resolve(commit)
+        if start is None:
+            raise GitError(f"{self.project.path} has no commit {commit}")
+        await self.remove()
+        try:
+            self.path.mkdir(parents=True)
+        except OSError as error:
+            raise GitError(f"cannot create {self.path}: {error}") from error
+        await cloning.clone(self.git, self.project, start, branch)
+        await cloning.furnish(self.git, self.project, self.path, start, self._copy)
+
+    async def head(self) -> str:
+        return await self._id("reading HEAD", "git rev-parse --verify HEAD")
+
+    async def has_uncommitted(self) -> bool:
+        flags = ("--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty")
+        return bool((await self.git("--no-optional-locks", "status", *flags)).stdout)
+
+    async def fingerprint(self) -> str:
+        """The same for the same files, committed or not. Ignored files do not count."""
+        return await self._id("reading the tree", scripts.FINGERPRINT, _key())
+
+    async def merge(self, commit: str) -> tuple[str, ...]:
+        """Gives the conflicted paths, whose markers stay for a worker to resolve."""
+        done = await self.git(
+            "merge", "--ff", "--no-edit", "--no-gpg-sign", "--end-of-options", commit, check=False
+        )
+        if done.ok:
+            await self.git.script("updating submodules", scripts.SYNC_SUBMODULES)
+            return ()
+        conflicted = fields(await self.git("diff-files", "-z", "--name-only", "--diff-filter=U"))
+        if not conflicted:
+            checked(done, "git merge", self.path)
+        return tuple(dict.fromkeys(conflicted))
+
+    async def abort_merge(self) -> None:
+        await self.checkpoint(f"before-abort-{_key()}")
+        await self.git.script("aborting the merge", '[ ! -f "$dir/MERGE_HEAD" ] || git reset -q --hard')
+
+    async def commit(self, message: str, *, hooks: bool) -> Committed:
+        """Commit what is left. With `hooks`, a hook can refuse, as do unresolved conflict markers."""
+        if hooks and (marked := await self.git.script("looking for conflicts", scripts.STILL_CONFLICTED)):
+            return Committed(await self.head(), f"These files still hold conflict markers:\n{marked}")
+        rejected = None
+        if staged := await self.git.script("staging", scripts.STAGE):
+            if not hooks:
+                await self.git.script("committing", 'git "$@"', *_COMMIT, input=message)
+            elif rejected := await self._commit_with_hooks(message):
+                # A formatter refuses the commit whose files it has just mended.
+                again = await self.git.script("staging", scripts.STAGE)
+                if again != staged:
+                    rejected = await self._commit_with_hooks(message) if again else None
+        return Committed(await self._id("committing", scripts.SCRUBBED, "HEAD"), rejected)
+
+    async def publish(self, branch: str, commit: str = "HEAD") -> str:
+        """Make the commit the project's `night/` branch. Raises `BranchInUse` if the user took it over."""
+        tip = await self._id("reading the work", scripts.SCRUBBED, commit)
+        if not self._in_place():
+            with tempfile.TemporaryFile() as pack:
+                await self.git.script("packing the work", scripts.PACK, tip, output=pack)
+                pack.seek(0)
+                await self.project.receive(pack, tip)
+        await self.project.set_branch(branch, tip)
+        return tip
+
+    async def checkpoint(self, name: str) -> str:
+        """A commit on top of HEAD with every file that is not ignored, kept under `refs/surrogate/`."""
+        return await self._id("the checkpoint", scripts.CHECKPOINT, _key(), _ref(name))
+
+    async def restore(self, commit: str) -> None:
+        """Go back to a commit or a checkpoint. What is there now is pinned first."""
+        script = scripts.RESTORE + scripts.SYNC_SUBMODULES
+        await self.git.script("restoring", script, key := _key(), _ref(f"before-restore-{key}"), commit)
+
+    async def revert_paths(self, base: str, paths: Sequence[str]) -> None:
+        """Make the paths as they are in `base`, uncommitted. What is there now is pinned first."""
+        if paths:
+            key = _key()
+            await self.git.script(
+                "reverting", scripts.REVERT, key, _ref(f"before-revert-{key}"), base, *paths
+            )
+
+    async def clear_stale_locks(self) -> None:
+        """Call it only when none of the task's processes is alive. Locks in the user's checkout are theirs."""
+        if not self._in_place() and self.path.is_dir():
+            await self.git.script("clearing locks", scripts.CLEAR_LOCKS)
+
+    async def remove(self) -> None:
+        if self.project.path.resolve().is_relative_to(self.path.resolve()):
+            raise GitError(f"{self.path} holds your own checkout, which is never replaced or removed")
+        try:
+            await asyncio.to_thread(remove_folder, self.path)
+        except OSError as error:
+            raise GitError(f"cannot remove {self.path}: {error}") from error
+
+    async def _commit_with_hooks(self, message: str) -> str | None:
+        done = await self.git.with_hooks(*_COMMIT, input=message)
+        if done.timed_out:
+            await self.clear_stale_locks()
+            return f"The commit's hooks did not finish within {GIT_SECONDS} s.\n{done.stdout}"
+        # Git exits 1 when a hook refuses, and 128 when it fails itself.
+        if done.code == 1:
+            return done.stdout.strip() or "A git hook refused the commit and gave no reason."
+        if not done.ok:
+            checked(done, "git commit", self.path)
+        return None
+
+    async def _id(self, what: str, script: str, *args: str) -> str:
+        found = await self.git.script(what, script, *args)
+        if not _OBJECT_ID.fullmatch(found):
+            raise GitError(f"{what} in {self.path} gave {found[:80]!r}, which is no object id")
+        return found
+
+    def _in_place(self) -> bool:
+        return self.path.resolve() == self.project.path.resolve()
+
+
+def remove_folder(path: Path) -> None:
+    """Read-only folders, such as Go's module cache makes, go too. No link is followed."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    try:
+        shutil.rmtree(path)
+    except PermissionError:
+        path.chmod(0o700)
+        for parent, folders, _ in os.walk(path):
+            for folder in (Path(parent, name) for name in folders):
+                if not folder.is_symlink():
+                    folder.chmod(0o700)
+        shutil.rmtree(path)
+
+
+def _key() -> str:
+    return secrets.token_hex(6)
+
+
+def _ref(name: str) -> str:
+    return "refs/surrogate/checkpoints/" + quote(name, safe="").replace(".", "%2E").replace("~", "%7E")

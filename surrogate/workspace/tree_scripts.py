@@ -1,0 +1,122 @@
+"""The shell behind a tree's operations. `ConfinedGit` defines `git`, `$dir` and `untrack_copied`."""
+
+from surrogate.workspace.confined_git import COPIED, START
+
+_CHECKPOINT_SUBJECT = "surrogate: checkpoint"
+
+# Works on a second name for the index, so the worker's stays as it is and its cached file times still count.
+# Git replaces an index and never writes into one. `add` exits 1 when it had to skip a file.
+_SNAPSHOT = f"""\
+content() (
+    export GIT_INDEX_FILE="$dir/surrogate-index-$key"
+    trap 'rm -f "$GIT_INDEX_FILE"' EXIT
+    [ ! -f "$dir/index" ] || ln "$dir/index" "$GIT_INDEX_FILE" 2>/dev/null ||
+        cp -p "$dir/index" "$GIT_INDEX_FILE"
+    git add -A --ignore-errors || [ $? = 1 ] || exit
+    untrack_copied && git write-tree
+)
+pin() {{
+    files=$(content)
+    merging=; [ ! -f "$dir/MERGE_HEAD" ] || merging="-p MERGE_HEAD"
+    pinned=$(git commit-tree --no-gpg-sign -p HEAD $merging -m '{_CHECKPOINT_SUBJECT}' "$files")
+    git update-ref "$1" "$pinned"
+}}
+key=$1
+shift
+"""
+
+# These take a unique key first.
+FINGERPRINT = _SNAPSHOT + "content"
+CHECKPOINT = _SNAPSHOT + 'pin "$1"; echo "$pinned"'
+
+# Only what a snapshot holds is removed. The second round is for files that only the newer .gitignore hid.
+RESTORE = (
+    _SNAPSHOT
+    + f"""\
+target=$(git rev-parse --verify --end-of-options "$2^{{commit}}")
+for ref in "$1" "$1-ignored"; do
+    pin "$ref"
+    git read-tree --reset "$pinned"
+    git read-tree --reset -u "$target"
+done
+rm -rf "$dir/rebase-merge" "$dir/rebase-apply" "$dir/sequencer" "$dir/MERGE_HEAD"
+if [ "$(git log -1 --format=%s "$target" --)" = '{_CHECKPOINT_SUBJECT}' ]; then
+    git reset -q "$target^" --
+    git rev-parse -q --verify "$target^2" > "$dir/MERGE_HEAD" || rm "$dir/MERGE_HEAD"
+else
+    git reset -q "$target" --
+fi
+"""
+)
+
+REVERT = (
+    _SNAPSHOT
+    + """\
+pin "$1"
+base=$(git rev-parse --verify --end-of-options "$2^{commit}")
+shift 2
+git add -A
+git rm -rfq --ignore-unmatch -- "$@"
+git ls-tree -rz --name-only "$base" -- "$@" > "$dir/surrogate-paths"
+[ ! -s "$dir/surrogate-paths" ] ||
+    git checkout -q "$base" --pathspec-from-file="$dir/surrogate-paths" --pathspec-file-nul
+"""
+)
+
+SYNC_SUBMODULES = (
+    "[ ! -f .gitmodules ] || git submodule --quiet update --no-fetch --checkout --recursive || :"
+)
+
+# Prints nothing when there is nothing to commit.
+STAGE = """\
+git add -A
+untrack_copied
+[ ! -f "$dir/MERGE_HEAD" ] && git diff-index --cached --quiet HEAD -- || git write-tree
+"""
+
+STILL_CONFLICTED = """\
+git diff-files -z --name-only --diff-filter=U | xargs -0 grep -ls '^<<<<<<< ' -- /dev/null || :
+"""
+
+# Prints the commit $1, made anew without the `copy` files if the worker committed one.
+# Commits that never held one keep their ids.
+SCRUBBED = f"""\
+tip=$(git rev-parse --verify --end-of-options "$1^{{commit}}")
+touching() {{
+    xargs -0 git --literal-pathspecs rev-list -1 --full-history "$tip" ^{START} -- < "$dir/{COPIED}"
+}}
+if [ -s "$dir/{COPIED}" ] && [ -n "$(touching)" ]; then
+    map=$dir/surrogate-scrub
+    rm -rf "$map" && mkdir "$map"
+    export GIT_INDEX_FILE="$map/index"
+    for old in $(git rev-list --reverse --topo-order "$tip" ^{START}); do
+        git read-tree "$old"
+        untrack_copied
+        headers="tree $(git write-tree)"
+        for parent in $(git rev-parse "$old^@"); do
+            headers="$headers
+parent $(cat "$map/$parent" 2>/dev/null || echo "$parent")"
+        done
+        git cat-file commit "$old" > "$map/text"
+        {{ echo "$headers"; LC_ALL=C sed -n '/^author /,$p' "$map/text"; }} |
+            git hash-object -t commit -w --stdin > "$map/$old"
+    done
+    clean=$(cat "$map/$tip")
+    rm -rf "$map"
+    [ "$1" != HEAD ] || git update-ref HEAD "$clean" "$tip"
+    tip=$clean
+    unset GIT_INDEX_FILE
+    untrack_copied
+fi
+echo "$tip"
+"""
+
+# --local leaves out what the project has already.
+PACK = f"""\
+{{ echo "$1"; ! git rev-parse -q --verify {START} > /dev/null || echo ^{START}; }} |
+    git pack-objects -q --revs --local --stdout
+"""
+
+CLEAR_LOCKS = """\
+find "$dir" -type f \\( -name '*.lock' -o -name 'surrogate-index-*' \\) -exec rm -f {} +
+"""
