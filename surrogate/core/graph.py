@@ -1,0 +1,13 @@
+"""The graph that `depends_on` draws between tasks."""
+
+from collections.abc import Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+
+
+def find_cycle(depends_on: Mapping[str, Sequence[str]]) -> list[str]:
+    """Tasks that each wait for the next, ending with the first again. Empty when there is no cycle."""
+    try:
+        TopologicalSorter(depends_on).prepare()
+    except CycleError as error:
+        return list(reversed(error.args[1]))
+    return []

@@ -1,0 +1,48 @@
+"""The preference library on disk."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from surrogate.core.errors import BadInput, Problem
+from surrogate.core.preferences import Library, Preference
+from surrogate.store.document import read_text
+from surrogate.store.home import Home
+from surrogate.store.library_reader import MAX_ENTRIES, parse_library
+
+
+def read_library(path: Path | str) -> Library:
+    """Read one library file, in YAML or the team-flow skill's Markdown."""
+    return parse_library({str(path): read_text(Path(path))})
+
+
+def load_library(home: Home) -> Library:
+    """The user's library: every YAML file in the home's `preferences`, in the order of their names."""
+    return parse_library({str(path): read_text(path) for path in library_files(home)})
+
+
+def library_files(home: Home) -> list[Path]:
+    # Editors keep their locks and drafts in hidden files.
+    return sorted(path for path in home.preferences.glob("[!.]*") if path.suffix.lower() in (".yaml", ".yml"))
+
+
+def add_entries(home: Home, entries: Iterable[Preference], red_lines: Iterable[str] = ()) -> Path:
+    """Add to the user's library, all or nothing, and return the file. What is already there is skipped."""
+    from filelock import FileLock
+
+    from surrogate.store.library_writer import append
+
+    home.create()
+    with FileLock(home.preferences / ".lock"):
+        library = load_library(home)
+        known = {(entry.project, entry.id): entry for entry in library.entries}
+        new = []
+        for entry in entries:
+            if (entry.project, entry.id) not in known:
+                known[entry.project, entry.id] = entry
+                new.append(entry)
+            elif known[entry.project, entry.id] != entry:
+                raise BadInput(Problem(f"the library already has an entry `{entry.id}`", "choose another id"))
+        if len(known) > MAX_ENTRIES:
+            raise BadInput(Problem(f"a library holds at most {MAX_ENTRIES} entries", "remove some first"))
+        lines = [line for line in dict.fromkeys(red_lines) if line not in library.red_lines]
+        return append(home.preferences, Library(entries=tuple(new), red_lines=tuple(lines)))

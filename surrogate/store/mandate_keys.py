@@ -1,0 +1,177 @@
+"""Every key of a mandate, with the reader of its value."""
+
+import os
+import re
+import shlex
+from typing import Any, get_args
+
+from surrogate.core.mandate import Budget, Command, Grant, Limits, Trigger
+from surrogate.core.naming import TASK_ID, made_id
+from surrogate.core.until import parse_until
+from surrogate.store.document import Node, Problems
+from surrogate.store.values import (
+    Reader,
+    choice,
+    duration,
+    many,
+    number,
+    optional_text,
+    prose,
+    record,
+    shown,
+    switch,
+    text,
+    verbatim,
+    whole,
+    word,
+)
+
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+
+
+def _task_id(node: Node) -> str:
+    if not TASK_ID.fullmatch(given := text(node)):
+        fix = f"use up to 64 of a-z, 0-9 and -, such as `{made_id(given)}`"
+        raise node.wrong(f"{shown(node)} is not a valid task id", fix)
+    return given
+
+
+def _until(node: Node) -> str:
+    try:
+        parse_until(text(node))
+    except ValueError as error:
+        raise node.wrong(*f"`until`: {error}".rsplit("; ", 1)) from None
+    return text(node)
+
+
+def _argv(node: Node) -> tuple[str, ...]:
+    try:
+        one_line = isinstance(node.value, str) and not os.path.exists(node.value)
+        words = tuple(shlex.split(text(node))) if one_line else many(verbatim)(node)
+    except ValueError:
+        raise node.wrong(
+            "a quote in `command` is never closed", "close it, or write a list of words"
+        ) from None
+    if not words or not words[0]:
+        raise node.wrong("`command` names no program", "write `command: [program, argument]`")
+    return words
+
+
+def _program(*names: str, **spellings: str) -> Reader[Any]:
+    def read(node: Node) -> str | Command:
+        if isinstance(node.value, dict):
+            return record(Command, {"command": _argv}, ["command"])(node)
+        if isinstance(node.value, list) or word(node).startswith("command"):
+            fix = f"write `{node.name}: {{command: [program, argument]}}`"
+            raise node.wrong(f"`{node.name}` takes a name or a command", fix)
+        return choice(*names, **spellings)(node)
+
+    return read
+
+
+def _variable(node: Node) -> str:
+    if not _VARIABLE.fullmatch(text(node)):
+        # The value is not repeated: it may be the secret itself.
+        raise node.wrong(
+            "`pass_env` takes names of variables", "write the name alone, as in ANTHROPIC_API_KEY"
+        )
+    return text(node)
+
+
+def _env(node: Node) -> dict[str, str]:
+    if not isinstance(node.value, dict) and not node.blank:
+        raise node.wrong("`env` takes names with their values", "write `env: {NAME: value}`")
+    problems, variables = Problems(), {}
+    for name, inner in node.value.items() if isinstance(node.value, dict) else ():
+        with problems.gathered():
+            if not _VARIABLE.fullmatch(name):
+                raise inner.wrong("this is no name of a variable", 'write `NAME: "value"`, with the quotes')
+            variables[name] = verbatim(inner)
+    problems.settle()
+    return variables
+
+
+def _pattern(node: Node) -> str:
+    """A path inside the project. One that could never match would guard nothing, and say nothing."""
+    given = text(node)
+    if not node.quoted and re.search(r"[,，、;；]|^[“‘]", given):
+        fix = "separate several as in [a, b], with plain commas and quotes; put a single odd name in quotes"
+        raise node.wrong(f"{shown(node)} in `{node.name}` is not one plain path", fix)
+    if given.startswith("~/") or ".." in given.split("/") or (node.name == "copy" and given.startswith("/")):
+        raise node.wrong(f"{shown(node)} lies outside the project", "write it from the project's root")
+    if re.search(r"\\[\w*]|\\$|\{.*,.*\}", given):
+        raise node.wrong(
+            f"{shown(node)} would not match", "use / between folders, and one pattern for each {a,b}"
+        )
+    return given.removeprefix("./") or "."
+
+
+def _infer(node: Node) -> tuple[str, ...]:
+    return () if str(node.value).lower() in ("none", "off", "no", "false") else many(text)(node)
+
+
+def _notes(node: Node) -> str:
+    return prose(node) or ""
+
+
+def _patience(node: Node) -> float:
+    if not (seconds := duration(node)):
+        raise node.wrong(f"`{node.name}` cannot be zero", "write a length such as 90s or 15m")
+    return seconds
+
+
+BUDGET = record(Budget, {"usd": number(0), "tokens": whole(0), "quota": number(1, 100), "time": _patience})
+LIMITS = record(
+    Limits,
+    {
+        **dict.fromkeys(("silence", "judge", "command"), _patience),
+        "backoff": duration,
+        **dict.fromkeys(("retries", "repairs"), whole(0, 1000)),
+    },
+)
+GRANT = record(Grant, {"point": text, "about": text, "answer": text, "tasks": many(text)}, ["answer"])
+
+# What a project may set for all of its tasks.
+DEFAULT_KEYS: dict[str, Reader[Any]] = {
+    **dict.fromkeys(("scope", "copy"), many(_pattern)),
+    **dict.fromkeys(("done_when", "setup", "teardown", "exclusive", "databases"), many(text)),
+    "agent": _program("claude", "codex", "orca", claude_code="claude"),
+    "model": optional_text,
+    "env": _env,
+    "lift": many(choice("delete")),
+    "verify": choice("auto", "quick", "full"),
+    "budget": BUDGET,
+}
+TASK_KEYS: dict[str, Reader[Any]] = {
+    "id": _task_id,
+    "project": text,
+    "goal": text,
+    **DEFAULT_KEYS,
+    **dict.fromkeys(("base", "change", "on"), optional_text),
+    "bugfix": switch,
+    "depends_on": many(text),
+    "trigger": choice(*get_args(Trigger)),
+    "requirements": prose,
+    "execution_mode": choice("TDD", "SDD", "inline", "batch-inline"),
+}
+MANDATE_KEYS: dict[str, Reader[Any]] = {
+    "tasks": lambda node: node.items,
+    "version": lambda node: int(choice("1")(node)),
+    "notes": _notes,
+    "until": _until,
+    "budget": BUDGET,
+    "parallel": whole(1, 1000),
+    "catalog": choice("general", "team-flow"),
+    "judge": _program("agent", "none", "claude", "codex", off="none"),
+    "judge_model": optional_text,
+    "sandbox": switch,
+    "checkpoints": switch,
+    "on_hold": choice("stop", "explore"),
+    "pass_env": many(_variable),
+    "mcp": many(text),
+    "red_lines": many(text),
+    "protect": many(_pattern),
+    "infer": _infer,
+    "grants": many(GRANT),
+    "limits": LIMITS,
+}
