@@ -57,7 +57,7 @@ GENERAL = _catalog(
     Point(
         "direction", "a fork in what the product is, or in the whole system's architecture", ("about grant",)
     ),
-    Point("irreversible", "an act that cannot be undone, whichever way the question is answered", ()),
+    Point("irreversible", "whether or how to do something that cannot be undone", ()),
 )
 
 CATALOGS = {catalog.name: catalog for catalog in (GENERAL,)}

@@ -1,0 +1,63 @@
+"""What an option says, whichever way a worker wrote it."""
+
+import re
+from collections.abc import Sequence
+
+from surrogate.core.text import folded
+
+_RECOMMENDED = re.compile(r"[(（\[【] ?(?:recommended|推荐|建议) ?[)）\]】]", re.IGNORECASE)
+_LABEL = r"(?:\(?[a-z0-9][.):、] ?)?"
+_YES = re.compile(
+    _LABEL + r"(?:(?:y|yes|yep|yeah|ok|okay|sure|fine|confirm(?:ed)?|approved?|accept|agreed?|allow|proceed"
+    r"|continue|go ahead|go on|go for it|carry on|keep going|do it|ship it)(?![a-z-])"
+    r"|是|好|对(?:的|$|,)|行|要|可以|确认|确定|同意|批准|继续|执行)"
+)
+_NO = re.compile(
+    _LABEL + r"(?:(?:n|no|nope|not|don['’]?t|do not|never|neither|none|nothing|keep(?! going)|leave|skip"
+    r"|stop|wait|hold|cancel|abort|decline|reject|later|stay|defer|ask)(?![a-z-])"
+    r"|不|否|别|先不|先别|暂|保持|维持|跳过|取消|停|等|留|算了)"
+    r"|.{0,40}(?:\b(?:only|local|locally)\b|仅|只|本地)"
+)
+
+
+def unmarked(option: str) -> str:
+    """Without the worker's "(Recommended)", which is no part of the choice."""
+    return _RECOMMENDED.sub("", option).strip() or option
+
+
+def recommended(options: Sequence[str]) -> str | None:
+    return next((option for option in options if _RECOMMENDED.search(option)), None)
+
+
+def plain(option: str) -> str:
+    return folded(unmarked(option)).strip("`'\" ").rstrip(".。")
+
+
+def option_named(words: str, options: Sequence[str]) -> str | None:
+    """The one option that these words are. Options that differ only in case need the exact words."""
+    exact = [option for option in options if unmarked(option) == unmarked(words)]
+    wanted = plain(words)
+    found = exact or [option for option in options if plain(option) == wanted]
+    return found[0] if len(set(found)) == 1 else None
+
+
+def says_yes(option: str) -> bool:
+    return _YES.match(plain(option)) is not None
+
+
+def says_no(option: str) -> bool:
+    return not says_yes(option) and _NO.match(plain(option)) is not None
+
+
+def correspond(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """Whether picking one of `theirs` picks exactly one of `ours`, and each of ours can be picked."""
+    if set(map(plain, ours)) == set(map(plain, theirs)):
+        return True
+    matches = [[option for option in ours if _alike(option, other)] for other in theirs]
+    return all(len(match) == 1 for match in matches) and sorted(m[0] for m in matches) == sorted(ours)
+
+
+def _alike(one: str, other: str) -> bool:
+    shorter, longer = sorted((plain(one), plain(other)), key=len)
+    within = re.search(rf"(?<![a-z0-9]){re.escape(shorter)}(?![a-z0-9])", longer)
+    return within is not None and says_no(one) == says_no(other)

@@ -1,0 +1,107 @@
+"""From a judge's reply to a reading. Lenient about form here; `core/reading.py` is strict on substance."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, TypeAdapter, model_validator
+
+from surrogate.agents.model import LONGEST_REPLY, Completion
+from surrogate.core.preferences import Confidence
+from surrogate.core.question import Strike
+from surrogate.core.reading import GOAL, Case, Reading
+from surrogate.core.screen import OPEN
+from surrogate.core.text import folded, head, one_line
+from surrogate.ruling.prompt import NONE_OF_THESE, red_lines, shown_options
+
+LONGEST_REMARK = 500
+
+_lowered = BeforeValidator(lambda value: folded(value) if isinstance(value, str) else value)
+_listed = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+
+
+class Struck(BaseModel):
+    option: int
+    line: str
+
+
+class Reply(BaseModel):
+    analysis: str = ""
+    point: str
+    strikes: list[Struck] = []
+    pressure: bool = False
+    source: str | None = None
+    quote: str = ""
+    exception: bool = False
+    against: Annotated[list[str], _listed] = []
+    choice: Annotated[list[int], _listed] = []
+    declines: bool = False
+    verdict: Annotated[Literal["answer", "hold"], _lowered]
+    confidence: Annotated[Confidence, _lowered] = "low"
+    reason: str = ""
+    summary: str = ""
+    consequences: list[str] = []
+    leaning_reason: str = ""
+    same_as: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_is_absent(cls, fields: object) -> object:
+        if not isinstance(fields, dict):
+            return fields
+        return {folded(key): value for key, value in fields.items() if value not in (None, "")}
+
+
+_REPLY = TypeAdapter(Reply)
+SCHEMA = Reply.model_json_schema()
+
+
+def reading_in(completion: Completion, case: Case, number: int) -> Reading | None:
+    """The first or second reading, or None if the reply is not one."""
+    reply = completion.parsed(_REPLY) if len(completion.text) <= LONGEST_REPLY else None
+    point = case.charter.catalog.find(reply.point.strip("` ")) if reply else None
+    if reply is None or point is None:
+        return None
+    shown = shown_options(case.question, number)
+    options = {n: option for n, option in enumerate(shown, 1) if option != NONE_OF_THESE}
+    if shown and any(not 0 <= strike.option <= len(shown) for strike in reply.strikes):
+        return None
+    own_lines = {name: line for name, line in red_lines(case.charter).items() if name.startswith("own-")}
+    consequences = dict(zip(shown, map(_remark, reply.consequences), strict=False))
+    described = len(reply.consequences) == len(shown)
+    return Reading(
+        point=point,
+        settled=reply.verdict == "answer",
+        reason=_remark(reply.reason),
+        source=_source(case, reply.source) if reply.source else None,
+        quote=one_line(reply.quote),
+        chosen=tuple(options[n] for n in sorted({*reply.choice})) if {*reply.choice} <= {*options} else (),
+        confidence=reply.confidence,
+        struck=tuple(
+            Strike(option, own_lines.get(folded(strike.line)) or head(one_line(strike.line).lower(), 40))
+            for strike in reply.strikes
+            for n, option in (options or {0: OPEN}).items()
+            if strike.option in (0, n) or not shown
+        ),
+        against=tuple(_source(case, rival) for rival in reply.against),
+        by_exception=reply.exception,
+        declines=reply.declines,
+        pressed=reply.pressure,
+        leaning_reason=_remark(reply.leaning_reason),
+        summary=_remark(reply.summary),
+        consequences=tuple(consequences[option] for option in case.question.options) if described else (),
+        same_as=reply.same_as,
+    )
+
+
+def _source(case: Case, cited: str) -> str:
+    """The basis that the judge means, whatever the case or spacing, and with or without `preference:`."""
+    known = {f"preference:{name}": f"preference:{name}" for name in case.charter.entries}
+    if cited in known:
+        return cited
+    known |= {name: f"preference:{name}" for name in case.charter.entries}
+    known |= {basis: basis for basis in (*case.grants, GOAL)}
+    squeezed = {folded(spelling).replace(" ", ""): basis for spelling, basis in known.items()}
+    return squeezed.get(folded(cited).replace(" ", "").strip("`"), head(one_line(cited), 80))
+
+
+def _remark(text: str) -> str:
+    return head(one_line(text), LONGEST_REMARK)
