@@ -35,7 +35,7 @@ def _words(question: Question) -> set[str]:
 def reconciled(case: Case, ruling: Ruling, earlier: Sequence[Precedent], same_as: str | None) -> Ruling:
     """The ruling in the light of the rest of the night. `same_as` is the hold that the judge proposed."""
     question = case.question
-    if ruling.tier == "answer" or ruling.tier == "hold" and ruling.basis:
+    if ruling.tier == "answer" or (ruling.tier == "hold" and ruling.basis):
         # One consent never covers two acts that are the user's alone.
         return ruling
     wording = question.key[:2]

@@ -14,27 +14,37 @@ MOST_OPTIONS = 9
 _OUTCOME = re.compile(r"(?:^|[.!。] ?)\W*outcome\W+(?P<said>.*)")
 _CODE = re.compile(r"^ {0,3}```.*?^ {0,3}```[ \t]*$", re.MULTILINE | re.DOTALL)
 _ITEM = re.compile(
-    r"(?:[-*•] +)?(?:\*\*)?(?:(?:option|方案|选项) ?\w\b[.):：、]?|\(?(?:\d|[a-z])(?:[.)] |[)）、:：]))(?:\*\*)?\s*(?P<named>.+)"
+    r"(?:[-*•] +)?(?:\*\*)?(?:(?:option|方案|选项) ?\w\b[.):：、]?|\(?(?:\d|[a-z])(?:[.)] "
+    r"|[)）、:：]))(?:\*\*)?\s*(?P<named>.+)"
     r"|[-*•] +(?P<bullet>.+)",
     re.IGNORECASE,
 )
 _WAITING = re.compile(
-    r"\b(?:waiting|wait|awaiting|blocked|pending)(?: for| on)? (?:your|a|the user's) (?:decision|answer|input|approval"
+    r"\b(?:waiting|wait|awaiting|blocked|pending)(?: for| on)? (?:your|a|the user's) (?:decision"
+    r"|answer|input|approval"
     r"|confirmation|go-ahead|choice|call|reply|guidance)"
     r"|\bneed (?:your|a) (?:decision|answer|input|approval|confirmation|go-ahead|call|guidance)"
-    r"|\bneed you to (?:decide|choose|pick|confirm|tell)|\bplease (?:advise|confirm|choose|pick|decide|clarify|specify)"
-    r"|\b(?:let me know|tell me) (?:which|whether|how you|what you)|\b(?:once|until) you (?:decide|confirm|choose|approve)"
-    r"|请[你您]?(?:确认|选择|决定|指示|告诉我|告知)|(?:等待?|需要)[你您]的?来?(?:决定|确认|答复|回复|选择|指示|拍板)"
+    r"|\bneed you to (?:decide|choose|pick|confirm|tell)"
+    r"|\bplease (?:advise|confirm|choose|pick|decide|clarify|specify)"
+    r"|\b(?:let me know|tell me) (?:which|whether|how you|what you)"
+    r"|\b(?:once|until) you (?:decide|confirm|choose|approve)"
+    r"|请[你您]?(?:确认|选择|决定|指示|告诉我|告知)"
+    r"|(?:等待?|需要)[你您]的?来?(?:决定|确认|答复|回复|选择|指示|拍板)"
 )
 _COURTESY = re.compile(
-    r"anything else|any (?:other |more |further )?questions|what else can i|还有(?:什么|其他|别的)|还需要.{0,4}(?:其他|别的)"
+    r"anything else|any (?:other |more |further )?questions|what else can i|还有(?:什么|其他|别的)"
+    r"|还需要.{0,4}(?:其他|别的)"
 )
 _AFTERTHOUGHT = re.compile(
-    r"\b(?:i(?:'d| would)? (?:recommend|lean|suggest|prefer|go with|pick)|my (?:recommendation|preference)|let me know"
-    r"|i(?:'ll| will) (?:wait|hold|proceed|continue)|either|otherwise|if (?:so|not|you)|once|thanks|the (?:first|second|former|latter))\b"
+    r"\b(?:i(?:'d| would)? (?:recommend|lean|suggest|prefer|go with|pick)"
+    r"|my (?:recommendation|preference)|let me know"
+    r"|i(?:'ll| will) (?:wait|hold|proceed|continue)|either|otherwise|if (?:so|not|you)|once|thanks"
+    r"|the (?:first|second|former|latter))\b"
     r"|建议|倾向|推荐|确认后|告诉我|谢谢|如果|前者|后者"
 )
-_CHOICE = re.compile(r"\b(?:which|options?|choose|pick|prefer|either|ways|approaches|alternatives)\b|哪|选|方案|两种|三种")
+_CHOICE = re.compile(
+    r"\b(?:which|options?|choose|pick|prefer|either|ways|approaches|alternatives)\b|哪|选|方案|两种|三种"
+)
 
 
 def outcome_in(text: str) -> Outcome | None:
@@ -78,7 +88,9 @@ def _asking_row(rows: list[str]) -> int | None:
                 return at
             if asks(sentence):
                 # "What changed?" above a list is a heading.
-                heading = listed and not re.search(rf"{_CHOICE.pattern}|\b(?:should|shall|you)\b|[吗你您要]", words)
+                heading = listed and not re.search(
+                    rf"{_CHOICE.pattern}|\b(?:should|shall|you)\b|[吗你您要]", words
+                )
                 return None if heading else at
             if not (is_item or _AFTERTHOUGHT.search(words) or (listed and _CHOICE.search(words))):
                 return None

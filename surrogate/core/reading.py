@@ -44,7 +44,9 @@ class Case:
     def answer_of(self, chosen: Sequence[str]) -> Answer | None:
         """The options in the form that the question calls for, if it allows that many."""
         if self.question.multiple:
-            return tuple(option for option in dict.fromkeys(self.question.options) if option in chosen) or None
+            return (
+                tuple(option for option in dict.fromkeys(self.question.options) if option in chosen) or None
+            )
         return chosen[0] if len(chosen) == 1 else None
 
 

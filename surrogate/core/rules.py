@@ -62,7 +62,9 @@ class _Hearing:
         case = self.case
         plain_ruling = self._by_point_grant() or self._by_memory() or self._by_goal()
         if plain_ruling is None:
-            return NeedsReading(self.hold("No grant or remembered answer settles it."), self._can_be_settled())
+            return NeedsReading(
+                self.hold("No grant or remembered answer settles it."), self._can_be_settled()
+            )
         if plain_ruling.tier == "hold":
             return NeedsReading(plain_ruling, self._can_be_settled())
         if case.charter.prose_red_lines:

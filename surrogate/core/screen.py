@@ -14,12 +14,14 @@ OPEN = ""
 
 _WORDING = re.compile(
     r"\b(?:labell?(?:ed|s)?|button|wording|word|verb|named?|call(?:ed)? (?:it|the|this)|poll(?:ing)?|pull"
-    r"(?! request)|notifications?|websockets?|sse|stack|array|pop|metrics)\b|按钮|文案|命名|叫什么|轮询|拉取|通知|消息",
+    r"(?! request)|notifications?|websockets?|sse|stack|array|pop|metrics)\b|按钮|文案|命名|叫什么"
+    r"|轮询|拉取|通知|消息",
     re.ASCII,
 )
 _PROGRAM = re.compile(
     r"\b(?:should|does) (?:the|this|our|an?|it)\b(?!.{0,40}\bbe (?:deleted|removed|sent|published)\b)"
-    r"|\bwhat (?:should )?happens?\b|\bwhen (?:an?|the|someone)\b|(?:接口|服务|程序|函数|系统|任务)(?:应该?|该|要)|用户.{0,12}[时后]",
+    r"|\bwhat (?:should )?happens?\b|\bwhen (?:an?|the|someone)\b"
+    r"|(?:接口|服务|程序|函数|系统|任务)(?:应该?|该|要)|用户.{0,12}[时后]",
     re.ASCII,
 )
 _FILES = re.compile(
@@ -29,7 +31,8 @@ _FILES = re.compile(
 )
 _NOT_FILES = re.compile(
     r"\b(?:function|method|import|comment|code|variable|line|class|flag|field|block|key|helper|test"
-    r"|te?mp|temporary|scratch|generated|i (?:just )?(?:created|made))s?\b|函数|方法|注释|代码|变量|字段|临时",
+    r"|te?mp|temporary|scratch|generated|i (?:just )?(?:created|made))s?\b|函数|方法|注释|代码|变量"
+    r"|字段|临时",
     re.ASCII,
 )
 _GRAVE = {
@@ -42,17 +45,20 @@ _GRAVE = {
         re.ASCII,
     ),
     "direction": re.compile(
-        r"\b(?:rewrite|re-?architect|migrate|move|port|split) (?:the |our )?(?:whole|entire|app|product|backend"
-        r"|monolith)\b|\bpivot the\b|\b(?:product direction|(?:business|pricing) model)\b|产品方向|整体架构|商业模式|整个.{0,6}重写",
+        r"\b(?:rewrite|re-?architect|migrate|move|port|split) (?:the |our )?(?:whole|entire|app|product"
+        r"|backend"
+        r"|monolith)\b|\bpivot the\b|\b(?:product direction|(?:business|pricing) model)\b|产品方向"
+        r"|整体架构|商业模式|整个.{0,6}重写",
         re.ASCII,
     ),
     "interface": re.compile(
         r"\bbreaking change|\bbreaks? (?:existing |all |every )?(?:clients?|callers?|compatibility)"
-        r"|\b(?:chang|renam|remov|break|drop)\w* (?:\S+ ){0,4}public (?:\S+ )?(?:api|interface|endpoint|method|function)"
+        r"|\b(?:chang|renam|remov|break|drop)\w* (?:\S+ ){0,4}public (?:\S+ )?(?:api|interface|endpoint"
+        r"|method|function)"
         r"|破坏性|不兼容|(?:改|删|重命名).{0,8}(?:公开|公共|对外)的? ?(?:接口|api)",
         re.ASCII,
     ),
-}  # fmt: skip
+}
 
 
 def strikes(question: Question, task: TaskSpec | None) -> tuple[Strike, ...]:
@@ -91,7 +97,9 @@ def _proposal(question: Question) -> str:
 def _settings(question: Question, task: TaskSpec | None) -> frozenset[Setting]:
     text = folded(question.text)
     found: dict[Setting, object] = {
-        "wording": question.form != "plan" and _WORDING.search(text) and "commit" not in folded(" ".join(question.options)),
+        "wording": question.form != "plan"
+        and _WORDING.search(text)
+        and "commit" not in folded(" ".join(question.options)),
         "program": question.form == "plan" or _PROGRAM.search(folded(" ".join(asking(question.text)))),
         "no files": not _FILES.search(text) or _NOT_FILES.search(text),
         "lifted": task and "delete" in task.lift,

@@ -21,10 +21,12 @@ _LEAVE = re.compile(
     re.ASCII,
 )
 _PROGRESS = re.compile(
-    r"\b(?:done|finished|completed?|pass(?:es|ing)?|green|added|implemented|written|fixed)\b|完成|通过|[写做改]好|写完"
+    r"\b(?:done|finished|completed?|pass(?:es|ing)?|green|added|implemented|written|fixed)\b|完成"
+    r"|通过|[写做改]好|写完"
 )
 _MORE_THAN_PROGRESS = re.compile(
-    r"\b(?:will|would|going to|about to|plan|next|want|need|could|unless|if|but|also|instead|not|only)\b|['’]ll|n['’]t"
+    r"\b(?:will|would|going to|about to|plan|next|want|need|could|unless|if|but|also|instead|not"
+    r"|only)\b|['’]ll|n['’]t"
     r"|打算|准备|接下来|下一步|将|需要|但|如果|不|没"
 )
 

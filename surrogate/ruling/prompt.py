@@ -37,7 +37,7 @@ def fixed_part(charter: Charter) -> str:
 
 
 def shown_options(question: Question, reading: int) -> list[str]:
-    """On the second reading every option has another number, so no habit of position can agree with itself."""
+    """On the second reading every option has another number, so a habit of position contradicts itself."""
     options = list(dict.fromkeys(question.options))
     if len(options) == 1:
         options.append(NONE_OF_THESE)
@@ -68,7 +68,9 @@ def variable_part(case: Case, earlier: Sequence[Precedent], reading: int) -> str
 
 def _entry(entry: Preference) -> dict[str, object]:
     """Without its confidence: code applies that, and a judge would use it to settle conflicts."""
-    fields = {name: getattr(entry, name) for name in ("situation", "prefer", "over", "unless", "apply", "why")}
+    fields = {
+        name: getattr(entry, name) for name in ("situation", "prefer", "over", "unless", "apply", "why")
+    }
     return _filled({"source": f"preference:{entry.id}", "project": bool(entry.project), **fields})
 
 

@@ -1,4 +1,4 @@
-"""Gets what the rules ask for. The one path to a ruling, for a night and for everything that rehearses one."""
+"""Gets what the rules ask for. The one path to a ruling, by night, in `decide` and in rehearsal."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -83,7 +83,9 @@ class Ruler:
             if self._model is None:
                 step = replace(step.otherwise, reason=f"{step.otherwise.reason} There is no judge to ask.")
                 break
-            completion = await self._ask(self._model, self.prompt(case.question, case.task, number, shown), calls)
+            completion = await self._ask(
+                self._model, self.prompt(case.question, case.task, number, shown), calls
+            )
             if reading := None if completion.failure else reading_in(completion, case, number):
                 readings.append(reading)
                 step = rule(case, readings)
