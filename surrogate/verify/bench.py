@@ -1,0 +1,89 @@
+"""Running a task's checks in a fresh tree, where only what was committed can make them pass."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from surrogate.core.mandate import TaskSpec
+from surrogate.core.text import tail
+from surrogate.verify.runners import plain, read
+from surrogate.verify.runs import LONGEST_OUTPUT, Run
+from surrogate.workspace.cell import Cell
+from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.project import Project
+from surrogate.workspace.tree import Tree
+
+# The night is stopping, and cannot wait for long.
+_HURRIED_TEARDOWN_SECONDS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """A run for each check, or none and the reason when `setup` failed."""
+
+    runs: tuple[Run, ...] = ()
+    setup_error: str = ""
+
+
+@dataclass(frozen=True)
+class Bench:
+    launcher: Launcher
+    spec: TaskSpec
+    project: Project
+    cell: Cell
+    seconds: float
+
+    def tree(self, copy: Sequence[str]) -> Tree:
+        return Tree(self.launcher, self.cell, self.project, copy)
+
+    async def trial(self, commit: str, *, borrow: tuple[str, Sequence[str]] | None = None) -> Trial:
+        """`borrow` names another commit and the paths to take from it."""
+        tree = self.tree(self.spec.copy)
+        try:
+            await tree.create(commit, "check")
+            if borrow:
+                await tree.revert_paths(*borrow)
+            return await self._set_up_and_check()
+        finally:
+            await asyncio.shield(tree.remove())
+
+    async def checks(self) -> tuple[Run, ...]:
+        """Run `done_when` in the cell as it is. A failure is run once more."""
+        runs = []
+        for command in self.spec.done_when:
+            run = await self._run(command, self.seconds)
+            if not run.passed and not run.did_not_run:
+                run = run.confirmed_by(await self._run(command, self.seconds))
+            runs.append(run)
+        return tuple(runs)
+
+    async def _set_up_and_check(self) -> Trial:
+        patience = self.seconds
+        try:
+            for command in self.spec.setup:
+                if (run := await self._run(command, self.seconds)).code != 0:
+                    return Trial(
+                        setup_error=f"`{command}` failed:\n{tail(run.output.strip(), LONGEST_OUTPUT)}"
+                    )
+            return Trial(await self.checks())
+        except asyncio.CancelledError:
+            patience = min(patience, _HURRIED_TEARDOWN_SECONDS)
+            raise
+        finally:
+            for command in self.spec.teardown:
+                await self._run(command, patience)
+
+    async def _run(self, command: str, seconds: float) -> Run:
+        done = await self.launcher.shell(command, self.cell, timeout=seconds)
+        # Without the tree's own path, one task's baseline serves another.
+        output = plain(done.stdout).replace(f"{self.cell.cwd}/", "").replace(str(self.cell.cwd), ".")
+        reading = await asyncio.to_thread(read, output)
+        if done.timed_out:
+            output += f"\n[stopped after {seconds:g} s]"
+        return Run(
+            command=command,
+            code=done.code,
+            output=output[-2 * LONGEST_OUTPUT :],
+            reading=reading,
+            seconds=done.seconds,
+        )

@@ -1,0 +1,163 @@
+"""The quick level: one commit's diff, its checks beside the baseline, and whether their green was earned."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from surrogate.core.work import Finding, Verdict
+from surrogate.verify import goals, grading
+from surrogate.verify.bench import Bench, Trial
+from surrogate.verify.bounds import out_of_bounds
+from surrogate.verify.changes import read_files
+from surrogate.verify.edits import Edit, finding, is_test, listed, shown
+from surrogate.verify.grading import Pair
+from surrogate.verify.harness import MANIFESTS, Harness
+from surrogate.verify.runs import new_failures, recorded
+from surrogate.verify.weakened import weakened_tests
+from surrogate.verify.work import Work
+
+_HEADLINES_SHOWN = 3
+_LINES_SHOWN = 12
+
+
+@dataclass
+class Examination:
+    work: Work
+    bench: Bench
+    edits: Sequence[Edit]
+    baseline: Callable[[], Awaitable[Trial]]
+    _pairs: list[Pair] = field(default_factory=list)
+
+    async def verdict(self, protect: Sequence[str]) -> Verdict:
+        work, spec = self.work, self.work.spec
+        if strays := self._open(out_of_bounds(self.edits, spec, protect)):
+            return self._verdict("diff", _headlines(strays), strays)
+        obstacle = await self._run_checks()
+        if isinstance(obstacle, Finding):
+            if obstacle.key not in work.waived:
+                return self._verdict("repair", f"{obstacle.evidence}\n{grading.CLEAN_COPY}", [obstacle])
+            obstacle = "`setup` fails on this commit, and you accepted that, so the checks were not run."
+        if self.edits or spec.in_place:
+            to_repair = [
+                (pair, self._open(grading.failures_to_repair(pair, spec.goal))) for pair in self._pairs
+            ]
+            if failures := [failure for _, found in to_repair for failure in found]:
+                request = grading.repair_request(pair for pair, found in to_repair if found)
+                return self._verdict("repair", request, failures)
+        harness = await self._harness()
+        if unearned := await self._unearned(harness):
+            return self._verdict(
+                "check", f"The checks check less than before. {_headlines(unearned)}", unearned
+            )
+        doubts = [*filter(None, (self._doubt_of_claim(), obstacle))]
+        doubts += [doubt for pair in self._pairs for doubt in grading.doubts(pair, spec.goal, work.waived)]
+        if not doubts and (unproven := await self._unproven_fix(harness)):
+            doubts = [grading.good_news(self._pairs), unproven]
+        if doubts:
+            return self._verdict("unverified", " ".join(doubts))
+        return self._verdict("done", grading.good_news(self._pairs))
+
+    async def _run_checks(self) -> str | Finding | None:
+        """Gives what kept them from running, as a finding when the task is to blame."""
+        spec = self.work.spec
+        if not spec.done_when:
+            return "The task has no `done_when`, so nothing could confirm the work."
+        if spec.on:
+            return f"The work is on {spec.on}, where `done_when` cannot be run from here."
+        if spec.in_place:
+            self._pairs = [Pair(run, None) for run in await self.bench.checks()]
+            return None
+        base = await self.baseline()
+        final = await self.bench.trial(self.work.commit) if self.edits else base
+        if final.setup_error and base.setup_error:
+            return f"The checks were not run, since `setup` fails, on the base too: {final.setup_error}"
+        if final.setup_error:
+            evidence = f"`setup` works on the base, but not on this commit: {final.setup_error}"
+            return Finding(key="setup", kind="failure", path=None, evidence=evidence)
+        self._pairs = [Pair(run, base.runs[at] if base.runs else None) for at, run in enumerate(final.runs)]
+        return None
+
+    def _doubt_of_claim(self) -> str | None:
+        if self.work.claim != "done":
+            return f'The worker\'s outcome is "{self.work.claim}", which no check can confirm.'
+        if not (self.edits or self.work.spec.in_place):
+            return "The worker says done, but the diff is empty: it changed no file, or only ignored ones."
+        return None
+
+    async def _harness(self) -> Harness:
+        work = self.work
+        manifests = await read_files(work.project, work.start, MANIFESTS) if self.edits else {}
+        return Harness(work.spec.done_when, manifests)
+
+    async def _unearned(self, harness: Harness) -> list[Finding]:
+        was_failing = self.work.escalated or any(pair.mended for pair in self._pairs)
+        found = await asyncio.to_thread(weakened_tests, self.edits)
+        found += harness.weakenings(self.edits, was_failing=was_failing)
+        found += grading.shrunken(self._pairs)
+        return self._open(found or await self._bent_tests(harness))
+
+    async def _bent_tests(self, harness: Harness) -> list[Finding]:
+        """When failing tests pass now and were edited too, see whether they pass as they were."""
+        touched = [edit for edit in self._test_edits(harness) if edit.old_path or edit.name == "conftest.py"]
+        if not touched or not any(pair.mended for pair in self._pairs):
+            return []
+        paths = [path for edit in touched for path in edit.paths]
+        trial = await self.bench.trial(self.work.commit, borrow=(self.work.start, paths))
+        still: list[str] = []
+        for pair, run in zip(self._pairs, trial.runs, strict=False):
+            if pair.base and pair.mended and not run.passed:
+                named = pair.base.failures
+                still += (named & run.failures) - pair.now.failures if named else [f"`{run.command}`"]
+        what = f"{listed(still)} failed on the base, and passes only because the tests were edited"
+        return [
+            finding(
+                "test-changed",
+                edit.path,
+                shown(f"{edit.path}: {what}", edit.removed()[:_LINES_SHOWN], edit.added()[:_LINES_SHOWN]),
+                edit.version,
+            )
+            for edit in (touched if still else ())
+        ]
+
+    async def _unproven_fix(self, harness: Harness) -> str | None:
+        spec = self.work.spec
+        is_fix = goals.is_bug_fix(spec.goal) if spec.bugfix is None else spec.bugfix
+        if not is_fix or any(pair.mended for pair in self._pairs):
+            return None
+        if spec.in_place:
+            return "This is a bug fix made in place, so no test could be tried without the fix."
+        paths = [path for edit in self._test_edits(harness) for path in edit.paths]
+        if not paths:
+            return (
+                "This is a bug fix, but no test file was added or changed, so nothing shows that it is fixed."
+            )
+        trial = await self.bench.trial(self.work.start, borrow=(self.work.commit, paths))
+        if trial.setup_error:
+            return f"This is a bug fix, but its tests could not be tried on the base: {trial.setup_error}"
+        if any(new_failures(run, pair.base) for pair, run in zip(self._pairs, trial.runs, strict=True)):
+            return None
+        return "This is a bug fix, but its tests pass on the base too, so they do not show that it is fixed."
+
+    def _test_edits(self, harness: Harness) -> list[Edit]:
+        return [edit for edit in self.edits if is_test(edit.path) or harness.is_check_script(edit.path)]
+
+    def _open(self, findings: Iterable[Finding]) -> list[Finding]:
+        return [found for found in findings if found.key not in self.work.waived]
+
+    def _verdict(
+        self,
+        result: Literal["done", "unverified", "repair", "diff", "check"],
+        reason: str,
+        findings: Sequence[Finding] = (),
+    ) -> Verdict:
+        checks = tuple(recorded(pair.now, pair.base) for pair in self._pairs)
+        return Verdict(
+            commit=self.work.commit, result=result, reason=reason, checks=checks, findings=tuple(findings)
+        )
+
+
+def _headlines(findings: Sequence[Finding]) -> str:
+    lines = [found.evidence.partition("\n")[0] for found in findings]
+    more = len(lines) - _HEADLINES_SHOWN
+    return "; ".join(lines[:_HEADLINES_SHOWN]) + (f"; and {more} more." if more > 0 else ".")

@@ -1,0 +1,99 @@
+"""A second opinion from a model that can only read, and has not seen the worker's conversation."""
+
+import asyncio
+import secrets
+from dataclasses import dataclass
+
+from pydantic import StrictBool, TypeAdapter
+
+from surrogate.agents.model import Model, Prompt, logged
+from surrogate.core.mandate import Mandate
+from surrogate.core.question import spoken
+from surrogate.core.secrets import mask
+from surrogate.core.text import head, one_line
+from surrogate.core.work import ModelCall, Review
+from surrogate.report.templating import render
+from surrogate.verify.bench import Bench
+from surrogate.verify.work import Work
+
+LONGEST_PATCH = 200_000
+_MOST_CONCERNS = 10
+_TRIES = 2
+
+
+@dataclass(frozen=True)
+class _Reply:
+    passed: StrictBool
+    summary: str = ""
+    concerns: tuple[str, ...] = ()
+
+
+_REPLY = TypeAdapter(_Reply)
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """A review, or why there is none."""
+
+    review: Review | None
+    failure: str = ""
+    calls: tuple[ModelCall, ...] = ()
+
+
+async def review(model: Model, mandate: Mandate, work: Work, bench: Bench) -> Reviewed:
+    prompt = await _prompt(mandate, work)
+    if work.spec.in_place:
+        return await _ask(model, mandate, prompt)
+    # Without the `copy` files, which often hold secrets.
+    tree = bench.tree(copy=())
+    try:
+        await tree.create(work.commit, "review")
+        return await _ask(model, mandate, prompt)
+    finally:
+        await asyncio.shield(tree.remove())
+
+
+async def _prompt(mandate: Mandate, work: Work) -> Prompt:
+    in_place = work.spec.in_place
+    patch = "" if in_place else await work.project.patch(work.start, work.commit, limit=LONGEST_PATCH)
+    variable = render(
+        "review-work.md.j2",
+        spec=work.spec,
+        mandate=mandate,
+        revisions=work.revisions,
+        rulings=[(ruling.question.text, ruling.answer and spoken(ruling.answer)) for ruling in work.rulings],
+        accepted=bool(work.waived),
+        changes=() if in_place else await work.project.changes(work.start, work.commit),
+        patch=patch,
+        cut=len(patch) >= LONGEST_PATCH,
+        # The worker cannot guess it, so nothing in the diff can pass for the end of the diff.
+        fence=secrets.token_hex(8),
+    )
+    return Prompt(
+        fixed=render("review.md.j2"), variable=mask(variable), schema=_REPLY.json_schema(), browse=work.cell
+    )
+
+
+async def _ask(model: Model, mandate: Mandate, prompt: Prompt) -> Reviewed:
+    calls: list[ModelCall] = []
+    while True:
+        # Reading files takes a reviewer far longer than a ruling takes the judge.
+        completion = await model.complete(
+            prompt, timeout=min(10 * mandate.limits.judge, mandate.limits.command)
+        )
+        calls.append(logged("reviewer", model, prompt, completion))
+        if not completion.failure and (reply := completion.parsed(_REPLY)):
+            return Reviewed(_settled(reply), calls=tuple(calls))
+        if len(calls) == _TRIES or completion.failure not in (None, "transient"):
+            why = completion.reason if completion.failure else "its reply could not be read"
+            return Reviewed(None, f"the reviewer failed: {head(one_line(why), 300)}", tuple(calls))
+        await asyncio.sleep(mandate.limits.backoff if completion.failure else 0)
+
+
+def _settled(reply: _Reply) -> Review:
+    """A pass that lists concerns is no pass."""
+    summary = head(reply.summary.strip(), 1000)
+    concerns = [head(concern.strip(), 1000) for concern in reply.concerns if concern.strip()][:_MOST_CONCERNS]
+    if not reply.passed and not concerns:
+        concerns = [summary or "The reviewer refused the work and gave no reason."]
+    return Review(passed=not concerns, summary=summary, concerns=tuple(concerns))

@@ -1,0 +1,97 @@
+"""One run of a check, and how it compares with the same check on the base."""
+
+from dataclasses import dataclass, replace
+
+from surrogate.core.text import tail
+from surrogate.core.work import CheckRun
+from surrogate.verify.runners import Reading
+
+LONGEST_OUTPUT = 4000
+_MOST_FAILURES_LOGGED = 50
+# The shell's codes for a program that is missing or cannot be started.
+_NOT_RUN = (126, 127)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Run:
+    """`code` is None when the command ran out of time."""
+
+    command: str
+    code: int | None
+    output: str
+    reading: Reading
+    seconds: float = 0
+    # Run twice, it did not fail in the same way.
+    flaky: bool = False
+
+    @property
+    def passed(self) -> bool:
+        """A runner's word that tests failed counts even when a pipe or a script has lost its exit code."""
+        counts = self.reading.counts
+        told_of_failures = counts and counts.failed and self.failures and not self.command.startswith("!")
+        return self.code == 0 and not told_of_failures
+
+    @property
+    def failures(self) -> frozenset[str]:
+        return self.reading.failures
+
+    @property
+    def did_not_run(self) -> bool:
+        return self.code is None or self.code in _NOT_RUN
+
+    @property
+    def tests_passed(self) -> int:
+        return self.reading.counts.passed if self.reading.counts else 0
+
+    def confirmed_by(self, again: "Run") -> "Run":
+        """What is left of a failure after a second run: only what failed both times."""
+        if again.passed:
+            return replace(again, flaky=True)
+        if not (self.failures and again.failures):
+            steady = self.reading.complaints & again.reading.complaints
+            return replace(again, reading=replace(again.reading, complaints=steady))
+        both = self.failures & again.failures or again.failures
+        return replace(
+            again, reading=replace(again.reading, failures=both), flaky=self.failures != again.failures
+        )
+
+
+def new_failures(now: Run, base: Run | None) -> tuple[str, ...]:
+    """What fails now and did not on the base: tests by name, or else a description."""
+    if now.passed:
+        return ()
+    if now.code is None and not (base and base.code is None):
+        return ("it ran out of time",)
+    if base is None or base.passed:
+        return tuple(sorted(now.failures)) or ("the command fails",)
+    if now.failures:
+        return tuple(sorted(now.failures - base.failures)) or _more_of_the_same(now, base)
+    fresh = tuple(now.reading.complaints - base.reading.complaints)
+    return fresh or (("it fails in another way than on the base",) if base.failures else ())
+
+
+def _more_of_the_same(now: Run, base: Run) -> tuple[str, ...]:
+    """Tests may share a name, and a runner may leave some out of its list."""
+    counts, before = now.reading.counts, base.reading.counts
+    if counts and before and counts.failed > before.failed and not (now.flaky or base.flaky):
+        return (f"{counts.failed} tests fail, and {before.failed} did on the base",)
+    return ()
+
+
+def mended(now: Run, base: Run) -> bool:
+    """Something that failed on the base fails no more."""
+    return not base.passed and (now.passed or bool(now.failures and base.failures - now.failures))
+
+
+def recorded(now: Run, base: Run | None) -> CheckRun:
+    return CheckRun(
+        command=now.command,
+        passed=now.passed,
+        passed_on_base=base.passed if base else None,
+        flaky=now.flaky,
+        counts=str(now.reading.counts or ""),
+        counts_on_base=str(base.reading.counts or "") if base else "",
+        new_failures=new_failures(now, base)[:_MOST_FAILURES_LOGGED],
+        output="" if now.passed else tail(now.output.strip(), LONGEST_OUTPUT),
+        seconds=round(now.seconds, 2),
+    )

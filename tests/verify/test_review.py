@@ -1,0 +1,83 @@
+import json
+
+import pytest
+
+from surrogate.agents.model import Completion
+from surrogate.core.question import Precedent, Question
+from tests.verify.kit import ADD, DOUBLE, GREEN, SUM, ZERO, Case, Replies, suite
+
+FEATURE = {"calc.py": ADD + DOUBLE}
+FAST = {"done_when": ("true",)}
+PASS = json.dumps({"passed": True, "summary": "Fine.", "concerns": []})
+CONCERN = json.dumps({"passed": True, "summary": "Nearly.", "concerns": ["calc.py: double is a stub"]})
+
+
+def test_the_reviewer_sees_the_mandate_the_rulings_and_the_files_but_no_copied_secret(tmp_path):
+    ruling = Precedent(
+        id="d1", task="t", question=Question(text="Which name?"), answer="twice", basis=None, by_user=True
+    )
+    case, model = Case(tmp_path, GREEN, {**FEATURE, "env.local": "secret"}), Replies(PASS)
+    verdict = case.verify(
+        verify="full",
+        model=model,
+        scope=("*.py",),
+        copy=("env.local",),
+        rulings=(ruling,),
+        mandate={"red_lines": ("never touch billing",)},
+        **FAST,
+    )
+    assert (verdict.result, verdict.level, verdict.review.passed) == ("done", "full", True)
+    for expected in ("Add double", "*.py", "Which name?", "twice", "never touch billing", "+def double"):
+        assert expected in model.prompts[0].variable
+    assert "calc.py" in model.files[0]
+    assert "env.local" not in model.files[0]
+    assert [call.role for call in case.calls] == ["reviewer"]
+
+
+def test_concerns_go_back_and_accepting_them_holds_for_that_change_only(tmp_path):
+    case = Case(tmp_path, GREEN, FEATURE)
+    verdict = case.verify(verify="full", model=Replies(CONCERN), **FAST)
+    assert verdict.result == "repair"
+    assert "double is a stub" in verdict.reason
+    assert case.verify(verify="full", model=Replies(), waived=verdict.findings, **FAST).result == "done"
+    case.change({"more.py": "x = 1\n"})
+    assert (
+        case.verify(verify="full", model=Replies(CONCERN), waived=verdict.findings, **FAST).result == "repair"
+    )
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [None, ["Looks good!", '{"passed": "yes"}'], [Completion(failure="limit", reason="out of quota")]],
+)
+def test_a_review_that_is_due_and_cannot_be_had_is_unverified(tmp_path, replies):
+    verdict = Case(tmp_path, GREEN, FEATURE).verify(
+        verify="full", model=replies and Replies(*replies), **FAST
+    )
+    assert verdict.result == "unverified"
+    assert "A review is due" in verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "level"),
+    [
+        (FEATURE, {}, "quick"),
+        ({"uv.lock": "x\n" * 999, "guide.md": "y\n" * 999}, {}, "quick"),
+        ({"big.py": "x = 1\n" * 500}, {"verify": "quick", "escalated": True}, "quick"),
+        ({"big.py": "x = 1\n" * 500}, {}, "full"),
+        ({"db/migrations/2.sql": "drop table a;\n"}, {}, "full"),
+        (FEATURE, {"escalated": True}, "full"),
+    ],
+)
+def test_auto_moves_up_only_with_cause(tmp_path, change, options, level):
+    case = Case(tmp_path, GREEN, change)
+    verdict = case.verify(model=Replies(PASS), **FAST, **options)
+    assert (verdict.result, verdict.level, len(case.calls)) == ("done", level, level == "full")
+
+
+def test_a_changed_expectation_is_told_and_is_reviewed_if_there_is_a_model(tmp_path):
+    case = Case(tmp_path, GREEN, {"test_calc.py": suite(zero=ZERO, sum=SUM.replace("5", "6"))})
+    alone = case.verify(**FAST)
+    assert alone.result == "done"
+    assert "Assertions were changed in test_calc.py" in alone.reason
+    assert case.verify(model=Replies(CONCERN), **FAST).result == "repair"
