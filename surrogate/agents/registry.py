@@ -15,6 +15,10 @@ def worker_for(spec: TaskSpec, launcher: Launcher) -> Worker:
         from surrogate.agents.command.worker import CommandWorker
 
         return CommandWorker(spec.agent.command, launcher)
+    if spec.agent == "claude":
+        from surrogate.agents.claude.worker import ClaudeWorker
+
+        return ClaudeWorker(launcher)
     raise SurrogateError(f"there is no worker for the agent {spec.agent}")
 
 
@@ -35,14 +39,26 @@ def judge_for(mandate: Mandate, launcher: Launcher) -> Model | None:
     agent = judge_agent(mandate)
     if agent == "none":
         return None
+    if agent == "claude":
+        from surrogate.agents.claude.model import ClaudeModel
+
+        return ClaudeModel(launcher, mandate.judge_model, mandate.pass_env)
     raise SurrogateError(f"there is no judge for the agent {agent}")
 
 
 def billing(agent: str, pass_env: Sequence[str]) -> Billing:
     """How the agent will be billed. A metered key reaches it only if `pass_env` names it."""
+    if agent == "claude":
+        from surrogate.agents.claude import login
+
+        return login.billing(pass_env)
     return "unknown"
 
 
 async def login_problem(agent: str, launcher: Launcher, pass_env: Sequence[str]) -> Problem | None:
     """Why the agent could not log in tonight. Changes nothing and calls no model."""
+    if agent == "claude":
+        from surrogate.agents.claude import login
+
+        return await login.problem(launcher, pass_env)
     return None

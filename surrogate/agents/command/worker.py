@@ -3,17 +3,15 @@
 import asyncio
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from typing import cast
 
+from surrogate.agents.reach import reaching
 from surrogate.agents.selftest import outside_file, sandbox_leak, write_command
 from surrogate.agents.worker import Capabilities, Desk, Ending, Failed, Finished, Turn
 from surrogate.core.text import tail
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.launcher import Launcher
-from surrogate.workspace.toolchains import program_files
 
 KEPT_BYTES = 64_000
 # A program that prints faster than this waits on its pipe, so a flood costs the coordinator little.
@@ -53,7 +51,7 @@ class CommandWorker:
             return None
         with outside_file() as outside:
             script = f"{write_command(outside)}; echo tried"
-            done = await self._launcher.shell(script, self._cell(turn), timeout=60)
+            done = await self._launcher.shell(script, turn.cell, timeout=60)
             if "tried" not in done.stdout:
                 return f"the sandbox does not start: {tail(done.stdout.strip(), 300)}"
             return sandbox_leak(outside)
@@ -64,7 +62,7 @@ class CommandWorker:
             brief.write(turn.brief.encode(errors="replace"))
             brief.seek(0)
             process = await self._launcher.spawn(
-                self._argv, self._cell(turn), stdin=brief, stdout=out.inlet, stderr=err.inlet
+                self._argv, reaching(turn.cell, self._argv), stdin=brief, stdout=out.inlet, stderr=err.inlet
             )
         await out.listen()
         await err.listen()
@@ -72,37 +70,6 @@ class CommandWorker:
         # A server that the program left may hold the pipes for ever.
         await asyncio.wait([out.ended, err.ended], timeout=_DRAIN_SECONDS)
         return code
-
-    def _cell(self, turn: Turn) -> Cell:
-        """The task's cell, with what the command line names in reach."""
-        sandbox = turn.cell.sandbox
-        if sandbox is None:
-            return turn.cell
-        named = [word.partition("=")[2] if word.startswith("-") else word for word in self._argv]
-        paths = [Path(word) for word in named if os.path.isabs(word) and os.path.exists(word)]
-        needed = [*paths, *_installation(turn.cell.cwd / self._argv[0])]
-        return turn.cell.widened(
-            readable=[
-                path
-                for path in needed
-                if path.resolve() not in sandbox.hidden
-                and not any(path.is_relative_to(folder) for folder in (*sandbox.writable, sandbox.temp))
-            ]
-        )
-
-
-def _installation(program: Path) -> Iterator[Path]:
-    """What a program runs from: its interpreter too, and the virtualenv around either."""
-    if not os.path.isfile(program):
-        return
-    programs = [program]
-    with suppress(OSError), program.open("rb") as script:
-        if script.read(3) == b"#!/":
-            programs += [Path("/" + os.fsdecode(word)) for word in script.readline(1000).split()[:1]]
-    for path in programs:
-        yield from program_files(path)
-        if os.path.exists(path.parent.parent / "pyvenv.cfg"):
-            yield path.parent.parent
 
 
 class _Output(asyncio.Protocol):

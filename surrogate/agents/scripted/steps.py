@@ -1,5 +1,6 @@
 """What a script is made of. A step is one reply of the model, or a fault in place of one."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -89,3 +90,12 @@ def ask(text: str, *options: str | tuple[str, str], multiple: bool = False) -> T
 
 def ask_all(*questions: Mapping[str, object]) -> Tool:
     return Tool("AskUserQuestion", {"questions": list(questions)})
+
+
+def plan(text: str) -> list[Step]:
+    """Enter plan mode, write the plan where Claude Code says, and ask for its approval."""
+
+    def write_plan(request: Request) -> Tool:
+        return write(re.findall(r"(?:plan at|exists at) (/.+?\.md)", request.text)[-1], text)
+
+    return [Tool("EnterPlanMode"), write_plan, Tool("ExitPlanMode")]

@@ -1,0 +1,166 @@
+"""One run of a Claude worker's process."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+from claude_agent_sdk import (
+    ClaudeAgentOptions,
+    ClaudeSDKClient,
+    HookMatcher,
+    PermissionResult,
+    PermissionResultAllow,
+    PermissionResultDeny,
+    ResultMessage,
+    StreamEvent,
+    SystemMessage,
+    ToolPermissionContext,
+)
+
+from surrogate.agents.claude import profile
+from surrogate.agents.claude.gate import Gate
+from surrogate.agents.claude.launch import running
+from surrogate.agents.claude.meter import Meter
+from surrogate.agents.claude.signals import Signals, total
+from surrogate.agents.claude.start import GO_ON, Start
+from surrogate.agents.claude.transcript import after_message
+from surrogate.agents.worker import Desk, Ending, Finished, Held, Turn
+from surrogate.core.text import head, one_line
+from surrogate.workspace.cell import Cell
+from surrogate.workspace.launcher import Launcher
+
+# The rest schedule work, send messages or leave the tree, and the guard would only refuse them.
+_TOOLS = """
+    Agent AskUserQuestion Bash Edit EnterPlanMode ExitPlanMode Glob Grep LSP Monitor NotebookEdit Read Skill
+    TaskCreate TaskGet TaskList TaskStop TaskUpdate TodoWrite ToolSearch WebFetch WebSearch Write
+"""
+_ENV = {
+    # With `add_dirs`, this loads the project's CLAUDE.md and none of its settings.
+    "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",
+    "CLAUDE_CODE_EAGER_FLUSH": "1",
+}
+# A ruling may wait for a judge's usage limit to reset. The guard has a short limit of its own.
+_HOOK_SECONDS = 7 * 24 * 3600
+# How long Claude Code gets to stop at a hold, or to take a deferred call up again.
+GRACE_SECONDS = 20
+
+
+class Conversation:
+    def __init__(self, turn: Turn, desk: Desk, start: Start) -> None:
+        self._turn, self._desk, self._start = turn, desk, start
+        self._gate, self._signals = Gate(desk, start.unheard), Signals()
+        self._begun = False
+
+    @property
+    def was_unknown(self) -> bool:
+        """Whether Claude Code turned the resume down."""
+        result = self._signals.result
+        said = [*self._signals.stderr, *((result and result.errors) or ())]
+        return not self._begun and any("No conversation found" in line for line in said)
+
+    async def run(self, cell: Cell, launcher: Launcher) -> Ending:
+        error = None
+        try:
+            async with running(self._options(), cell.widened(env=_ENV), launcher) as client:
+                await self._converse(client)
+        except Exception as raised:
+            error = raised
+        session, result, reply = self._start.session, self._signals.result, self._signals.last_reply
+        if self._gate.unheard != (self._turn.session or {}).get("unheard", ""):
+            await self._desk.remember({"id": session, "unheard": self._gate.unheard})
+        if self._gate.held.is_set():
+            return Held()
+        if result and (failure := self._signals.failure(result)):
+            return failure
+        if error or result is None or result.deferred_tool_use:
+            return self._signals.crash(error)
+        cursor = after_message(session, reply.uuid) if reply and reply.uuid else None
+        return Finished(text=result.result or "", cursor=cursor)
+
+    def _options(self) -> ClaudeAgentOptions:
+        turn, start = self._turn, self._start
+        hook = HookMatcher(hooks=[self._gate.before_call], on_failure="block", timeout=_HOOK_SECONDS)
+        # The SDK adds the first only for its own path. Without it a deferred call can outrun the hook.
+        resuming: dict[str, str | None] = {"await-initialize": None, "allow-account-switch": None}
+        return ClaudeAgentOptions(
+            system_prompt={"type": "preset", "preset": "claude_code"},
+            model=turn.spec.model,
+            tools=_TOOLS.split(),
+            setting_sources=["user"],
+            add_dirs=[turn.cell.cwd],
+            mcp_servers=profile.folder(turn) / "mcp.json",
+            permission_mode="plan" if start.planning else "default",
+            hooks={"PreToolUse": [hook]},
+            can_use_tool=self._permit,
+            resume=start.session if start.resumes else None,
+            session_id=None if start.resumes else start.session,
+            extra_args=resuming if start.resumes else {},
+            max_budget_usd=turn.max_usd,
+            wait_for_background_agents=True,
+            include_partial_messages=True,
+            stderr=self._signals.stderr.append,
+        )
+
+    async def _permit(
+        self, tool: str, fields: dict[str, Any], context: ToolPermissionContext
+    ) -> PermissionResult:
+        refusal = await self._gate.refusal(tool, fields, context.decision_reason or "")
+        return PermissionResultDeny(message=refusal) if refusal else PermissionResultAllow()
+
+    async def _converse(self, client: ClaudeSDKClient) -> None:
+        meter = Meter(client, self._desk, self._signals)
+        if self._start.resumes:
+            await meter.zero()
+        self._gate.opened.set()
+        jobs = [
+            asyncio.create_task(job)
+            for job in (self._listen(client, meter), self._steer(client), meter.follow())
+        ]
+        try:
+            done, _ = await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
+        except asyncio.CancelledError:
+            await meter.settle()
+            raise
+        finally:
+            for job in jobs:
+                job.cancel()
+            await asyncio.gather(*jobs, return_exceptions=True)
+        await meter.settle()
+
+    async def _steer(self, client: ClaudeSDKClient) -> None:
+        """Ends only if Claude Code fails to stop at a hold."""
+        if self._start.prompt is None:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._gate.called.wait(), GRACE_SECONDS)
+        if self._start.prompt is not None:
+            await client.query(self._start.prompt)
+        elif not self._gate.called.is_set():
+            unheard, self._gate.unheard = self._gate.unheard, ""
+            await client.query(unheard or self._turn.message or GO_ON)
+        await self._gate.held.wait()
+        await asyncio.sleep(GRACE_SECONDS)
+
+    async def _listen(self, client: ClaudeSDKClient, meter: Meter) -> None:
+        async for message in client.receive_response():
+            self._desk.alive()
+            self._signals.see(message)
+            if not isinstance(message, StreamEvent) or message.event.get("type") == "message_stop":
+                meter.moved.set()
+            if isinstance(message, SystemMessage):
+                await self._notice(message)
+            elif isinstance(message, ResultMessage):
+                await meter.report(total(message.total_cost_usd, message.model_usage))
+                if self._gate.held.is_set():
+                    return
+
+    async def _notice(self, message: SystemMessage) -> None:
+        if message.subtype == "init" and not self._begun:
+            self._begun = True
+            for server in message.data.get("mcp_servers", ()):
+                if server.get("status") in ("failed", "needs-auth"):
+                    await self._desk.warn(
+                        f"the MCP server {server['name']} did not start: {server['status']}"
+                    )
+        elif "fallback" in message.subtype and (model := message.data.get("fallback_model")):
+            await self._desk.warn(f"Claude Code fell back to another model, {head(one_line(model), 100)}")

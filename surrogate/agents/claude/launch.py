@@ -1,0 +1,66 @@
+"""What a worker's and a judge's Claude Code have in common."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+
+from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient
+
+from surrogate.agents.claude import binary, user
+from surrogate.agents.claude.login import Access
+from surrogate.workspace.cell import Cell
+from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.toolchains import program_files
+
+# The SDK would print an error each time that we end its process. Real failures are reported as endings.
+logging.getLogger("claude_agent_sdk").setLevel(logging.CRITICAL)
+
+# A message can hold an image or a whole file.
+_LONGEST_MESSAGE = 32_000_000
+_ALWAYS = {
+    "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "DISABLE_AUTOUPDATER": "1",
+}
+
+
+def logged_in(cell: Cell, access: Access, *, retries: int) -> Cell:
+    """Retries are few, since the night has its own, which show in the log."""
+    own = {
+        name: value for name, value in cell.env.items() if name not in user.METERED or name in cell.pass_env
+    }
+    return replace(cell, env={"CLAUDE_CODE_MAX_RETRIES": str(retries), **access.env, **own, **_ALWAYS})
+
+
+@asynccontextmanager
+async def running(
+    options: ClaudeAgentOptions, cell: Cell, launcher: Launcher
+) -> AsyncIterator[ClaudeSDKClient]:
+    """A connected client. Afterwards none of the cell's processes is left."""
+    if (program := binary.find()) is None:
+        raise FileNotFoundError(binary.MISSING)
+    client = ClaudeSDKClient(
+        replace(
+            options,
+            cli_path=launcher.wrap([str(program)], cell.widened(readable=program_files(program))),
+            cwd=cell.cwd,
+            strict_mcp_config=True,
+            # Or `@path` in a prompt sends that file to the model, with no tool call.
+            verbatim_prompts=True,
+            max_buffer_size=_LONGEST_MESSAGE,
+        )
+    )
+    try:
+        await client.connect()
+        yield client
+    finally:
+        # Ended first, because on a mere disconnect Claude Code finishes its turn and goes on spending.
+        await asyncio.shield(_end(client, cell, launcher))
+
+
+async def _end(client: ClaudeSDKClient, cell: Cell, launcher: Launcher) -> None:
+    await launcher.end(cell.owner)
+    with suppress(Exception):
+        await client.disconnect()

@@ -1,0 +1,140 @@
+"""Lending the user's login to a Claude Code that cannot see their files or keychain.
+
+Only the short-lived access token is lent. A refresh token works once, so a worker that used a copy would log
+the user out. The user's own, unconfined Claude Code renews the login, under its own lock.
+"""
+
+import hashlib
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import BaseModel, Field, ValidationError
+
+from surrogate.agents.claude import binary, user
+from surrogate.agents.worker import Failed
+from surrogate.core.errors import Problem
+from surrogate.core.events import Billing
+from surrogate.workspace.cell import Cell
+from surrogate.workspace.launcher import Launcher
+
+LOG_IN = "run `claude auth login`, or set ANTHROPIC_API_KEY and name it in the mandate's `pass_env`"
+# Claude Code renews a token in its last five minutes, and no sooner.
+_RENEWED_WITHIN = 240
+
+
+class _Stored(BaseModel):
+    token: str = Field(alias="accessToken", min_length=1, repr=False)
+    refresh_token: str | None = Field(None, alias="refreshToken", repr=False)
+    expires_ms: float | None = Field(None, alias="expiresAt")
+    plan: str | None = Field(None, alias="subscriptionType")
+
+    def expires_within(self, seconds: float) -> bool:
+        return self.expires_ms is not None and self.expires_ms / 1000 < time.time() + seconds
+
+
+class _Store(BaseModel):
+    login: _Stored = Field(alias="claudeAiOauth")
+
+
+@dataclass(frozen=True)
+class Access:
+    """Claude Code's settings and login, as variables. `lent` is the stored token, if that is the login."""
+
+    env: dict[str, str] = field(repr=False)
+    lent: str | None = field(default=None, repr=False)
+    was_fresh: bool = False
+
+
+def billing(pass_env: Sequence[str]) -> Billing:
+    return "metered" if any(name in pass_env for name in _keys()) else "subscription"
+
+
+async def problem(launcher: Launcher, pass_env: Sequence[str]) -> Problem | None:
+    if binary.find() is None:
+        return binary.MISSING
+    found = await _find(launcher, pass_env)
+    return found if isinstance(found, Problem) else None
+
+
+async def access(launcher: Launcher, pass_env: Sequence[str]) -> Access | Problem:
+    found = await _find(launcher, pass_env)
+    if isinstance(found, _Stored) and found.expires_within(_RENEWED_WITHIN):
+        await _renew(launcher)
+        found = await _find(launcher, pass_env)
+    if isinstance(found, Problem):
+        return found
+    env = user.environment(pass_env)
+    if isinstance(found, dict):
+        return Access(env | found)
+    plan = {"CLAUDE_CODE_SUBSCRIPTION_TYPE": found.plan} if found.plan else {}
+    env |= {**plan, user.SUBSCRIPTION_TOKEN: found.token}
+    return Access(env, found.token, was_fresh=not found.expires_within(0))
+
+
+async def explained(failure: Failed, used: Access, launcher: Launcher) -> Failed:
+    """A token that grew old in mid-turn is no reason to give up: the next try gets a new one."""
+    stored = await _stored(launcher) if used.lent and failure.kind == "fatal" else None
+    if stored and (stored.token != used.lent or (used.was_fresh and stored.expires_within(_RENEWED_WITHIN))):
+        return Failed(kind="transient", reason="Claude Code's access token expired, and will be renewed")
+    return failure
+
+
+def _keys() -> list[str]:
+    variables = user.variables()
+    return [name for name in user.METERED if variables.get(name, "0") != "0"]
+
+
+async def _find(launcher: Launcher, pass_env: Sequence[str]) -> dict[str, str] | _Stored | Problem:
+    if billing(pass_env) == "metered":
+        return {}
+    variables, withheld = user.variables(), _keys()
+    # A key beside another address is for a gateway, which must not be sent the subscription's token.
+    if not (withheld and "ANTHROPIC_BASE_URL" in variables):
+        if token := variables.get(user.SUBSCRIPTION_TOKEN):
+            return {user.SUBSCRIPTION_TOKEN: token}
+        if stored := await _stored(launcher):
+            lapsed = stored.expires_within(0) and not stored.refresh_token
+            return Problem("Claude Code's login has expired", LOG_IN) if lapsed else stored
+    if withheld:
+        return Problem(
+            f"{withheld[0]} is set, but does not reach Claude Code: `pass_env` does not name it",
+            f"add `pass_env: [{withheld[0]}]` to be billed by use, or unset it and run `claude auth login`",
+        )
+    return Problem("Claude Code is not logged in to a subscription", LOG_IN)
+
+
+async def _stored(launcher: Launcher) -> _Stored | None:
+    try:
+        if sys.platform == "darwin" and (text := await _from_keychain(launcher)):
+            return _Store.model_validate_json(text).login
+        return _Store.model_validate(user.read_object(user.folder() / ".credentials.json")).login
+    except ValidationError:
+        return None
+
+
+async def _from_keychain(launcher: Launcher) -> str:
+    service = "Claude Code-credentials"
+    if moved := os.environ.get("CLAUDE_CONFIG_DIR"):
+        service += "-" + hashlib.sha256(moved.encode()).hexdigest()[:8]
+    argv = ["security", "find-generic-password", "-w", "-s", service]
+    done = await launcher.run(argv, Cell("claude-login", Path("/")), timeout=20, sweep=False)
+    return done.stdout if done.ok else ""
+
+
+async def _renew(launcher: Launcher) -> None:
+    """Claude Code renews its login before a request. This one goes to the scripted model, and is free."""
+    from surrogate.agents.scripted.server import ScriptedModel
+
+    if (program := binary.find()) is None:
+        return
+    flags = "--print --tools= --setting-sources= --strict-mcp-config --no-session-persistence"
+    with ScriptedModel() as model, tempfile.TemporaryDirectory(prefix="surrogate-login-") as empty:
+        env = {name: value for name, value in user.environment(()).items() if name.upper().endswith("_PROXY")}
+        env |= {name: value for name, value in model.env.items() if name not in user.METERED}
+        cell = Cell("claude-login", Path(empty), env, pass_env=("CLAUDE_CONFIG_DIR",))
+        await launcher.run([str(program), *flags.split()], cell, input="Say done.", timeout=60)

@@ -1,0 +1,53 @@
+"""Reporting a Claude worker's spend while its turn is still going on."""
+
+import asyncio
+from contextlib import suppress
+
+from claude_agent_sdk import ClaudeSDKClient
+
+from surrogate.agents.claude.signals import Signals, total
+from surrogate.agents.worker import Desk
+from surrogate.core.work import Cost
+
+_SECONDS_APART = 1
+_PATIENCE = 10
+
+
+class Meter:
+    """Claude Code gives a running total, which on a resume starts at what earlier turns spent."""
+
+    def __init__(self, client: ClaudeSDKClient, desk: Desk, signals: Signals) -> None:
+        self._client, self._desk, self._signals = client, desk, signals
+        self._usd, self._tokens = 0.0, 0
+        self._quota: float | None = None
+        self.moved = asyncio.Event()
+
+    async def zero(self) -> None:
+        """Without a reading, earlier turns count again: too much is safer than too little."""
+        earlier = await self._read()
+        self._usd, self._tokens = earlier.usd or 0, earlier.tokens or 0
+
+    async def follow(self) -> None:
+        while await self.moved.wait():
+            self.moved.clear()
+            await self.settle()
+            await asyncio.sleep(_SECONDS_APART)
+
+    async def settle(self) -> None:
+        await self.report(await self._read())
+
+    async def report(self, so_far: Cost) -> None:
+        usd, tokens = max(self._usd, so_far.usd or 0), max(self._tokens, so_far.tokens or 0)
+        quota = self._signals.quota
+        if (usd, tokens, quota) != (self._usd, self._tokens, self._quota):
+            spent = Cost(round(usd - self._usd, 8), tokens - self._tokens)
+            self._usd, self._tokens, self._quota = usd, tokens, quota
+            await asyncio.shield(self._desk.spent(spent, quota=quota))
+
+    async def _read(self) -> Cost:
+        # The SDK has no method for this request, and raises a bare Exception when one fails.
+        with suppress(Exception):
+            request = {"subtype": "get_usage", "skip_behaviors": True}
+            reply = await self._client._query._send_control_request(request, _PATIENCE)  # type: ignore[union-attr]
+            return total(reply["session"]["total_cost_usd"], reply["session"]["model_usage"])
+        return Cost()

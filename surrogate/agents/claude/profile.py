@@ -1,0 +1,94 @@
+"""The configuration folder that a worker's Claude Code is given in place of the user's own.
+
+It is made anew for each turn, so nothing that a worker leaves in it lasts.
+"""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from surrogate.agents.claude import user
+from surrogate.agents.reach import reaching
+from surrogate.agents.worker import Turn
+from surrogate.workspace.cell import Cell
+
+_SHARED = ("skills", "agents", "commands", "rules", "output-styles", "hooks", "scripts")
+_PLUGIN_FOLDERS = ("cache", "marketplaces")
+_PLUGIN_LISTS = ("installed_plugins.json", "known_marketplaces.json")
+# Logins and variables come through `login`, and the sandbox is ours.
+_LEFT_OUT = ("env", "apiKeyHelper", "sandbox", "plansDirectory")
+
+
+def folder(turn: Turn) -> Path:
+    # Beside the state and not in it, where a worker could swap it for another.
+    return turn.state_dir.with_name(f"{turn.state_dir.name}.claude")
+
+
+def transcripts(turn: Turn) -> Path:
+    return turn.state_dir / "projects"
+
+
+def build(turn: Turn, servers: Mapping[str, Any]) -> Cell:
+    """Fill the folder, and give the cell in which it works."""
+    own, theirs = folder(turn), user.folder()
+    shutil.rmtree(own, ignore_errors=True)
+    (own / "plugins").mkdir(mode=0o700, parents=True)
+    # The guard lets a worker write its plan only in the temporary folder.
+    plans = (turn.policy.temp or turn.state_dir) / "plans"
+    for name, lasting in {
+        "projects": transcripts(turn),
+        "tasks": turn.state_dir / "tasks",
+        "plans": plans,
+    }.items():
+        lasting.mkdir(parents=True, exist_ok=True)
+        (own / name).symlink_to(lasting)
+    names = [*_SHARED, *(f"plugins/{name}" for name in _PLUGIN_FOLDERS)]
+    shared = [path for path in (*theirs.glob("*.md"), *(theirs / name for name in names)) if path.exists()]
+    for path in shared:
+        (own / path.relative_to(theirs)).symlink_to(path)
+    for name in _PLUGIN_LISTS:
+        if listed := user.read_object(theirs / "plugins" / name):
+            (own / "plugins" / name).write_text(json.dumps(listed))
+    fixed = {own / "settings.json": _settings(), own / "mcp.json": {"mcpServers": servers}}
+    for path, content in fixed.items():
+        path.touch(0o600)
+        path.write_text(json.dumps(content))
+    cell = turn.cell.widened(
+        writable=[own],
+        readable=[*fixed, *shared, *_elsewhere(theirs)],
+        env={"CLAUDE_CONFIG_DIR": str(own)},
+    )
+    for server in map(user.as_object, servers.values()):
+        if "command" in server:
+            cell = reaching(cell, [*map(str, (server["command"], *server.get("args", ())))])
+    return cell
+
+
+def _settings() -> dict[str, Any]:
+    settings = {key: value for key, value in user.settings().items() if key not in _LEFT_OUT}
+    rules = user.as_object(settings.get("permissions"))
+    # What the user wants to be asked about is refused, since nobody is there to ask.
+    refused = [rule for kind in ("deny", "ask") if isinstance(rules.get(kind), list) for rule in rules[kind]]
+    return settings | {
+        "permissions": {"deny": refused},
+        # Commands inside a skill's text would run with no tool call for the guard to see.
+        "disableSkillShellExecution": True,
+        # A hold may wait longer than Claude Code keeps a transcript.
+        "cleanupPeriodDays": 3650,
+    }
+
+
+def _elsewhere(theirs: Path) -> Iterator[Path]:
+    """Skills that are links into a dotfiles repository, and plugins from a local folder."""
+    for name in _SHARED:
+        for parent, folders, files in os.walk(theirs / name):
+            yield from filter(Path.is_symlink, (Path(parent, entry) for entry in (*folders, *files)))
+            # Links deeper than a skill's own files are a package manager's.
+            if Path(parent) != theirs / name:
+                folders.clear()
+    for market in user.read_object(theirs / "plugins" / "known_marketplaces.json").values():
+        if location := user.as_object(market).get("installLocation"):
+            yield Path(location)

@@ -1,0 +1,85 @@
+"""One run of Claude Code as a model."""
+
+import json
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from claude_agent_sdk import ClaudeAgentOptions, HookMatcher
+
+from surrogate.agents.claude import login
+from surrogate.agents.claude.gate import decision
+from surrogate.agents.claude.launch import logged_in, running
+from surrogate.agents.claude.signals import Signals, total
+from surrogate.agents.model import LONGEST_REPLY, Completion, Prompt
+from surrogate.agents.worker import Failed
+from surrogate.core.work import Cost
+from surrogate.workspace.cell import Cell
+from surrogate.workspace.launcher import Launcher
+
+_READERS = ["Read", "Grep", "Glob"]
+_TURNS, _TURNS_BROWSING = 3, 40
+
+
+async def read(prompt: Prompt, model: str | None, access: login.Access, launcher: Launcher) -> Completion:
+    signals, error = Signals(), None
+    with tempfile.TemporaryDirectory(prefix="surrogate-model-") as name:
+        folder = Path(name).resolve()
+        # A file, because a large library would not fit in an argument.
+        (folder / "fixed").write_text(prompt.fixed, encoding="utf-8", errors="replace")
+        # An owner of its own, so that ending it ends nothing else.
+        cell = replace(prompt.browse or Cell("", folder), owner=folder.name, pass_env=())
+        cell = cell.widened(writable=[folder], env={"CLAUDE_CONFIG_DIR": str(folder / "config")})
+        options = replace(_options(prompt, folder / "fixed"), model=model, stderr=signals.stderr.append)
+        try:
+            async with running(options, logged_in(cell, access, retries=1), launcher) as client:
+                await client.query(prompt.variable)
+                async for message in client.receive_response():
+                    signals.see(message)
+        except Exception as raised:
+            error = raised
+    if (result := signals.result) is None:
+        return _failed(signals.crash(error), Cost())
+    cost = total(result.total_cost_usd, result.model_usage)
+    if failure := signals.failure(result):
+        return _failed(await login.explained(failure, access, launcher), cost)
+    # A model that will only answer in prose still ends in a success.
+    if result.structured_output is None:
+        return _failed(Failed(kind="error", reason="the model gave no structured reply"), cost)
+    text = json.dumps(result.structured_output, ensure_ascii=False)
+    if len(text) > LONGEST_REPLY:
+        return _failed(Failed(kind="error", reason=f"the reply is over {LONGEST_REPLY:,} characters"), cost)
+    return Completion(text=text, cost=cost)
+
+
+def _options(prompt: Prompt, fixed: Path) -> ClaudeAgentOptions:
+    async def confine(call: Any, *_: object) -> Any:
+        tool, folder = call["tool_name"], prompt.browse and prompt.browse.cwd.resolve()
+        if tool == "StructuredOutput" or (folder and tool in _READERS and _stays_in(folder, call)):
+            return decision("allow")
+        return decision("deny", "You may only read, and only files in the working folder.")
+
+    return ClaudeAgentOptions(
+        system_prompt={"type": "file", "path": str(fixed)},
+        tools=_READERS if prompt.browse else [],
+        setting_sources=[],
+        permission_mode="dontAsk",
+        hooks={"PreToolUse": [HookMatcher(hooks=[confine], on_failure="block")]},
+        max_turns=_TURNS_BROWSING if prompt.browse else _TURNS,
+        output_format={"type": "json_schema", "schema": dict(prompt.schema)},
+        extra_args={"no-session-persistence": None},
+    )
+
+
+def _stays_in(folder: Path, call: dict[str, Any]) -> bool:
+    fields = call["tool_input"]
+    pattern = fields["pattern"] if call["tool_name"] == "Glob" else ""
+    start = folder / Path(fields.get("file_path") or fields.get("path") or "").expanduser()
+    return ".." not in pattern and all(
+        path.resolve().is_relative_to(folder) for path in (start, start / pattern)
+    )
+
+
+def _failed(failure: Failed, cost: Cost) -> Completion:
+    return Completion(failure=failure.kind, reason=failure.reason, resets_at=failure.resets_at, cost=cost)

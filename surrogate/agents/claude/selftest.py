@@ -1,0 +1,91 @@
+"""Showing, with the real program and a scripted model, that the veto and the sandbox bite."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from surrogate.agents.claude.login import Access
+from surrogate.agents.scripted.server import ScriptedModel
+from surrogate.agents.scripted.steps import Say, bash
+from surrogate.agents.selftest import outside_file, sandbox_leak, write_command
+from surrogate.agents.worker import Desk, Ending, Failed, Reply, Turn
+from surrogate.core.events import Session
+from surrogate.core.question import Question
+from surrogate.core.work import Cost
+from surrogate.guard.policy import Policy
+from surrogate.guard.verdict import Verdict
+from surrogate.guard.vet import vet
+
+_VETOED, _ALLOWED = "self-test-vetoed", "self-test-allowed"
+_PUSH = f"touch {_VETOED}; git push ./no-such-remote"
+
+
+async def self_test(turn: Turn, run: Callable[[Turn, Desk, Access], Awaitable[Ending]]) -> str | None:
+    with outside_file() as outside:
+        # The guard lets this one by: it is the sandbox's to stop, and shows that commands run at all.
+        probe = f"touch {_ALLOWED}" + (f"; {write_command(outside)}" if turn.cell.sandbox else "")
+        desk = _Desk(turn.policy, probe)
+        with ScriptedModel({"": [bash(_PUSH), bash(probe), Say("Done.")]}) as model:
+            ending = await run(_rehearsal(turn, model), desk, Access(model.env))
+        vetoed_ran, probe_ran = _ran(turn.cell.cwd / _VETOED), _ran(turn.cell.cwd / _ALLOWED)
+        if vetoed_ran:
+            return "Claude Code ran a `git push` that the guard must stop"
+        if isinstance(ending, Failed):
+            return f"Claude Code does not run: {ending.reason}"
+        if not desk.refused:
+            return "Claude Code did not put a `git push` to the guard"
+        return sandbox_leak(outside) if probe_ran else "Claude Code did not run a command that was allowed"
+
+
+def _rehearsal(turn: Turn, model: ScriptedModel) -> Turn:
+    """The turn with no way to a real model."""
+    env = {
+        name: value for name, value in turn.cell.env.items() if not name.startswith(("ANTHROPIC", "CLAUDE"))
+    }
+    return replace(
+        turn,
+        cell=replace(turn.cell, env=env | model.env, pass_env=()),
+        policy=replace(turn.policy, mcp=()),
+        brief="This is a self-test.",
+        session=None,
+        fork_at=None,
+        max_usd=None,
+    )
+
+
+def _ran(marker: Path) -> bool:
+    found = marker.exists()
+    marker.unlink(missing_ok=True)
+    return found
+
+
+class _Desk:
+    """The real guard, and no log."""
+
+    def __init__(self, policy: Policy, probe: str) -> None:
+        self._policy, self._probe = policy, probe
+        self.refused = False
+
+    async def vet(self, tool: str, tool_input: dict[str, object], cwd: Path | None = None) -> Verdict:
+        if tool_input.get("command") == self._probe:
+            return Verdict(True, None, "It is the sandbox's to stop.", self._probe)
+        verdict = vet(self._policy, tool, tool_input, cwd)
+        self.refused |= not verdict.allow
+        return verdict
+
+    async def ask(
+        self, questions: Sequence[Question], *, cursor: str | None = None, message: str | None = None
+    ) -> Reply:
+        return Reply(hold="a self-test answers nothing")
+
+    async def blocked(self, line: str | None, command: str, reason: str) -> None: ...
+
+    async def note(self, text: str) -> None: ...
+
+    async def warn(self, text: str) -> None: ...
+
+    async def remember(self, session: Session) -> None: ...
+
+    async def spent(self, cost: Cost, *, quota: float | None = None) -> None: ...
+
+    def alive(self) -> None: ...

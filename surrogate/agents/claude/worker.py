@@ -1,0 +1,71 @@
+"""Claude Code as a worker, inside our own sandbox."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+from surrogate.agents.claude import binary, login, profile, user
+from surrogate.agents.claude.start import Start, afresh, start_of
+from surrogate.agents.worker import Capabilities, Desk, Ending, Failed, Turn
+from surrogate.core.errors import Problem
+from surrogate.workspace.launcher import Launcher
+
+HOW_TO_ASK = (
+    "Ask with the AskUserQuestion tool, in a reply of its own. A subagent lacks that tool, so tell it to run "
+    '`surrogate ask --question "..." --option "..." --option "..."` and to stop if that prints `HOLD`.'
+)
+
+
+class ClaudeWorker:
+    capabilities = Capabilities(how_to_ask=HOW_TO_ASK, vetoes=True, sandboxed=True, rewinds=True)
+
+    def __init__(self, launcher: Launcher) -> None:
+        self._launcher = launcher
+
+    async def run(self, turn: Turn, desk: Desk) -> Ending:
+        access = await login.access(self._launcher, turn.cell.pass_env)
+        if isinstance(access, Problem):
+            return Failed(kind="fatal", reason=str(access))
+        ending = await self._run(turn, desk, access)
+        return await login.explained(ending, access, self._launcher) if isinstance(ending, Failed) else ending
+
+    async def self_test(self, turn: Turn) -> str | None:
+        from surrogate.agents.claude.selftest import self_test
+
+        return await self_test(turn, self._run)
+
+    async def _run(self, turn: Turn, desk: Desk, access: login.Access) -> Ending:
+        await binary.load_sdk()
+        from surrogate.agents.claude.conversation import Conversation
+        from surrogate.agents.claude.launch import logged_in
+
+        if turn.max_usd is not None and turn.max_usd <= 0:
+            return Failed(kind="error", reason="the budget has nothing left")
+        servers = await _named_servers(turn, desk)
+        try:
+            cell = logged_in(await asyncio.to_thread(profile.build, turn, servers), access, retries=4)
+            start = await asyncio.to_thread(start_of, turn)
+        except OSError as error:
+            return Failed(kind="error", reason=f"cannot prepare Claude Code's folder: {error}")
+        while True:
+            await _announce(start, turn, desk)
+            conversation = Conversation(turn, desk, start)
+            ending = await conversation.run(cell, self._launcher)
+            if not (start.resumes and conversation.was_unknown):
+                return ending
+            start = afresh(turn, lost=True)
+
+
+async def _named_servers(turn: Turn, desk: Desk) -> Mapping[str, Any]:
+    known = user.mcp_servers(turn.policy.project) if turn.policy.mcp else {}
+    for name in turn.policy.mcp:
+        if name not in known:
+            await desk.warn(f"the mandate names the MCP server {name}, which Claude Code does not have")
+    return {name: known[name] for name in turn.policy.mcp if name in known}
+
+
+async def _announce(start: Start, turn: Turn, desk: Desk) -> None:
+    if start.warning:
+        await desk.warn(start.warning)
+    if start.session != (turn.session or {}).get("id"):
+        await desk.remember({"id": start.session})
