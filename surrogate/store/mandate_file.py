@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from surrogate.core.catalog import CATALOGS
 from surrogate.core.durations import spelled
 from surrogate.core.graph import find_cycle
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.naming import made_id, suggestion
 from surrogate.store.document import Node, Problems, read_text
 from surrogate.store.mandate_keys import MANDATE_KEYS, TASK_KEYS
-from surrogate.store.values import read_keys
+from surrogate.store.values import read_keys, shown
 from surrogate.store.yaml_reader import parse_yaml
 from surrogate.store.yaml_writer import without_defaults, yaml_text
 
@@ -21,13 +22,13 @@ SMALLEST = "write at least `tasks: [{project: ., goal: What to do}]`"
 
 def load_mandate(path: Path | str, need_tasks: bool = True) -> Mandate:
     """Read a mandate in YAML or the team-flow skill's Markdown. BadInput names every mistake."""
-    return read_mandate(Path(path), need_tasks)[0]
+    return parse_mandate(read_text(Path(path)), Path(path), need_tasks)[0]
 
 
-def read_mandate(path: Path, need_tasks: bool = True) -> tuple[Mandate, Node]:
+def parse_mandate(text: str, path: Path, need_tasks: bool = True) -> tuple[Mandate, Node]:
     """The mandate, and what was written, for the lines of mistakes that are found later."""
     problems = Problems()
-    root = parse_yaml(read_text(path), str(path), problems)
+    root = parse_yaml(text, str(path), problems)
     if root.blank:
         raise root.wrong("the mandate is empty", SMALLEST)
     values = read_keys(root, MANDATE_KEYS, problems, ["tasks"] * need_tasks)
@@ -41,8 +42,9 @@ def read_mandate(path: Path, need_tasks: bool = True) -> tuple[Mandate, Node]:
     mandate = Mandate(tasks=_tasks(nodes, path.absolute().parent, problems), **values)
     _check_dependencies(mandate.tasks, nodes, problems)
     _check_grants(mandate, root, problems)
+    _check_points(mandate, root, problems)
     problems.settle()
-    return mandate, root
+    return _with_point_names(mandate), root
 
 
 def mandate_text(mandate: Mandate) -> str:
@@ -71,7 +73,7 @@ def _tasks(nodes: list[Node], folder: Path, problems: Problems) -> tuple[TaskSpe
             problems.add(node.at("id").problem(what, "give each task an id of its own"))
     tasks = []
     for node, values in zip(nodes, written, strict=True):
-        task = TaskSpec(**{"id": "", "project": "", "goal": ""} | values)
+        task = replace(TaskSpec(id="", project="", goal=""), **values)
         name = task.id or made_id(task.change or task.goal, taken)
         taken.setdefault(name, node)
         project = os.path.abspath(folder / os.path.expanduser(task.project))
@@ -106,3 +108,25 @@ def _check_grants(mandate: Mandate, root: Node, problems: Problems) -> None:
             if ids and name not in ids:
                 what = f"the grant names `{name}`, which is no task"
                 problems.add(node.at("tasks", index).problem(what, suggestion(name, ids)))
+
+
+def _check_points(mandate: Mandate, root: Node, problems: Problems) -> None:
+    if not (catalog := CATALOGS.get(mandate.catalog)):
+        return
+    grants = zip(mandate.grants, root.at("grants").items, strict=False)
+    named = [node.at("point") for grant, node in grants if grant.point]
+    for node in named + (written.items if (written := root.get("infer")) and mandate.infer else []):
+        if isinstance(node.value, str) and not catalog.find(node.value):
+            what = f"{shown(node)} is no point of the {catalog.name} catalog"
+            problems.add(node.problem(what, suggestion(node.value, catalog.points)))
+
+
+def _with_point_names(mandate: Mandate) -> Mandate:
+    """Points as the catalog spells them."""
+    catalog = CATALOGS.get(mandate.catalog)
+
+    def name(given: str) -> str:
+        return point.name if catalog and (point := catalog.find(given)) else given
+
+    grants = tuple(replace(grant, point=grant.point and name(grant.point)) for grant in mandate.grants)
+    return replace(mandate, grants=grants, infer=tuple(map(name, mandate.infer)))

@@ -1,0 +1,145 @@
+"""From a mandate to the night that it would open. Nothing is written, and nothing of the user's is run."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from tzlocal import get_localzone
+
+from surrogate.agents.registry import billing, judge_agent
+from surrogate.coordinator.copied_databases import copied_paths, databases_of
+from surrogate.coordinator.placing import Place, check_branch, find_place
+from surrogate.core.authority import why_grant_cannot_apply
+from surrogate.core.catalog import CATALOGS
+from surrogate.core.errors import BadInput
+from surrogate.core.events import Billing, NightOpened
+from surrogate.core.mandate import Mandate, TaskSpec
+from surrogate.core.preferences import Library, Preference
+from surrogate.core.until import deadline
+from surrogate.store.document import Node, Problems, read_text
+from surrogate.store.home import Home
+from surrogate.store.library import load_library
+from surrogate.store.mandate_file import mandate_text, parse_mandate
+from surrogate.workspace.launcher import Launcher
+
+DEFAULT_CAP_USD = 20.0
+METERED_KEYS = {"ANTHROPIC_API_KEY": "claude", "OPENAI_API_KEY": "codex", "CODEX_API_KEY": "codex"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    opened: NightOpened
+    # Why each grant that could never apply cannot, by its number from 1.
+    dead_grants: dict[int, str]
+    # Projects with uncommitted changes.
+    dirty: frozenset[str]
+    # By task: the databases that its copied files and `env` name.
+    databases: dict[str, tuple[str, ...]]
+
+
+def local_time(now: datetime) -> datetime:
+    """`now` in the user's zone, which knows when the clocks change."""
+    try:
+        return now.astimezone(get_localzone())
+    except (LookupError, ValueError):
+        # A TZ such as CST-8 names no zone, yet the system knows its offset.
+        return now.astimezone()
+
+
+async def plan_night(home: Home, source: Path | Mandate, launcher: Launcher, now: datetime) -> Plan:
+    """Raises BadInput with all that would keep the night from starting."""
+    if isinstance(source, Path):
+        return await _plan(home, *parse_mandate(read_text(source), source), launcher, local_time(now))
+    # A mandate made in code gets the same checks as a written one, but has no lines to point at.
+    nowhere = Path("unwritten.yaml")
+    try:
+        return await _plan(home, *parse_mandate(mandate_text(source), nowhere), launcher, local_time(now))
+    except BadInput as error:
+        placed = (replace(p, file=None, line=None) if p.file == str(nowhere) else p for p in error.problems)
+        raise BadInput(*placed) from None
+
+
+async def _plan(home: Home, mandate: Mandate, written: Node, launcher: Launcher, now: datetime) -> Plan:
+    problems, night = Problems(), home.unused_night(now.date())
+    with problems.gathered():
+        library = load_library(home)
+    try:
+        until = deadline(mandate.until, now)
+    except ValueError as error:
+        problems.add(written.at("until").problem(*f"`until`: {error}".rsplit("; ", 1)))
+    places: dict[tuple[str, str | None, bool], Place] = {}
+    tasks, bases = [], {}
+    for task, node in zip(mandate.tasks, written.at("tasks").items, strict=True):
+        with problems.gathered():
+            key = task.project, task.base, task.in_place
+            place = places[key] = places.get(key) or await find_place(home, launcher, task, node)
+            check_branch(night, task, place, node)
+            defaults = {name: value for name, value in place.files.defaults.items() if not node.get(name)}
+            tasks.append(replace(task, project=str(place.root), **defaults))
+            bases[task.id] = place.commit
+    problems.settle()
+
+    mandate = replace(mandate, tasks=tuple(tasks))
+    library = _joined(library, *(place.files.library for place in places.values()))
+    agents = [task.agent_name for task in tasks] + [judge_agent(mandate)]
+    billed = {agent: billing(agent, mandate.pass_env) for agent in agents if agent != "none"}
+    dead_grants = _dead_grants(mandate)
+    warnings = [
+        *(warning for place in places.values() for warning in place.warnings),
+        *(f"grant {number} can never apply: {why}" for number, why in dead_grants.items()),
+        *_warnings(mandate, library, billed),
+    ]
+    passes_key = any(os.environ.get(name) for name in mandate.pass_env if name in METERED_KEYS)
+    if mandate.budget.usd is None and (passes_key or "metered" in billed.values()):
+        mandate = replace(mandate, budget=replace(mandate.budget, usd=DEFAULT_CAP_USD))
+    return Plan(
+        opened=NightOpened(
+            night=night,
+            mandate=mandate,
+            library=library,
+            bases=bases,
+            until=until,
+            billing=billed,
+            warnings=tuple(dict.fromkeys(warnings)),
+        ),
+        dead_grants=dead_grants,
+        dirty=frozenset(str(place.root) for place in places.values() if place.dirty),
+        databases={task.id: databases_of(task) for task in tasks},
+    )
+
+
+def _joined(*libraries: Library) -> Library:
+    """Of two entries with one id for one project the first stays, so the user's outranks the repository's."""
+    entries: dict[tuple[str | None, str], Preference] = {}
+    for entry in (entry for library in libraries for entry in library.entries):
+        entries.setdefault((entry.project, entry.id), entry)
+    red_lines = dict.fromkeys(line for library in libraries for line in library.red_lines)
+    return Library(entries=tuple(entries.values()), red_lines=tuple(red_lines))
+
+
+def _dead_grants(mandate: Mandate) -> dict[int, str]:
+    if mandate.catalog not in CATALOGS:
+        return {}
+    reasons = (why_grant_cannot_apply(mandate, grant) for grant in mandate.grants)
+    return {number: why for number, why in enumerate(reasons, 1) if why}
+
+
+def _warnings(mandate: Mandate, library: Library, billed: dict[str, Billing]) -> Iterator[str]:
+    if not library.entries:
+        yield "the preference library is empty, so nearly every question will be held: run `surrogate init`"
+    for name, agent in METERED_KEYS.items():
+        if agent in billed and os.environ.get(name) and name not in mandate.pass_env:
+            yield f"{name} is set in this shell but does not reach {agent}: add it to `pass_env` to use it"
+    for name in mandate.pass_env:
+        if name not in os.environ:
+            yield f"`pass_env` names {name}, which is not set in this shell"
+    for task in mandate.tasks:
+        yield from _missing_copies(task)
+
+
+def _missing_copies(task: TaskSpec) -> Iterator[str]:
+    for pattern in task.copy:
+        if not copied_paths(Path(task.project), pattern):
+            yield f"`copy` names {pattern}, which is not in {task.project}"

@@ -1,0 +1,59 @@
+"""What a project brings to the night in its `.surrogate` folder."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from surrogate.core.preferences import Library
+from surrogate.store.accepted import DEFAULTS_FILE, PREFERENCES_FOLDER, Accepted, parse_defaults
+from surrogate.store.document import as_text
+from surrogate.store.home import Home
+from surrogate.store.library_reader import parse_library
+from surrogate.workspace.project import Project, fields
+
+
+@dataclass(frozen=True)
+class ProjectFiles:
+    defaults: dict[str, Any] = field(default_factory=dict)
+    library: Library = field(default_factory=Library)
+    warnings: tuple[str, ...] = ()
+
+
+async def committed_files(project: Project, commit: str) -> dict[str, str]:
+    """The texts of the project's own files, by their names from its root."""
+    listed = await project.git(
+        "ls-tree", "-z", "--name-only", commit, "--", DEFAULTS_FILE, PREFERENCES_FOLDER
+    )
+    names = [name for name in fields(listed) if name.lower().endswith((".yaml", ".yml"))]
+    return {name: text for name in names if (text := await project.read(commit, name)) is not None}
+
+
+def parse_files(root: Path, files: Mapping[str, str]) -> ProjectFiles:
+    texts = {
+        str(root / name): as_text(text.encode(errors="replace"), str(root / name))
+        for name, text in files.items()
+    }
+    defaults = parse_defaults(texts.pop(str(root / DEFAULTS_FILE), ""), str(root / DEFAULTS_FILE))
+    library = parse_library(texts)
+    entries = tuple(replace(entry, project=str(root)) for entry in library.entries)
+    return ProjectFiles(defaults, replace(library, entries=entries))
+
+
+async def accepted_files(home: Home, project: Project, commit: str, base: str | None) -> ProjectFiles:
+    """Files that the user has not accepted are not even parsed."""
+    accepted = Accepted(home, project.path)
+    files = await committed_files(project, commit) if commit else {}
+    counted = {name: text for name, text in files.items() if accepted.covers(name, text)}
+    if DEFAULTS_FILE not in files and accepted.defaults is not None:
+        counted[DEFAULTS_FILE] = accepted.defaults
+    command = shlex.join(
+        ["surrogate", "prefs", "accept", str(project.path), *(("--base", base) if base else ())]
+    )
+    warnings = tuple(
+        f"{project.path / name} is ignored until you accept what it now says: run `{command}`"
+        for name in files
+        if name not in counted
+    )
+    return replace(parse_files(project.path, counted), warnings=warnings)
