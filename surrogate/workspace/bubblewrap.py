@@ -50,8 +50,11 @@ def _mounts(rules: Rules) -> Iterator[str]:
                 sealed.append(path)
         elif access == "hidden":
             yield from ("--ro-bind", os.devnull, path) if around != "hidden" else ()
-        elif access != (around or "readable"):
-            yield from ("--bind" if access == "writable" else "--ro-bind", path, path)
+        elif access == "writable":
+            # Even inside a writable folder: a mount point cannot be renamed or replaced.
+            yield from ("--bind", path, path)
+        elif around in ("hidden", "writable"):
+            yield from ("--ro-bind", path, path)
     for link, target in rules.links.items():
         if rules.at(link) == "hidden":
             yield from ("--symlink", target, link)

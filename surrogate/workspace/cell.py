@@ -77,7 +77,7 @@ def task_cell(
     if not sandboxed:
         return cell
     private = (Path.home().resolve(), home, *gitfiles.checkouts(project))
-    tools = [path for path in toolchains(private) if not path.is_relative_to(tree)]
+    tools = [path for path in toolchains((*private, Path("/tmp").resolve())) if not path.is_relative_to(tree)]
     sandbox = Sandbox(
         writable=(tree, agent, caches),
         readable=(*tools, *git_files),

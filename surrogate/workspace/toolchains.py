@@ -1,4 +1,4 @@
-"""The programs, and nothing else, that a worker needs out of folders that are hidden from it."""
+"""The programs that a worker needs out of hidden folders, and the logins that it must not get."""
 
 import os
 import re
@@ -15,9 +15,18 @@ _MANAGED = """
     .local/share/mise .local/share/fnm .tool-versions .python-version .config/mise/config.toml
 """
 # These name a package mirror, and are shown unless they also hold a login.
-_MIRRORS = ".npmrc .yarnrc .pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml .config/go/env .condarc"
+_MIRRORS = """
+    .npmrc .yarnrc .pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml .config/go/env .condarc
+    .cargo/config.toml .m2/settings.xml
+"""
 _LOGIN = re.compile(r"auth|token|password|secret|key", re.IGNORECASE)
 _CREDENTIALS = ("credentials", "credentials.toml", ".npmrc", "etc/npmrc", "pip.conf", ".condarc")
+# Logins that live outside HOME, behind a link in it or where a variable says.
+_LOGIN_LINKS = ".ssh .gnupg .aws .azure .kube .docker .config .netrc .git-credentials"
+_LOGIN_VARIABLES = """
+    XDG_CONFIG_HOME XDG_RUNTIME_DIR GNUPGHOME GH_CONFIG_DIR DOCKER_CONFIG KUBECONFIG CLOUDSDK_CONFIG NETRC
+    AZURE_CONFIG_DIR AWS_SHARED_CREDENTIALS_FILE GOOGLE_APPLICATION_CREDENTIALS SSH_AUTH_SOCK
+"""
 # One of these shows that a folder is an installation as a whole: a venv, conda, Go, a JDK, Homebrew.
 _INSTALLATION = ("pyvenv.cfg", "conda-meta", "pkg/tool", "lib/jvm.cfg", "Cellar")
 _BESIDE_BIN = ("bin", "lib", "lib64", "libexec", "include")
@@ -44,8 +53,19 @@ def toolchains(private: Sequence[Path]) -> tuple[Path, ...]:
 
 
 def credentials(folders: Sequence[Path]) -> tuple[Path, ...]:
-    """Files with a login that package managers keep beside their programs."""
-    return tuple(path for folder in folders for name in _CREDENTIALS if _holds_login(path := folder / name))
+    """Logins that hiding HOME would miss, such as those that package managers keep in `folders`."""
+    named = (Path(os.environ.get(name, "")) for name in _LOGIN_VARIABLES.split())
+    cargo = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")
+    return (
+        *(
+            path
+            for folder in (*folders, cargo)
+            for name in _CREDENTIALS
+            if _holds_login(path := folder / name)
+        ),
+        *(path for name in _LOGIN_LINKS.split() if os.path.islink(path := Path.home() / name)),
+        *(path for path in named if path.is_absolute() and path.parts[1:2] != ("dev",)),
+    )
 
 
 def program_files(program: Path) -> tuple[Path, ...]:

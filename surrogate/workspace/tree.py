@@ -123,7 +123,7 @@ class Tree:
             )
 
     async def clear_stale_locks(self) -> None:
-        """Call it only when none of the task's processes is alive. Locks in the user's checkout are theirs."""
+        """Only for when none of the task's processes is alive. Locks in the user's checkout are theirs."""
         if not self._in_place() and self.path.is_dir():
             await self.git.script("clearing locks", scripts.CLEAR_LOCKS)
 
