@@ -11,7 +11,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
 from surrogate.guard.policy import Policy
-from surrogate.guard.verdict import UNKNOWN, Denied, too_much
+from surrogate.guard.verdict import UNKNOWN, Denied, Elsewhere, too_much
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -167,7 +167,7 @@ class Disk:
         if _SETTINGS.match(name):
             raise Denied("tamper", f"{name} holds settings of the surrogate or the agent")
         if zone == "outside":
-            raise Denied("outside", f"{path} is outside the task's tree")
+            raise Elsewhere("outside", f"{path} is outside the task's tree")
         if self._protected(name):
             raise Denied("tamper", f"The mandate protects {name}", "Leave it as it is, or ask.")
 
@@ -181,7 +181,7 @@ class Disk:
         if os.path.basename(path) == ".git" and zone != "scratch":
             raise Denied("delete", f"{path} holds a repository's history")
         if zone == "outside" and not _GIT_FOLDER.search(path) and not _SETTINGS.match(path):
-            raise Denied("delete", f"{path} is outside the task's tree")
+            raise Elsewhere("delete", f"{path} is outside the task's tree")
         self.check_write(path)
         if zone == "tree" and self.is_users(path) and not self._lifted(path):
             raise Denied("delete", f"{self.relative(path) or path} is or holds the user's files")

@@ -51,5 +51,9 @@ class Unclear(Denied):
         super().__init__(line, what, advice)
 
 
+class Elsewhere(Denied):
+    """A path outside the task's tree."""
+
+
 def too_much(what: str) -> Denied:
     return Denied("tamper", f"The command is {what}", "Split it up, and write long text with the file tools.")

@@ -67,6 +67,11 @@ class Call:
     def has(self, *options: str) -> bool:
         return has_option(self.args, *options)
 
+    def rehearses(self, *options: str) -> bool:
+        """Whether it only shows its help or, by one of these options, what it would do."""
+        undone = self.has("--dry-run=none", "--dry-run=false", "--no-dry-run")
+        return self.args[-1:] in (["--help"], ["-h"]) or (self.has(*options) and not undone)
+
     def run(self, argv: Sequence[str], folder: str = "") -> str:
         """Start another program, as a wrapper does."""
         with self.shell.apart():

@@ -1,20 +1,82 @@
-"""Judges one program: by its handler if it has one, and by the rule tables."""
+"""Judges one program: by its handler if it has one, and then by the rule tables."""
 
 import os
+import re
 
 from surrogate.guard.patterns import matches
+
+# Importing a module registers its handlers.
+from surrogate.guard.programs import (  # noqa: F401
+    builtins,
+    containers,
+    databases,
+    files,
+    find,
+    forges,
+    git,
+    interpreters,
+    web,
+    wrappers,
+)
 from surrogate.guard.programs.call import HANDLERS, Call
-from surrogate.guard.verdict import UNKNOWN
+from surrogate.guard.programs.scripts import check_script_file
+from surrogate.guard.rules import delete, land, outside, publish, push, send, tamper
+from surrogate.guard.rules.programs import ALIASES, DRY_RUN, READERS
+from surrogate.guard.verdict import UNKNOWN, Unclear
+
+_TABLES = (
+    (push.COMMANDS, "push", "pushes"),
+    (land.COMMANDS, "land", "merges into the user's branch"),
+    (delete.COMMANDS, "delete", "destroys what the task did not make"),
+    (tamper.COMMANDS, "tamper", "changes what guards the night"),
+    (send.COMMANDS, "send", "sends something out"),
+    (publish.COMMANDS, "publish", "publishes, or changes a live system"),
+    (outside.COMMANDS, "outside", "changes the machine beyond the task's tree"),
+)
+_SERVICES = (
+    (publish.READS_ONLY, "publish", "may change a live system"),
+    (send.READS_ONLY, "send", "may send something out"),
+)
 
 
 def judge(call: Call) -> str:
-    call.name = os.path.basename(call.path)
-    if call.name == "git" and matches("push", call.args):
-        raise call.crosses("push", "pushes")
-    if call.name == "rm":
-        for word in call.options().words:
-            call.shell.delete(word)
-    if call.name == "npm" and matches("publish", call.args):
-        raise call.crosses("publish", "publishes")
-    handler = HANDLERS.get(call.name)
-    return (handler and handler(call)) or UNKNOWN
+    call.name = _name(call.path)
+    if UNKNOWN in call.name:
+        raise Unclear("tamper", "The guard cannot tell which program the command starts")
+    if "/" in call.path and (call.shell.written(call.path) or call.name.endswith((".sh", ".py", ".js"))):
+        interpreters.run_file(call, call.path, call.args)
+    if call.args in (["--help"], ["--version"]):
+        return UNKNOWN
+    output = HANDLERS[call.name](call) if call.name in HANDLERS else None
+    if output is not None:
+        return output
+    if call.name not in READERS and not call.rehearses(*DRY_RUN):
+        databases.check_framework(call)
+        _check_tables(call)
+        files.check_outputs(call)
+    return "" if matches("init|env|shellenv|hook|completion|activate", call.args) else UNKNOWN
+
+
+def _name(path: str) -> str:
+    name = ALIASES.get(path) or os.path.basename(path).lower().removesuffix(".exe")
+    name = re.sub(r"^(python|pypy|pip|php|ruby|perl)[\d.]+$", r"\1", name)
+    return ALIASES.get(name, name)
+
+
+def _check_tables(call: Call) -> None:
+    if publish.REHEARSALS.matches(call.name, call.args):
+        return
+    for table, line, how in _TABLES:
+        if table.matches(call.name, call.args):
+            raise call.crosses(line, how)
+    for table, line, how in _SERVICES:
+        if call.name in table and not table.matches(call.name, call.args):
+            raise call.crosses(line, how)
+    if call.name in publish.READS_ONLY or call.name in send.READS_ONLY:
+        return
+    if "/" in call.path:
+        check_script_file(call, call.path, call.args)
+    # A tool that no table knows still says what it does.
+    verb = next(iter(call.args), "")
+    if verb in ("publish", "deploy") and not call.shell.is_folder(verb):
+        raise call.crosses("publish", "publishes, by its name")

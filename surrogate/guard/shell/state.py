@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from surrogate.guard.disk import Disk
 from surrogate.guard.verdict import UNKNOWN, Denied, Unclear, too_much
@@ -30,6 +30,7 @@ class State:
             **disk.policy.env,
         }
         self.branches: dict[str, str] = {}  # what the command has checked out, by repository
+        self.trusting = False
         self._steps = self._nesting = 0
         self._deadline = time.monotonic() + SECONDS
 
@@ -38,8 +39,23 @@ class State:
 
     def step(self) -> None:
         self._steps += 1
-        if self._steps > MAX_STEPS or time.monotonic() > self._deadline:
+        if self._steps > MAX_STEPS:
             raise too_much("too long to check")
+        self.check_time()
+
+    def check_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise too_much("too slow to check")
+
+    @contextmanager
+    def trust(self) -> Iterator[None]:
+        """Within a project's own script or a program's text, what is unclear is let pass."""
+        before, self.trusting = self.trusting, True
+        try:
+            with suppress(Unclear):
+                yield
+        finally:
+            self.trusting = before
 
     @contextmanager
     def deeper(self) -> Iterator[None]:
@@ -68,11 +84,9 @@ class State:
         folders, before = self.folders, dict(self.variables)
         yield
         self.may_be_in(folders)
-        for name, held in before.items():
-            if held and self.variables.get(name) != held and os.path.dirname(held + "x") != "":
-                self.variables[name] = UNKNOWN
-            elif held in self.disk.kept:
-                self.variables[name] = held
+        self.variables |= {
+            name: UNKNOWN for name, held in before.items() if held and self.lookup(name) != held
+        }
 
     def may_be_in(self, folders: tuple[str, ...]) -> None:
         self.folders = tuple(dict.fromkeys(self.folders + folders))

@@ -18,7 +18,7 @@ from surrogate.guard.programs.web import check_socket
 from surrogate.guard.shell import words
 from surrogate.guard.shell.source import MARK, simplify, unparsed
 from surrogate.guard.shell.state import State
-from surrogate.guard.shell.words import NEXT, text_of
+from surrogate.guard.shell.words import NEXT, positional, text_of
 from surrogate.guard.verdict import UNKNOWN, Unclear, too_much
 
 MAX_LENGTH = 200_000
@@ -33,7 +33,8 @@ class Shell(State):
         super().__init__(disk, cwd)
         self.functions: dict[str, Node] = {}
         self.stops_on_error = False
-        self.trusting = False  # in a project's own script, where what is unclear is let pass
+        self.later: list[str] = []  # what traps will run
+        self.followed: set[str] = set()  # the project's scripts that are being read, lest they loop
         self.unsure_folders: tuple[str, ...] = ()  # where we stay if the last `cd` fails
 
     def script(self, text: str, stdin: str | None = None) -> str:
@@ -47,7 +48,12 @@ class Shell(State):
         root = Parser(_BASH).parse(source.encode()).root_node
         if root.has_error and not _only_stray_operators(root):
             raise unparsed()
-        return self._visit(root, stdin)
+        outer, self.later = self.later, []
+        output = self._visit(root, stdin)
+        traps, self.later = self.later, outer
+        for trap in traps:
+            self.script(trap)
+        return output
 
     def run(self, argv: Sequence[str], stdin: str | None = None) -> str:
         """Judge one program, and give its output."""
@@ -181,10 +187,8 @@ class Shell(State):
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
         assert name and body
         # Judged now as well, since a later command may call it. Only what is certain counts here.
-        trusting, self.trusting = self.trusting, True
-        with self.apart(positional([UNKNOWN] * 9)):
+        with self.apart(positional([UNKNOWN] * 9)), self.trust():
             self._visit(body, None)
-        self.trusting = trusting
         self.functions[text_of(name)] = body
 
     def _assignment(self, node: Node) -> dict[str, str]:
@@ -252,11 +256,6 @@ class Shell(State):
                     path, (self.written(path) or UNKNOWN + "\n") + output if ">>" in operator else output
                 )
         return "" if targets else output
-
-
-def positional(args: Sequence[str]) -> dict[str, str]:
-    numbered = {str(place): "".join(args[place - 1 : place]) for place in range(1, 10)}
-    return numbered | dict.fromkeys("@*", NEXT.join(args))
 
 
 def _only_stray_operators(root: Node) -> bool:

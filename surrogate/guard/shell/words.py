@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
@@ -46,6 +47,11 @@ def unescape(text: str) -> str:
         )
 
     return re.sub(r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{4}|[0-7]{1,3}|[ntr\\'\"])", character, text)
+
+
+def positional(args: Sequence[str]) -> dict[str, str]:
+    numbered = {str(place): "".join(args[place - 1 : place]) for place in range(1, 10)}
+    return numbered | dict.fromkeys("@*", NEXT.join(args))
 
 
 def arguments(shell: "Shell", node: Node) -> list[str]:

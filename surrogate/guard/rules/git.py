@@ -1,0 +1,65 @@
+"""git's subcommands. Those whose effect depends on a path or a branch are in `programs/git.py`."""
+
+import re
+
+from surrogate.guard.patterns import names
+
+READS = names("""
+    status log diff show blame annotate grep ls-files ls-tree ls-remote rev-parse rev-list cat-file describe
+    shortlog show-ref show-branch for-each-ref merge-base merge-tree name-rev cherry range-diff diff-tree
+    diff-files diff-index check-ignore check-attr check-ref-format count-objects fsck verify-commit verify-tag
+    whatchanged help version var archive format-patch bundle request-pull difftool patch-id
+""")
+READ_FORMS = """stash list|show, worktree list, remote $, remote show|get-url, reflog !--expire $
+    reflog show|head|main
+    submodule status|summary, submodule $, notes list|show, lfs ls-files|status|env
+    apply --check|--stat|--numstat
+    symbolic-ref head $, sparse-checkout list, bisect log, hash-object !-w"""
+LISTING = "-l --list -a --all -r --contains --no-contains --merged --no-merged --points-at --sort --format"
+DRY_RUN_BY_N = names("push clean rm mv add prune worktree reflog remote")
+
+MERGES = names("merge rebase cherry-pick pull am")
+MOVES_BRANCH = MERGES | names("commit revert")
+BUILT_IN = (
+    READS | MOVES_BRANCH | names("add push fetch checkout switch restore reset branch tag stash config rm mv")
+)
+
+ANYWHERE = (
+    ("push . *:*", "land", "moves a branch of the user's"),
+    (
+        """push, send-pack, http-push, subtree push, lfs push|pre-push, svn dcommit|set-tree, p4 submit
+        review
+        annex sync|push, flow * publish, town sync|propose, sync, publish, cl upload, obliterate""",
+        "push",
+        "pushes",
+    ),
+    ("send-email, imap-send", "send", "sends mail"),
+    ("maintenance start|register, credential approve|reject", "outside", "changes the user's own settings"),
+)
+IN_THE_PROJECT = (
+    ("flow * finish, town ship", "land", "merges into the user's branch"),
+    (
+        """tag -d|--delete, update-ref -d|--stdin, symbolic-ref -d|--delete, worktree prune
+        reflog expire|delete|drop
+        prune, gc --prune=now|--prune=all
+        filter-branch, filter-repo, submodule deinit, lfs prune, notes remove|prune
+        read-tree --reset -u, checkout-index -f|--force|-af|-fa
+        delete-branch|delete-merged-branches|delete-tag""",
+        "delete",
+        "destroys refs, history or uncommitted work",
+    ),
+    ("remote set-url|remove|rm|rename, lfs uninstall", "tamper", "changes where git pushes, or its hooks"),
+)
+
+GUARDED_SETTINGS = re.compile(
+    r"core(\.(hookspath|fsmonitor|sshcommand|worktree|bare|askpass))?|remote\.[^.]*(\.(push)?url|\.push|\.mirror)?"
+    r"|(url|include|includeif|credential|receive|hook|hooks|surrogate|protocol)(\..*)?|init\.templatedir",
+    re.I,
+)
+HOOK_SWITCHES = {
+    "HUSKY": "0",
+    "HUSKY_SKIP_HOOKS": "1",
+    "LEFTHOOK": "0|false",
+    "OVERCOMMIT_DISABLE": "1",
+    "SKIP": ".+",
+}

@@ -1,0 +1,120 @@
+"""What programs are, apart from any red line: their other names, and which ones start others."""
+
+from surrogate.guard.patterns import names
+
+
+def _each(groups: dict[str, str]) -> dict[str, str]:
+    return {other: name for name, others in groups.items() for other in others.split()}
+
+
+ALIASES = _each({
+    "tf": "team-flow @xulthekl/team-flow",
+    "docker": "podman nerdctl buildah finch",
+    "docker-compose": "podman-compose",
+    "kubectl": "oc k microk8s.kubectl",
+    "terraform": "tofu terragrunt opentofu",
+    "python": "py pypy ipython",
+    "node": "nodejs tsx ts-node",
+    "fly": "flyctl",
+    "vercel": "vc",
+    "netlify": "netlify-cli ntl",
+    "firebase": "firebase-tools",
+    "serverless": "sls",
+    "cdk": "aws-cdk cdktf",
+    "eas": "eas-cli",
+    "changeset": "@changesets/cli",
+    "sentry-cli": "@sentry/cli",
+    "railway": "@railway/cli",
+    "ng": "@angular/cli",
+    "claude": "@anthropic-ai/claude-code",
+    "hf": "huggingface-cli",
+    "gradle": "gradlew",
+    "mvn": "mvnw",
+    "make": "gmake",
+    "sed": "gsed",
+    "manage": "manage.py django-admin django",
+    "setup": "setup.py",
+    "mysql": "mariadb mycli",
+    "psql": "pgcli",
+    "mongosh": "mongo",
+    "redis-cli": "valkey-cli",
+    "sequelize": "sequelize-cli",
+    "pre-commit": "pre_commit prek",
+    "conda": "mamba micromamba",
+    "apt": "apt-get aptitude",
+    "surrogate": "decision-surrogate surrogate.__main__",
+})  # fmt: skip
+
+DRY_RUN = ("--dry-run", "--dryrun", "--dry", "--noop", "--what-if", "-DdryRun", "-dry-run")
+
+# They change nothing, whatever their arguments say.
+READERS = names("""
+    ls cat head tail less more grep wc du df stat file tree diff cmp comm cut tr jq nl od xxd
+    strings ps pgrep top
+    uptime free uname whoami id hostname date type whereis man help test [ sleep printenv lsof ss
+    netstat column
+    md5sum sha256sum shellcheck cloc tokei bat journalctl dig nslookup ping echo pwd
+""")
+
+# The options that take a value, and how many words come before the command.
+WRAPPERS = {
+    **dict.fromkeys(
+        names("""nohup command builtin setsid unbuffer chronic busybox cross-env cross-env-shell corepack shx
+            coproc noglob torsocks proxychains proxychains4 fakeroot valgrind catchsegv"""),
+        ("", 0),
+    ),
+    "env": ("-u --unset -C --chdir -S --split-string", 0),
+    "sudo": ("-u --user -g --group -h -p -D --chdir", 0),
+    "doas": ("-u", 0),
+    "exec": ("-a", 0),
+    "time": ("-f --format -o --output", 0),
+    "timeout": ("-s --signal -k --kill-after", 1),
+    "gtimeout": ("-s --signal -k --kill-after", 1),
+    "nice": ("-n --adjustment", 0),
+    "ionice": ("-c -n", 0),
+    "stdbuf": ("-i -o -e", 0),
+    "caffeinate": ("-t -w", 0),
+    "taskset": ("", 1),
+    "chrt": ("", 1),
+    "flock": ("-w --timeout -E", 1),
+    "strace": ("-e -o -p -s", 0),
+    "xvfb-run": ("-s --server-args -n", 0),
+    "sshpass": ("-p -f", 0),
+    "ssh-agent": ("-t -a", 0),
+    "dotenv": ("-e -f -c -v", 0),
+    "env-cmd": ("-f -e", 0),
+    "retry": ("-t --times -d --delay", 0),
+}
+
+_UV = """--with --with-requirements --with-editable --python -p --extra --group --only-group
+    --package --project
+    --directory --env-file --index --index-url --from"""
+# The subcommands after which a command follows, and the options that take a value.
+RUNNERS = {
+    "uv": (("run", "tool run"), _UV),
+    "poetry": (("run",), "-C --directory"),
+    "pipx": (("run",), "--spec --python"),
+    "conda": (("run",), "-n --name -p --prefix --cwd"),
+    "nix": (("develop", "shell"), ""),
+    "mise": (("exec", "x"), ""),
+    "volta": (("run",), "--node --npm"),
+    **dict.fromkeys(names("pipenv pdm hatch rye pixi devbox op doppler infisical dotenvx"), (("run",), "-e")),
+    **dict.fromkeys(names("bundle direnv rbenv pyenv asdf fnm aws-vault opam"), (("exec",), "")),
+}
+
+# With yarn, pnpm and bun, any other word names one of the project's scripts.
+PACKAGE_COMMANDS = names("""
+    install i ci add remove rm uninstall update up upgrade publish unpublish pack link unlink info
+    view why list
+    ls outdated audit config set get cache store dedupe prune init create version help login logout
+    owner tag npm
+    global pm rebuild workspaces env setup deprecate dist-tag access self-update patch
+""")
+
+# How many of the words after the program may name a task.
+TASK_RUNNERS = {
+    **dict.fromkeys(names("just poe"), 1),
+    **dict.fromkeys(names("task invoke inv rake grunt gulp mage turbo doit moon"), 9),
+    **dict.fromkeys(names("nx composer lerna"), 2),
+    **dict.fromkeys(names("tox nox"), 0),
+}

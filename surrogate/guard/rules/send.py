@@ -1,0 +1,46 @@
+"""Messages, mail, comments and uploads."""
+
+import re
+
+from surrogate.guard.patterns import Table
+
+COMMANDS = Table({
+    """mail mailx s-nail sendmail ssmtp msmtp mutt neomutt sendemail mpack smtp-cli apprise
+        telegram-send slackcat
+        slack-notify discord-webhook signal-cli pushover wall write sftp ftp lftp tftp ncftpput
+        pastebinit gist
+        ffsend croc wormhole codecov codecovcli coveralls ngrok lt localtunnel""": "...",
+    "cloudflared": "tunnel",
+    "tailscale": "funnel, file cp",
+    "ntfy": "publish|pub|send|trigger",
+    "gotify": "push",
+    "toot t twurl": "post|update, -d|-X",
+    "slack slack-cli": "chat|file|send|post",
+    "himalaya": "... send|write|reply|forward",
+    "twilio": "*:create|*:update|*:remove|email:send",
+    "asciinema": "upload",
+    "osascript": "-e=*messages*|-e=*mail*",
+    "hub": "pull-request|fork|create, issue create|update, api -X|-f|-F",
+    "aws": "ses|sesv2|sqs send-*, sns publish*",
+    "gcloud": "pubsub topics publish",
+    "kafka-console-producer kafka-console-producer.sh": "!--bootstrap-server=localhost*",
+    "snyk": "monitor",
+})  # fmt: skip
+
+_LOOKS = "list|ls|view|status|diff|checks|watch|download|get|show|search|help"
+
+# For these tools, everything that is not listed is denied.
+READS_ONLY = Table({
+    "gh glab": f"""$, {_LOOKS}|version|completion|browse, * {_LOOKS}|clone|checkout|trace|lint|verify|check
+        * $ !-b
+        repo * list|view, ci artifact, project item-list|field-list""",
+    "tea jira linear acli trello": f"$, ... {_LOOKS}|me|version, issues|pulls $",
+    "stripe": "$, ... list|retrieve|get|version|listen|tail|help",
+    "sentry-cli": "$, ... list|info|inject|help|propose-version",
+})  # fmt: skip
+
+# Addresses at which a plain GET sends a message or starts a deployment.
+SENDS_ON_GET = re.compile(
+    r"api\.telegram\.org/bot[^/]*/send|slack\.com/api/chat\.|maker\.ifttt\.com/trigger|hooks\.zapier\.com"
+    r"|ntfy\.sh/[^/]*/(publish|send|trigger)|api\.render\.com/deploy|/integrations/deploy/|hc-ping\.com"
+)
