@@ -1,0 +1,79 @@
+"""`surrogate answer`"""
+
+from typing import BinaryIO
+
+import click
+
+from surrogate.cli.common import pass_home, say
+from surrogate.morning import terminal
+from surrogate.morning.acts import Choice, Morning, answering, must_be_open
+from surrogate.morning.batch import read_batch
+from surrogate.morning.cards import hold_card
+from surrogate.morning.nights import Finder
+from surrogate.morning.replies import Reply
+from surrogate.report.rulings import hold_record
+from surrogate.store.home import Home
+
+
+@click.command("answer")
+@click.argument("hold_id", metavar="[ID]", required=False)
+@click.argument("words", metavar="[TEXT]", nargs=-1)
+@click.option(
+    "--option",
+    "numbers",
+    type=int,
+    multiple=True,
+    metavar="N",
+    help="Option N, from 1. Repeat it where several are allowed.",
+)
+@click.option("--leaning", is_flag=True, help="Take the surrogate's leaning.")
+@click.option(
+    "--batch",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="Many answers, one `ID TEXT` or `ID --option N` a line. `-` is standard input.",
+)
+@click.option("--no-resume", is_flag=True, help="Log the answer, and leave the night at rest.")
+@pass_home
+def command(
+    home: Home,
+    hold_id: str | None,
+    words: tuple[str, ...],
+    numbers: tuple[int, ...],
+    leaning: bool,
+    batch: BinaryIO | None,
+    no_resume: bool,
+) -> None:
+    """Answer a hold, and send its task on.
+
+    With an ID alone it shows the question and asks, if there is a terminal.
+
+    \b
+    Example:
+      surrogate answer vk3-2 --option 1
+      surrogate answer vk3-2 "Keep the old column, and add a new one"
+    """
+    reply = Reply(" ".join(words) if words else None, numbers, leaning)
+    if batch and not hold_id and not reply.forms:
+        choices = read_batch(batch, Finder(home))
+    elif hold_id and not batch:
+        choices = _one(home, hold_id, reply)
+    else:
+        raise click.UsageError(
+            "Give either an ID and its answer, or --batch FILE. `surrogate holds` lists the ids."
+        )
+    morning = Morning(home, say)
+    morning.answer(choices)
+    morning.finish(resume=not no_resume)
+
+
+def _one(home: Home, hold_id: str, reply: Reply) -> list[Choice]:
+    night, hold = Finder(home).find(hold_id)
+    if reply.forms or not terminal.is_attended():
+        return [answering(night, hold, reply)]
+    must_be_open(night, hold)
+    terminal.show(hold_card(hold_record(night, hold)))
+    typed = terminal.ask_for_reply(hold)
+    if typed is None:
+        say(f"{hold.id} stays open.")
+    return [answering(night, hold, typed)] if typed else []

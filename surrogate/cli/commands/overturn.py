@@ -1,0 +1,43 @@
+"""`surrogate overturn`"""
+
+import click
+
+from surrogate.cli.common import pass_home, say
+from surrogate.morning import terminal
+from surrogate.morning.acts import Choice, Morning, must_be_reversible
+from surrogate.morning.cards import ruling_card
+from surrogate.morning.nights import Finder
+from surrogate.morning.replies import Reply
+from surrogate.store.home import Home
+
+
+@click.command("overturn")
+@click.argument("ruling_id", metavar="ID")
+@click.argument("words", metavar="[TEXT]", nargs=-1)
+@click.option("--option", "numbers", type=int, multiple=True, metavar="N", help="Option N, from 1.")
+@click.option("--no-resume", is_flag=True, help="Rewind, and leave the night at rest.")
+@pass_home
+def command(
+    home: Home, ruling_id: str, words: tuple[str, ...], numbers: tuple[int, ...], no_resume: bool
+) -> None:
+    """Reverse a ruling: rewind its task to the question, and go on with your answer.
+
+    The work built on the old answer is kept on a side branch. With an ID alone it shows the ruling
+    and asks, if there is a terminal.
+
+    \b
+    Example:
+      surrogate overturn vk3-1 "Use the standard library"
+    """
+    night, ruling = Finder(home).find(ruling_id)
+    must_be_reversible(night, ruling)
+    reply: Reply | None = Reply(" ".join(words) if words else None, numbers)
+    if not words and not numbers and terminal.is_attended():
+        terminal.show(ruling_card(night, ruling))
+        reply = terminal.ask_for_reply(ruling)
+    if reply is None:
+        say(f"{ruling.id} stands.")
+        return
+    morning = Morning(home, say)
+    morning.overturn(Choice(night, ruling, reply.answer_to(ruling)))
+    morning.finish(resume=not no_resume)

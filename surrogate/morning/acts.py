@@ -1,0 +1,122 @@
+"""Logging what the user decides, telling them what it did, and sending the nights on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from surrogate.core.errors import BadInput, Problem
+from surrogate.core.events import Answered, Confirmed, Overturned, Revised, UserAct
+from surrogate.core.mandate import TaskSpec
+from surrogate.core.night import Decision, Night
+from surrogate.core.options import says_no
+from surrogate.core.question import Answer, Question, spoken
+from surrogate.core.screen import strikes
+from surrogate.core.text import one_line
+from surrogate.core.user_acts import refusal
+from surrogate.morning import cards
+from surrogate.morning.replies import Reply, checked_text
+from surrogate.report import offers
+from surrogate.store.home import Home
+from surrogate.store.log import read_night
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The user's answer to one hold or ruling, checked and not yet logged."""
+
+    night: Night
+    decision: Decision
+    answer: Answer
+
+
+def answering(night: Night, hold: Decision, reply: Reply) -> Choice:
+    must_be_open(night, hold)
+    return Choice(night, hold, reply.answer_to(hold))
+
+
+def must_be_open(night: Night, hold: Decision) -> None:
+    _check(night, Answered(id=hold.id, answer="anything"))
+
+
+def must_be_reversible(night: Night, ruling: Decision) -> None:
+    _check(night, Overturned(id=ruling.id, answer=f"not {ruling.answer}"))
+
+
+def must_be_revisable(night: Night, task_id: str) -> None:
+    _check(night, Revised(task=task_id, text="anything"))
+
+
+def _check(night: Night, act: UserAct) -> None:
+    if why := refusal(night, act):
+        raise BadInput(Problem(why))
+
+
+class Morning:
+    """Each act is on disk when its method returns. No work starts until `finish`."""
+
+    def __init__(self, home: Home, say: Callable[[str], None]) -> None:
+        self.home, self.say = home, say
+        self._changed: dict[str, Night] = {}
+
+    def answer(self, choices: Sequence[Choice]) -> None:
+        for night in {choice.night.id: choice.night for choice in choices}.values():
+            own = [choice for choice in choices if choice.night.id == night.id]
+            self._submit(
+                night, [Answered(id=c.decision.id, task=c.decision.task, answer=c.answer) for c in own]
+            )
+            for choice in own:
+                tasks = ", ".join(dict.fromkeys(hold.task for hold in night.held_with(choice.decision.id)))
+                self.say(f"Answered {choice.decision.id} ({tasks}): {one_line(spoken(choice.answer))}")
+                self._mind_red_line(choice)
+
+    def confirm(self, night: Night, ruling: Decision) -> None:
+        self._submit(night, [Confirmed(id=ruling.id, task=ruling.task)])
+        self.say(f"Confirmed {ruling.id}.")
+
+    def overturn(self, choice: Choice) -> None:
+        night, ruling = choice.night, choice.decision
+        self._submit(night, [Overturned(id=ruling.id, task=ruling.task, answer=choice.answer)])
+        self.say(f"Overturned {ruling.id} ({ruling.task}): {one_line(spoken(choice.answer))}")
+        for line in cards.after_overturn(self.home, night, read_night(self.home, night.id), ruling):
+            self.say(line)
+        self._mind_red_line(choice)
+
+    def revise(self, night: Night, task_id: str, text: str) -> None:
+        self._submit(night, [Revised(task=task_id, text=checked_text(text))])
+        self.say(f"Sent {task_id} back.")
+        if stale := [task.id for task in night.dependants(task_id) if task.start]:
+            self.say(f"Now stale, since they build on it: {', '.join(stale)}.")
+
+    def finish(self, resume: bool) -> None:
+        from surrogate.coordinator import control
+
+        for night in self._changed.values():
+            if resume:
+                control.resume_detached(self.home, night.id)
+                self.say(f"Night {night.id} goes on. Look in with: surrogate status --night {night.id}")
+            else:
+                self.say(f"Saved. To send the work on: {offers.resume(night)}")
+
+    def _submit(self, night: Night, acts: Sequence[UserAct]) -> None:
+        from surrogate.coordinator import control
+
+        for act in acts:
+            _check(night, act)
+        control.submit(self.home, night.id, acts)
+        if not all(isinstance(act, Confirmed) for act in acts):
+            self._changed[night.id] = night
+
+    def _mind_red_line(self, choice: Choice) -> None:
+        task = choice.night.tasks[choice.decision.task]
+        if line := _line_asked_for(choice.decision, choice.answer, task.spec):
+            self.say(f"Your answer is logged, but the surrogate never crosses a red line ({line}).")
+            if command := offers.by_hand(choice.night, task, line):
+                self.say(f"To do it yourself, start with: {command}")
+
+
+def _line_asked_for(decision: Decision, answer: Answer, task: TaskSpec) -> str | None:
+    """An option was screened when it was ruled on. The user's own words are screened now."""
+    if offers.option_numbers(decision.question.options, answer):
+        return offers.struck_line(decision, answer)
+    asked = decision.question.text if decision.kind == "question" else ""
+    struck = strikes(Question(text=asked, options=(spoken(answer),)), task)
+    return struck[0].line if struck else None if says_no(spoken(answer)) else offers.held_line(decision)

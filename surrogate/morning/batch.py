@@ -1,0 +1,86 @@
+"""A batch of answers, one a line. All of it is checked before any of it is logged."""
+
+import re
+from dataclasses import replace
+from typing import BinaryIO
+
+from pydantic import BaseModel, ConfigDict, StrictInt, ValidationError
+
+from surrogate.core.errors import BadInput, Problem
+from surrogate.core.user_acts import same_answer
+from surrogate.morning.acts import Choice, answering
+from surrogate.morning.nights import Finder
+from surrogate.morning.replies import Reply
+
+LARGEST = 5_000_000
+FORMS = 'write `ID TEXT`, `ID --option N`, `ID --leaning` or {"id": "ID", "answer": "TEXT"}'
+
+_LINE = re.compile(r"(?:[-*]\s+)?(?:surrogate\s+answer\s+)?(?P<id>[\w-]+)\s*[:：]?\s*(?P<rest>.*)")
+_OPTION = re.compile(r"--option[\s=]+(\d{1,6})\s*")
+_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)"|“([^”]*)”""")
+
+
+class _JsonLine(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    id: str
+    answer: str | None = None
+    option: StrictInt | tuple[StrictInt, ...] = ()
+
+
+def read_batch(file: BinaryIO, finder: Finder) -> list[Choice]:
+    choices: dict[str, Choice] = {}
+    problems: list[Problem] = []
+    for number, line in enumerate(map(str.strip, _text(file).split("\n")), 1):
+        if not line or line.startswith("#"):
+            continue
+        try:
+            given, reply = _parse(line)
+            night, hold = finder.find(given)
+            choice = answering(night, hold, reply)
+            earlier = choices.setdefault(night.held_with(hold.id)[0].id, choice)
+            if not same_answer(earlier.answer, choice.answer):
+                raise BadInput(
+                    Problem(f"an earlier line answers {hold.id} differently", "keep one of the two")
+                )
+        except BadInput as error:
+            problems += [replace(problem, file=file.name, line=number) for problem in error.problems]
+    if problems or not choices:
+        raise BadInput(*problems[:20] or [Problem("there is no answer in it", FORMS, file.name)])
+    return list(choices.values())
+
+
+def _text(file: BinaryIO) -> str:
+    data = file.read(LARGEST + 1)
+    if len(data) > LARGEST:
+        raise BadInput(Problem(f"a batch is at most {LARGEST:,} bytes", "split it", file.name))
+    try:
+        return re.sub(r"\r\n?", "\n", data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise BadInput(Problem("this is not UTF-8 text", "save it as UTF-8", file.name)) from None
+
+
+def _parse(line: str) -> tuple[str, Reply]:
+    if line.startswith("{"):
+        return _parse_json(line)
+    found = _LINE.fullmatch(line)
+    if not found:
+        raise BadInput(Problem("this line does not begin with a hold's id", FORMS))
+    given, rest = found["id"], found["rest"]
+    if rest == "--leaning":
+        return given, Reply(leaning=True)
+    if not _OPTION.sub("", rest):
+        return given, Reply(numbers=tuple(map(int, _OPTION.findall(rest))))
+    if rest.startswith(("--", "—option", "–option")):
+        raise BadInput(Problem("this is not an option that a batch knows", FORMS))
+    return given, Reply(text=rest[1:-1] if _QUOTED.fullmatch(rest) else rest)
+
+
+def _parse_json(line: str) -> tuple[str, Reply]:
+    try:
+        entry = _JsonLine.model_validate_json(line)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise BadInput(Problem(": ".join([*map(str, first["loc"][:1]), first["msg"]]), FORMS)) from None
+    numbers = (entry.option,) if isinstance(entry.option, int) else entry.option
+    return entry.id, Reply(text=entry.answer, numbers=numbers)

@@ -1,0 +1,78 @@
+"""Holds and rulings as a terminal shows them. Other people's words never start a line of their own."""
+
+from surrogate.core.night import Decision, Night
+from surrogate.core.question import spoken
+from surrogate.core.text import head, one_line, printable
+from surrogate.report.rulings import Citations, Record
+from surrogate.store.home import Home
+
+FINDINGS_SHOWN = 20
+
+
+def _quoted(text: str) -> list[str]:
+    return [f"  │ {line}" for line in printable(text).strip().split("\n")]
+
+
+def _field(label: str, *parts: str | None) -> list[str]:
+    text = " — ".join(one_line(part) for part in parts if part)
+    return [f"  {label}: {text}"] if text else []
+
+
+def hold_card(hold: Record) -> list[str]:
+    tasks = ", ".join([hold["task"], *(other["task"] for other in hold["merged"])])
+    lines = [one_line(f"{hold['id']} · {tasks} · {hold['point'] or hold['kind']} · night {hold['night']}")]
+    lines += _quoted(hold["question"])
+    if hold["summary"] != hold["question"]:
+        lines += _field("In short", hold["summary"])
+    for finding in hold["findings"][:FINDINGS_SHOWN]:
+        lines += _field("Found", finding["kind"], finding["path"], head(finding["evidence"], 300))
+    if len(hold["findings"]) > FINDINGS_SHOWN:
+        lines += _field("Found", f"{len(hold['findings']) - FINDINGS_SHOWN} more, which the report lists")
+    for choice in hold["choices"]:
+        struck = choice["red_line"] and f"red line: {choice['red_line']}"
+        lines += _field(f"  {choice['number']}", choice["text"], choice["detail"], struck)
+    lines += _field("Leaning", spoken(hold["leaning"] or "none"), hold["leaning_reason"])
+    lines += _field("Held because", hold["reason"])
+    lines += _field("Basis", hold["basis"], hold["cited"])
+    if len(hold["waiting_tasks"]) > 1:
+        lines += _field("Waiting on it", ", ".join(hold["waiting_tasks"]))
+    if side := hold["exploration"]:
+        lines += _field("Explored along the leaning", side["state"], side["branch"])
+    if hold["user_command"]:
+        lines.append(f"  Yours to run, if you want it: {printable(hold['user_command'])}")
+    return lines
+
+
+def ruling_card(night: Night, ruling: Decision) -> list[str]:
+    lines = [f"{ruling.id} · {ruling.task} · night {night.id}", *_quoted(ruling.question.text)]
+    for number, option in enumerate(ruling.question.options, 1):
+        lines += _field(f"  {number}", option)
+    lines += _field("Answered", spoken(ruling.answer or ""))
+    if ruling.user_answer is None:
+        lines += _field("Why", ruling.ruling.reason)
+        lines += _field("Basis", ruling.ruling.basis, Citations(night).words(ruling))
+    return lines + _field("Built on it", built_on(night, ruling))
+
+
+def built_on(night: Night, ruling: Decision) -> str:
+    task = night.tasks[ruling.task]
+    later = sum(other.ruled.seq > ruling.ruled.seq and not other.void for other in task.decisions)
+    started = [other.id for other in night.dependants(task.id) if other.start]
+    parts = [f"the work of {task.id} since {ruling.ruled.at:%H:%M}"]
+    if later:
+        parts.append(f"{later} later ruling{'s' * (later > 1)}")
+    return ", ".join(parts + [f"task {name}" for name in started])
+
+
+def after_overturn(home: Home, before: Night, after: Night, ruling: Decision) -> list[str]:
+    task, known = after.tasks[ruling.task], before.tasks[ruling.task].side_branches
+    lines = [f"Built on the old answer: {built_on(before, ruling)}."]
+    if not ruling.checkpoint:
+        lines.append("There is no checkpoint to rewind to, so the worker is asked to undo what rests on it.")
+    for branch in task.side_branches[len(known) :]:
+        lines.append(f"That work is kept on the branch {branch}.")
+    if stale := [other.id for other in after.dependants(task.id) if other.stale]:
+        lines.append(
+            f"Now stale: {', '.join(stale)}. `surrogate revise` starts each again from the new work."
+        )
+    return lines

@@ -1,0 +1,41 @@
+"""Finding what the user means among all the nights."""
+
+from collections.abc import Callable, Iterator
+
+from surrogate.core.errors import BadInput, Problem, SurrogateError
+from surrogate.core.ids import belongs_to
+from surrogate.core.night import Decision, Night
+from surrogate.core.text import folded, head
+from surrogate.store.home import Home
+from surrogate.store.log import read_log
+
+
+def every_night(home: Home, on_damage: Callable[[Exception], None]) -> Iterator[Night]:
+    """Oldest first. A log that cannot be read hides none of the others."""
+    for night_id in home.nights():
+        try:
+            night = read_log(home.log(night_id))
+        except (SurrogateError, OSError) as error:
+            on_damage(error)
+        else:
+            yield night
+
+
+class Finder:
+    """Finds holds and rulings by id, reading each night once."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._names = home.nights()
+        self._read: dict[str, Night] = {}
+
+    def find(self, given: str) -> tuple[Night, Decision]:
+        wanted = folded(given)
+        for name in self._names:
+            if belongs_to(wanted, name):
+                if name not in self._read:
+                    self._read[name] = read_log(self._home.log(name))
+                if decision := self._read[name].decisions.get(wanted):
+                    return self._read[name], decision
+        fix = "`surrogate holds` lists the open holds, and `surrogate report` the rulings"
+        raise BadInput(Problem(f"there is no hold or ruling {head(given, 40)!r}", fix))

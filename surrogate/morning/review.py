@@ -1,0 +1,117 @@
+"""The morning by keyboard: one key for each hold and each inference."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+import click
+
+from surrogate.core.errors import BadInput
+from surrogate.core.night import Decision, Night
+from surrogate.morning import cards, terminal
+from surrogate.morning.acts import Choice, Morning, answering
+from surrogate.morning.replies import Reply
+from surrogate.report.rulings import hold_record, needs_review, open_holds
+from surrogate.store.log import read_night
+
+# What a key does. False leaves the card on the screen for another key.
+Action = Callable[[], bool]
+Settle = Callable[[Reply], None]
+
+
+def agenda(nights: Iterable[Night]) -> list[tuple[str, str]]:
+    """The night and id of each open hold, and then of each inference to review."""
+    holds: list[tuple[str, str]] = []
+    inferences: list[tuple[str, str]] = []
+    for night in nights:
+        holds += [(night.id, hold["id"]) for hold in open_holds(night)]
+        inferences += [(night.id, d.id) for d in night.decisions.values() if needs_review(night, d)]
+    return holds + inferences
+
+
+class Review:
+    def __init__(self, morning: Morning, keyboard: terminal.Keyboard) -> None:
+        self._morning, self._keyboard = morning, keyboard
+        self._quit = False
+
+    def go_through(self, items: list[tuple[str, str]]) -> None:
+        for number, (night_id, decision_id) in enumerate(items, 1):
+            # Read afresh: an overturn or a running coordinator may have settled it since.
+            night = read_night(self._morning.home, night_id)
+            decision, place = night.decisions[decision_id], f"{number}/{len(items)}"
+            if night.held_with(decision_id):
+                self._hold(night, decision, place)
+            elif needs_review(night, decision):
+                self._inference(night, decision, place)
+            if self._quit:
+                return
+
+    def _hold(self, night: Night, decision: Decision, place: str) -> None:
+        record = hold_record(night, decision)
+
+        def settle(reply: Reply) -> None:
+            self._morning.answer([answering(night, decision, reply)])
+
+        keys: dict[str, tuple[str, Action]] = {}
+        if record["can_take_leaning"]:
+            keys["y"] = "take the leaning", partial(_settled, settle, Reply(leaning=True))
+        title, *body = cards.hold_card(record)
+        self._ask([f"{place} Hold {title}", *body], keys | self._reply_keys(decision, settle, "pick", "type"))
+
+    def _inference(self, night: Night, ruling: Decision, place: str) -> None:
+        def settle(reply: Reply) -> None:
+            self._morning.overturn(Choice(night, ruling, reply.answer_to(ruling)))
+
+        def confirm() -> bool:
+            self._morning.confirm(night, ruling)
+            return True
+
+        keys = {"y": ("confirm", confirm)} | self._reply_keys(
+            ruling, settle, "overturn to", "overturn in words"
+        )
+        title, *body = cards.ruling_card(night, ruling)
+        self._ask([f"{place} Inference {title}", *body], keys)
+
+    def _reply_keys(
+        self, decision: Decision, settle: Settle, pick: str, write: str
+    ) -> dict[str, tuple[str, Action]]:
+        def typed() -> bool:
+            with self._keyboard.typing():
+                reply = terminal.ask_for_reply(decision)
+            return reply is not None and _settled(settle, reply)
+
+        numbers = range(1, min(9, len(decision.question.options)) + 1)
+        keys: dict[str, tuple[str, Action]] = {
+            str(number): (f"{pick} that option", partial(_settled, settle, Reply(numbers=(number,))))
+            for number in numbers
+        }
+        return keys | {"t": (write, typed)}
+
+    def _ask(self, card: list[str], keys: dict[str, tuple[str, Action]]) -> None:
+        keys = keys | {"s": ("skip", lambda: True), "q": ("finish", self._finish)}
+        terminal.show(card)
+        while True:
+            click.echo(_legend(keys))
+            while (key := self._keyboard.key()) not in keys:
+                pass
+            try:
+                if keys[key][1]():
+                    return
+            except BadInput as error:
+                self._morning.say(str(error))
+
+    def _finish(self) -> bool:
+        self._quit = True
+        return True
+
+
+def _settled(settle: Settle, reply: Reply) -> bool:
+    settle(reply)
+    return True
+
+
+def _legend(keys: dict[str, tuple[str, Action]]) -> str:
+    by_label: dict[str, list[str]] = {}
+    for key, (label, _) in keys.items():
+        by_label.setdefault(label, []).append(key)
+    spans = {label: "-".join(dict.fromkeys([own[0], own[-1]])) for label, own in by_label.items()}
+    return "  " + "  ".join(f"{click.style(f'[{span}]', bold=True)} {label}" for label, span in spans.items())

@@ -1,0 +1,63 @@
+"""The report as one JSON document. Every other format is a rendering of it."""
+
+from dataclasses import asdict
+
+from surrogate.core.night import Night
+from surrogate.report import offers, rulings, tasks
+from surrogate.report.rulings import Record
+from surrogate.report.trend import trend
+
+
+def describe(night: Night) -> Record:
+    citations = rulings.Citations(night)
+    decisions = night.decisions.values()
+    return {
+        "night": night.id,
+        "health": _health(night),
+        "cost": _cost(night),
+        "tasks": [tasks.task_record(night, task) for task in night.tasks.values()],
+        "decisions": [
+            rulings.ruling_record(night, d, citations) for d in decisions if d.ruling.tier != "hold"
+        ],
+        "holds": rulings.open_holds(night),
+        "answered": [
+            rulings.answered_record(d)
+            for d in decisions
+            if d.ruling.tier == "hold" and d.user_answer is not None
+        ],
+        "blocked": tasks.blocked(night),
+        "failures": tasks.failures(night),
+        "trend": trend(night),
+    }
+
+
+def _health(night: Night) -> Record:
+    # A log alone cannot tell a coordinator at work from one that died.
+    at_rest = not night.awake and night.resumed_at is not None
+    can_go_on = any(task.state in ("paused", "stopped") for task in night.tasks.values()) or (
+        not night.all_holds() and any(task.state == "waiting" for task in night.tasks.values())
+    )
+    return {
+        "state": "unfinished" if not at_rest else "stopped" if night.stopping else "rested",
+        "warnings": list(dict.fromkeys(night.warnings)),
+        "started": night.opened.at.isoformat(),
+        "last_event": night.last_at.isoformat(),
+        "until": night.until.isoformat(),
+        "events": night.last_seq,
+        "sandbox": night.mandate.sandbox,
+        "heartbeats": None,
+        "resume_command": offers.resume(night) if can_go_on or not at_rest else None,
+    }
+
+
+def _cost(night: Night) -> Record:
+    return {
+        **asdict(night.cost),
+        "seconds": round(night.seconds, 1),
+        "partial": night.cost_is_partial and night.cost.usd is not None,
+        "by_role": {role: asdict(cost) for role, cost in night.cost_by_role.items()},
+        "billing": night.opened.billing,
+        "quota": night.quota,
+        "budget": asdict(night.budget),
+        "stated": None,
+    }

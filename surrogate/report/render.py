@@ -1,0 +1,52 @@
+"""The morning report. It reads the night alone: no clock, no home, no git."""
+
+from functools import cache
+from typing import Literal
+
+import jinja2
+from markupsafe import Markup
+
+from surrogate.core.night import Night
+from surrogate.core.question import spoken
+from surrogate.core.text import head, printable, tail
+from surrogate.report import escaping
+from surrogate.report.document import describe
+from surrogate.report.layout import lanes, layout
+from surrogate.report.rulings import Record
+from surrogate.report.templating import environment
+from surrogate.report.words import Lang, Words
+
+Format = Literal["md", "html", "json"]
+
+
+def render_report(night: Night, format: Format, lang: Lang = "en") -> str:
+    return render_document(describe(night), format, lang)
+
+
+def render_document(report: Record, format: Format, lang: Lang = "en") -> str:
+    if format == "json":
+        return escaping.json_text(report) + "\n"
+    values = layout(report, Words(lang))
+    if format == "html":
+        values["lanes"] = lanes(report)
+    return _environment(format).get_template(f"report.{format}.j2").render(values)
+
+
+@cache
+def _environment(format: Format) -> jinja2.Environment:
+    """Every value is escaped on its way out, so a template cannot forget to."""
+    env = environment().overlay(finalize=escaping.markdown if format == "md" else _page_text)
+    env.filters = env.filters | {
+        "code": escaping.code_span,
+        "block": escaping.code_block,
+        "spoken": spoken,
+        "head": head,
+        "tail": tail,
+        "clock": lambda at: at[11:16],
+        "moment": lambda at: f"{at[:10]} {at[11:16]}",
+    }
+    return env
+
+
+def _page_text(value: object) -> object:
+    return value if isinstance(value, Markup) else printable(str(value))
