@@ -1,0 +1,62 @@
+"""The options with which `decide` and `rehearse` choose a mandate, a library and a judge."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from surrogate.core.authority import DEFAULTS
+from surrogate.core.mandate import Command, Mandate
+from surrogate.store.mandate_file import load_mandate
+
+Judge = Literal["agent", "none", "claude", "codex"] | Command
+NAMED: tuple[Judge, ...] = ("agent", "none", "claude", "codex")
+
+
+def _judge(ctx: click.Context, param: click.Parameter, given: str | None) -> Judge | None:
+    if given is None:
+        return None
+    kind, _, argv = given.partition(":")
+    if named := next((name for name in NAMED if name == given.strip().lower()), None):
+        return named
+    try:
+        if kind.strip().lower() == "command" and (words := shlex.split(argv)):
+            return Command(command=tuple(words))
+    except ValueError as error:
+        raise click.BadParameter(f"the command cannot be split as a shell would: {error}") from None
+    raise click.BadParameter("write agent, claude, codex, none, or command:ARGV as in 'command:llm -m NAME'")
+
+
+def judging_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    file = click.Path(path_type=Path)
+    for option in (
+        click.option(
+            "--pass-env", multiple=True, metavar="NAME", help="Let an agent judge use this variable."
+        ),
+        click.option("--judge-model", metavar="NAME", help="The model of an agent judge."),
+        click.option(
+            "--judge",
+            callback=_judge,
+            metavar="JUDGE",
+            help="agent, claude, codex, none or command:ARGV. Default: the mandate's, else agent.",
+        ),
+        click.option("--mandate", type=file, metavar="FILE", help="Its grants, red lines and `infer` apply."),
+        click.option("--preferences", type=file, metavar="FILE", help="A library in place of the home's."),
+    ):
+        command = option(command)
+    return command
+
+
+def mandate_with(
+    mandate: Path | None, judge: Judge | None, judge_model: str | None, pass_env: tuple[str, ...]
+) -> Mandate:
+    written = load_mandate(mandate, need_tasks=False) if mandate else DEFAULTS
+    return replace(
+        written,
+        judge=judge or written.judge,
+        judge_model=judge_model or written.judge_model,
+        pass_env=(*written.pass_env, *pass_env),
+    )
