@@ -6,11 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from surrogate.core.errors import BadInput, Problem
 from surrogate.core.preferences import Library
 from surrogate.store.accepted import DEFAULTS_FILE, PREFERENCES_FOLDER, Accepted, parse_defaults
-from surrogate.store.document import as_text
+from surrogate.store.document import as_text, read_text
 from surrogate.store.home import Home
 from surrogate.store.library_reader import parse_library
+from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project, fields
 
 
@@ -57,3 +59,18 @@ async def accepted_files(home: Home, project: Project, commit: str, base: str | 
         if name not in counted
     )
     return replace(parse_files(project.path, counted), warnings=warnings)
+
+
+async def offered_files(folder: Path, base: str) -> tuple[Path, dict[str, str]]:
+    """The project's root, and the valid files that a night from `base` would use once they are accepted."""
+    async with Launcher() as launcher:
+        root = await Project(launcher, folder.resolve()).root() or folder.resolve()
+        project = Project(launcher, root)
+        commit = await project.resolve(base)
+        if commit is None and base != "HEAD":
+            raise BadInput(Problem(f"{root} has no branch or commit `{base}`", "correct --base"))
+        files = await committed_files(project, commit) if commit else {}
+    if DEFAULTS_FILE not in files and (root / DEFAULTS_FILE).is_file():
+        files[DEFAULTS_FILE] = read_text(root / DEFAULTS_FILE)
+    parse_files(root, files)
+    return root, files

@@ -1,13 +1,16 @@
 """The preference library on disk."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from surrogate.core.errors import BadInput, Problem
+from surrogate.core.naming import unused_id
 from surrogate.core.preferences import Library, Preference
 from surrogate.store.document import read_text
 from surrogate.store.home import Home
 from surrogate.store.library_reader import MAX_ENTRIES, parse_library
+from surrogate.store.library_writer import append
 
 
 def read_library(path: Path | str) -> Library:
@@ -27,9 +30,8 @@ def library_files(home: Home) -> list[Path]:
 
 def add_entries(home: Home, entries: Iterable[Preference], red_lines: Iterable[str] = ()) -> Path:
     """Add to the user's library, all or nothing, and return the file. What is already there is skipped."""
+    # Slow to import, and only a writer needs it.
     from filelock import FileLock
-
-    from surrogate.store.library_writer import append
 
     home.create()
     with FileLock(home.preferences / ".lock"):
@@ -46,3 +48,21 @@ def add_entries(home: Home, entries: Iterable[Preference], red_lines: Iterable[s
             raise BadInput(Problem(f"a library holds at most {MAX_ENTRIES} entries", "remove some first"))
         lines = [line for line in dict.fromkeys(red_lines) if line not in library.red_lines]
         return append(home.preferences, Library(entries=tuple(new), red_lines=tuple(lines)))
+
+
+def import_library(home: Home, offered: Library) -> tuple[Library, dict[str, str]]:
+    """Add what the user's library lacks. Gives that, and the new id of each entry whose own was taken."""
+    library = load_library(home)
+    contents = {replace(entry, id="") for entry in library.entries}
+    used = {entry.id for entry in library.entries}
+    taken = used | {entry.id for entry in offered.entries}
+    entries, renamed = [], {}
+    for entry in offered.entries:
+        if replace(entry, id="") not in contents:
+            if entry.id in used:
+                renamed[entry.id] = unused_id(entry.id, taken)
+                taken.add(renamed[entry.id])
+            entries.append(replace(entry, id=renamed.get(entry.id, entry.id)))
+    red_lines = tuple(line for line in offered.red_lines if line not in library.red_lines)
+    add_entries(home, entries, red_lines)
+    return Library(entries=tuple(entries), red_lines=red_lines), renamed

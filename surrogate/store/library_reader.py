@@ -7,6 +7,8 @@ from typing import Any
 from surrogate.core.naming import made_id
 from surrogate.core.preferences import Library, Preference, Remembered
 from surrogate.store.document import Node, Problems
+from surrogate.store.markdown import is_markdown
+from surrogate.store.skill_library import skill_library
 from surrogate.store.values import (
     Reader,
     choice,
@@ -71,7 +73,8 @@ def parse_library(files: Mapping[str, str]) -> Library:
     red_lines: list[str] = []
     for name, content in files.items():
         with problems.gathered():
-            values = read_keys(parse_yaml(content, name, problems), _FILE_KEYS, problems)
+            parse = skill_library if is_markdown(name, content) else parse_yaml
+            values = read_keys(parse(content, name, problems), _FILE_KEYS, problems)
             nodes += values.get("preferences", [])
             red_lines += values.get("red_lines", [])
         if len(nodes) > MAX_ENTRIES:

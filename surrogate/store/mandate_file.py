@@ -12,6 +12,8 @@ from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.naming import made_id, suggestion
 from surrogate.store.document import Node, Problems, read_text
 from surrogate.store.mandate_keys import MANDATE_KEYS, TASK_KEYS
+from surrogate.store.markdown import is_markdown
+from surrogate.store.skill_mandate import skill_mandate
 from surrogate.store.values import read_keys, shown
 from surrogate.store.yaml_reader import parse_yaml
 from surrogate.store.yaml_writer import without_defaults, yaml_text
@@ -28,7 +30,8 @@ def load_mandate(path: Path | str, need_tasks: bool = True) -> Mandate:
 def parse_mandate(text: str, path: Path, need_tasks: bool = True) -> tuple[Mandate, Node]:
     """The mandate, and what was written, for the lines of mistakes that are found later."""
     problems = Problems()
-    root = parse_yaml(text, str(path), problems)
+    parse = skill_mandate if is_markdown(path.name, text) else parse_yaml
+    root = parse(text, str(path), problems)
     if root.blank:
         raise root.wrong("the mandate is empty", SMALLEST)
     values = read_keys(root, MANDATE_KEYS, problems, ["tasks"] * need_tasks)
