@@ -7,7 +7,7 @@ def main() -> None:
     args = sys.argv[1:]
     wants_help = args[1:] == ["--help"]
     if args[:1] in (["ask"], ["note"]) and not wants_help:
-        from surrogate.cli.worker_call import call
+        from surrogate.worker_call import call
 
         sys.exit(call(args))
     if args[:2] == ["guard", "--hook"] and "--help" not in args:

@@ -11,9 +11,11 @@ from surrogate.core.states import Cause, State
 from surrogate.core.work import Cost, FileChange, Finding, ModelCall, Outcome, Verdict
 
 FORMAT_VERSION = 1
+_NOT_YET_WRITTEN = datetime.min.replace(tzinfo=UTC)
 
 Actor = Literal["user", "coordinator", "worker", "judge", "guard"]
 HoldKind = Literal["question", "diff", "check", "conflict"]
+SetupStage = Literal["none", "begun", "done"]
 Billing = Literal["subscription", "metered", "unknown"]
 # An agent's own handle on its conversation. Only its adapter reads it.
 Session = dict[str, str]
@@ -36,7 +38,7 @@ class Envelope:
 
     v: int = FORMAT_VERSION
     seq: int = 0
-    at: datetime = datetime.min.replace(tzinfo=UTC)
+    at: datetime = _NOT_YET_WRITTEN
     prev: str = ""
     task: str | None = None
     attempt: int | None = None
@@ -63,7 +65,10 @@ class NightOpened(Envelope):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Resumed(Envelope):
-    """A coordinator took the night up. When the user asked for it, paused and stopped tasks go on."""
+    """A coordinator took the night up. When the user asked for it, paused and stopped tasks go on.
+
+    `budget` is the night's from now on, or that of the task that the event names.
+    """
 
     type: Literal["resumed"] = "resumed"
     until: datetime | None = None
@@ -115,7 +120,7 @@ class Moved(Envelope):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TreeRequested(Envelope):
-    """The coordinator is about to clone and set up a task's tree."""
+    """The coordinator is about to make a task's tree."""
 
     type: Literal["tree_requested"] = "tree_requested"
     worktree: str
@@ -128,6 +133,14 @@ class TreeReady(Envelope):
 
     type: Literal["tree_ready"] = "tree_ready"
     start: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SetupChanged(Envelope):
+    """A task's `setup` is about to run or has run, or its `teardown` has undone it."""
+
+    type: Literal["setup_changed"] = "setup_changed"
+    stage: SetupStage
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -311,6 +324,7 @@ Event = (
     | Moved
     | TreeRequested
     | TreeReady
+    | SetupChanged
     | SessionSeen
     | Ruled
     | Checkpointed

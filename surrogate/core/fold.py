@@ -47,8 +47,12 @@ def _resumed(night: Night, event: ev.Resumed) -> None:
             f"The coordinator died after {night.last_at:%H:%M:%S} and took up again at {event.at:%H:%M:%S}."
         )
     night.awake, night.resumed_at = True, event.at
-    night.until, night.budget = event.until or night.until, event.budget or night.budget
-    for task in [*night.tasks.values(), *night.explorations.values()]:
+    night.until = event.until or night.until
+    if event.task:
+        night.task(event.task).raised_budget = event.budget
+    else:
+        night.budget = event.budget or night.budget
+    for task in night.all_tasks():
         if task.state == "running":
             # Its attempt died with the coordinator, and the time since is not the task's.
             move(task, "waiting", night.last_at)
@@ -59,6 +63,7 @@ def _resumed(night: Night, event: ev.Resumed) -> None:
         for task in night.tasks.values():
             if task.state in ("paused", "stopped"):
                 move(task, "waiting", event.at)
+                task.hiccups = 0
 
 
 def _rested(night: Night, event: ev.Rested) -> None:
@@ -101,10 +106,15 @@ def _moved(night: Night, event: ev.Moved) -> None:
 def _tree_requested(night: Night, event: ev.TreeRequested) -> None:
     task = night.task(event.task)
     task.worktree, task.branch, task.cleaned = event.worktree, event.branch, False
+    task.setup = "none"
 
 
 def _tree_ready(night: Night, event: ev.TreeReady) -> None:
     night.task(event.task).start = event.start
+
+
+def _setup_changed(night: Night, event: ev.SetupChanged) -> None:
+    night.task(event.task).setup = event.stage
 
 
 def _session_seen(night: Night, event: ev.SessionSeen) -> None:
@@ -185,11 +195,12 @@ def _progressed(night: Night, event: ev.Progressed) -> None:
 def _verified(night: Night, event: ev.Verified) -> None:
     task = night.task(event.task)
     task.verdict, task.to_revert = event.verdict, None
+    task.escalated |= event.verdict.result == "repair" or event.verdict.level == "full"
 
 
 def _rewound(night: Night, event: ev.Rewound) -> None:
     task = night.task(event.task)
-    task.rewind = None
+    task.rewind = task.to_revert = None
     if event.side_branch:
         task.side_branches.append(event.side_branch)
     if event.commit is None:
@@ -225,6 +236,7 @@ _HANDLERS: dict[type, Callable[[Night, Any], None]] = {
     ev.Moved: _moved,
     ev.TreeRequested: _tree_requested,
     ev.TreeReady: _tree_ready,
+    ev.SetupChanged: _setup_changed,
     ev.SessionSeen: _session_seen,
     ev.Ruled: _ruled,
     ev.Checkpointed: _checkpointed,

@@ -3,7 +3,16 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from surrogate.core.events import Blocked, HoldKind, NightOpened, Progressed, Ruled, Session, Taken
+from surrogate.core.events import (
+    Blocked,
+    HoldKind,
+    NightOpened,
+    Progressed,
+    Ruled,
+    Session,
+    SetupStage,
+    Taken,
+)
 from surrogate.core.mandate import Budget, Mandate, TaskSpec
 from surrogate.core.question import Answer, Question, QuestionKey, Ruling
 from surrogate.core.states import Cause, State
@@ -79,6 +88,7 @@ class Task:
     setbacks: list[str] = field(default_factory=list)
     cost: Cost = field(default_factory=Cost)
     seconds: float = 0
+    raised_budget: Budget | None = None
     # The user's word sent it on, so an `until` that has passed does not bind it.
     released: bool = False
 
@@ -86,6 +96,7 @@ class Task:
     branch: str | None = None
     # The commit that its own work builds on. None until the tree is ready.
     start: str | None = None
+    setup: SetupStage = "none"
     commit: str | None = None
     changes: tuple[FileChange, ...] = ()
     patch: str = ""
@@ -113,11 +124,17 @@ class Task:
     claim: Outcome | None = None
     summary: str = ""
     verdict: Verdict | None = None
+    # A check has failed or a review was due, so `verify: auto` stays at full.
+    escalated: bool = False
     waived: set[str] = field(default_factory=set)
     to_revert: Decision | None = None
 
     # The hold that this side task explores. It shares the held task's tree and spec.
     explores: Decision | None = None
+
+    @property
+    def budget(self) -> Budget:
+        return self.raised_budget or self.spec.budget
 
     @property
     def since(self) -> datetime:
@@ -162,6 +179,9 @@ class Night:
         if task_id in self.tasks:
             return self.tasks[task_id]
         return {side.id: side for side in self.explorations.values()}[task_id or ""]
+
+    def all_tasks(self) -> list[Task]:
+        return [*self.tasks.values(), *self.explorations.values()]
 
     def all_holds(self) -> list[Decision]:
         holds = (hold for task in self.tasks.values() for hold in task.holds.values())

@@ -42,7 +42,13 @@ def secrets_in(variables: Iterable[tuple[str, str]]) -> set[str]:
             found.add(value)
         elif "://" in value and "[" not in value:
             found.add(urlsplit(value).password or "")
-    return {value for value in found if len(value) >= SHORTEST}
+    return set(filter(_worth_masking, found))
+
+
+def _worth_masking(value: str) -> bool:
+    """Masking a path, or a password such as `postgres`, would garble honest questions and protect little."""
+    plain_word = len(value) < 16 and (value.isalpha() or value.isdigit())
+    return len(value) >= SHORTEST and not plain_word and not value.startswith(("/", "~/", "./"))
 
 
 def mask(text: str, known: Iterable[str] = ()) -> str:

@@ -26,6 +26,10 @@ class DamagedLog(SurrogateError):
         super().__init__(f"{path}:{line}: {what}")
 
 
+class LostTail(DamagedLog):
+    pass
+
+
 def digest(line: bytes) -> str:
     return sha256(line.removesuffix(b"\n")).hexdigest()
 
@@ -101,7 +105,7 @@ def verify(path: Path) -> int:
                 raise DamagedLog(path, number, "this line was changed after it was written")
     if acknowledged and acknowledged[0] > seq:
         what = f"the log ends at event {seq}, but event {acknowledged[0]} was acknowledged: its tail is lost"
-        raise DamagedLog(path, number + (not torn), what)
+        raise LostTail(path, number + (not torn), what)
     return seq
 
 

@@ -1,0 +1,55 @@
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from surrogate.cli.common import night_option, pass_home
+from surrogate.cli.foreground import work_in_foreground
+from surrogate.coordinator.plan import local_time
+from surrogate.core.durations import seconds_in
+from surrogate.core.errors import BadInput, Problem
+from surrogate.core.events import Resumed
+from surrogate.core.mandate import Budget
+from surrogate.core.night import Night
+from surrogate.core.until import deadline
+from surrogate.store.home import Home
+from surrogate.store.journal import now
+from surrogate.store.log import read_night
+
+
+@click.command("resume")
+@night_option
+@click.option("--until", metavar="WHEN", help="A new end, such as 2h or 07:00.")
+@click.option("--usd", type=click.FloatRange(0, 1e6), help="A new total for money.")
+@click.option("--tokens", type=click.IntRange(0), help="A new total for tokens.")
+@click.option("--quota", type=click.FloatRange(0, 100), help="A new share of the subscription's limit.")
+@click.option("--time", metavar="DURATION", type=seconds_in, help="A new total for working time, such as 3h.")
+@click.option("--task", metavar="ID", help="Set this task's budget, not the night's.")
+@click.option("--after-crash", is_flag=True, hidden=True)
+@pass_home
+def command(
+    home: Home, night_id: str | None, until: str | None, task: str | None, after_crash: bool, **totals: Any
+) -> None:
+    """Take a night up again in the foreground. It approves nothing, and resets no budget.
+
+    \b
+    Example:
+      surrogate resume --until 2h --usd 30
+    """
+    night_id = home.night(night_id)
+    try:
+        end = deadline(until, local_time(now())) if until else None
+    except ValueError as error:
+        raise BadInput(Problem(f"--until: {error}")) from None
+    raised = {key: total for key, total in totals.items() if total is not None}
+    budget = replace(_budget(read_night(home, night_id), task), **raised) if raised else None
+    resumed = Resumed(
+        actor="coordinator" if after_crash else "user", until=end, budget=budget, task=task if budget else None
+    )
+    work_in_foreground(home, night_id, resumed, tested=after_crash)
+
+
+def _budget(night: Night, task: str | None) -> Budget:
+    if task is not None and task not in night.tasks:
+        raise BadInput(Problem(f"night {night.id} has no task {task}", f"use one of {', '.join(night.tasks)}"))
+    return night.tasks[task].budget if task else night.budget

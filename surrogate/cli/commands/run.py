@@ -1,0 +1,39 @@
+import asyncio
+from pathlib import Path
+
+import click
+
+from surrogate.cli.common import pass_home, say
+from surrogate.cli.foreground import work_in_foreground
+from surrogate.coordinator.confirmed import open_night
+from surrogate.coordinator.plan import plan_night
+from surrogate.coordinator.preflight import preflight
+from surrogate.core.events import NightOpened, Resumed
+from surrogate.store.home import Home
+from surrogate.store.journal import now
+from surrogate.workspace.launcher import Launcher
+
+
+@click.command("run")
+@click.argument("mandate", type=click.Path(path_type=Path))
+@pass_home
+def command(home: Home, mandate: Path) -> None:
+    """Run a mandate's night in the foreground, until no task can go on. Ctrl-C stops it cleanly.
+
+    \b
+    Example:
+      surrogate run mandate.yaml
+    """
+    opened = asyncio.run(_prepared(home, mandate))
+    night_id = open_night(home, opened)
+    say(f"Night {night_id}, until {opened.until:%a %H:%M}.")
+    for warning in opened.warnings:
+        say(f"Warning: {warning}", err=True)
+    work_in_foreground(home, night_id, Resumed(actor="user"), tested=True)
+
+
+async def _prepared(home: Home, mandate: Path) -> NightOpened:
+    async with Launcher() as launcher:
+        opened = (await plan_night(home, mandate, launcher, now())).opened
+        await preflight(opened.mandate, opened.mandate.tasks, launcher)
+    return opened

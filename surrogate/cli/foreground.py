@@ -1,0 +1,34 @@
+"""A night in the foreground, as `run` and `resume` show it."""
+
+import sys
+from contextlib import suppress
+
+from surrogate.cli.common import say
+from surrogate.coordinator import shift
+from surrogate.coordinator.supervisor import CRASHED
+from surrogate.core.errors import SurrogateError
+from surrogate.core.events import Event, Resumed
+from surrogate.core.night import Night
+from surrogate.report.status import event_line
+from surrogate.report.summary import summary
+from surrogate.store.home import Home
+
+
+def work_in_foreground(home: Home, night_id: str, resumed: Resumed, *, tested: bool) -> None:
+    try:
+        night = shift.work(home, night_id, resumed, tested=tested, watcher=_tell)
+    except (SurrogateError, OSError):
+        raise
+    except Exception as error:
+        where = home.run_dir(night_id) / "diagnostics.jsonl"
+        say(f"Error: the coordinator crashed: {error!r}. See {where}; `surrogate resume` goes on.", err=True)
+        sys.exit(CRASHED)
+    say("\n" + "\n".join(summary(night)))
+    say(f"Report: {home.report(night_id, 'html')}")
+
+
+def _tell(night: Night, event: Event) -> None:
+    # A closed terminal or pipe must not end the night.
+    with suppress(OSError):
+        if line := event_line(event):
+            say(line)

@@ -1,0 +1,97 @@
+"""One attempt at a task: prepare the tree, let the worker work, check the result, and park it."""
+
+import asyncio
+from dataclasses import replace
+
+import structlog
+
+from surrogate.coordinator import checking, trees
+from surrogate.coordinator.context import Context
+from surrogate.coordinator.conversation import Conversation
+from surrogate.core.errors import SurrogateError
+from surrogate.core.events import Moved, Warned
+from surrogate.core.night import Task
+from surrogate.core.retries import after_failure
+from surrogate.store.journal import LogFailure, now
+from surrogate.workspace.project import BranchInUse
+
+diagnostics = structlog.get_logger()
+
+
+class Attempt:
+    def __init__(self, context: Context, task: Task) -> None:
+        self.task = task
+        self._context, self._site = context, context.site(task)
+        self._interruption: Moved | None = None
+        context.write(task, Moved(to="running"))
+        self._working = asyncio.create_task(self._work())
+
+    def interrupt(self, then: Moved) -> None:
+        if self._interruption is None:
+            self._interruption = then
+            self._working.cancel()
+
+    async def finish(self) -> None:
+        """However the work ends, its processes are ended and its files are saved before the task moves."""
+        try:
+            await asyncio.wait([self._working])
+        except asyncio.CancelledError:
+            self._working.cancel()
+            await asyncio.wait([self._working])
+            raise
+        moved = self._outcome()
+        # Work that a hook refused stays uncommitted, so that the hook sees it again.
+        saved = moved.to in ("done", "unverified") and not self.task.explores
+        await park(self._context, self.task, save=not saved and moved.cause != "repair")
+        if self.task.holds:
+            moved = Moved(to="held")
+        elif moved.to == "held":
+            # The user was quick to answer.
+            moved = replace(moved, to="waiting")
+        await self._context.record(self.task, moved)
+
+    async def _work(self) -> Moved:
+        context, task, site = self._context, self.task, self._site
+        await context.journal.sync()
+        if stopped := await trees.prepare(context, task, site):
+            return stopped
+        if task.claim is None:
+            stopped = await trees.set_up(context, task, site)
+            if stopped := stopped or await Conversation(context, task, site).carry_on():
+                return stopped
+            await trees.tear_down(context, task, site)
+        if task.claim is None:
+            # The user said something while it worked, which it has yet to hear.
+            return Moved(to="waiting")
+        if task.explores:
+            return Moved(to="unverified", reason="it is checked when you take the leaning")
+        return await checking.check(context, task, site)
+
+    def _outcome(self) -> Moved:
+        if self._working.cancelled():
+            return self._interruption or Moved(to="waiting")
+        error = self._working.exception()
+        if error is None:
+            return self._working.result()
+        if isinstance(error, LogFailure):
+            raise error
+        if isinstance(error, BranchInUse):
+            return Moved(to="paused", reason=str(error))
+        reason = str(error)
+        if not isinstance(error, SurrogateError | OSError):
+            diagnostics.error("attempt crashed", task=self.task.id, exc_info=error)
+            reason = f"a fault in the surrogate itself, not in the task: {error!r}"
+        return after_failure(self.task, "error", reason, self._context.mandate.limits, now())
+
+
+async def park(context: Context, task: Task, *, save: bool) -> None:
+    site = context.site(task)
+    try:
+        await context.launcher.end(task.spec.id)
+        await trees.tear_down(context, task, site)
+        if save:
+            await trees.save(context, task, site)
+    except LogFailure:
+        raise
+    except (SurrogateError, OSError) as error:
+        context.write(task, Warned(text=f"Its work is in {site.path}, but not on its branch: {error}"))

@@ -1,0 +1,38 @@
+"""What a worker is told."""
+
+from surrogate.agents.worker import Capabilities
+from surrogate.coordinator.site import Site
+from surrogate.core import triggers, recall
+from surrogate.core.catalog import CATALOGS
+from surrogate.core.night import Decision, Night, Task
+from surrogate.core.question import spoken
+from surrogate.report.templating import render
+
+
+def brief(night: Night, task: Task, site: Site, capabilities: Capabilities) -> str:
+    text = render(
+        "brief.md.j2",
+        spec=task.spec,
+        task=task,
+        mandate=night.mandate,
+        red_lines=(*night.mandate.red_lines, *night.opened.library.red_lines),
+        points=list(CATALOGS[night.mandate.catalog].points),
+        how_to_ask=capabilities.how_to_ask,
+        env=site.env,
+        upstreams=triggers.upstreams(night, task),
+        rulings=recall.of_task(task),
+        conflicts=unresolved_conflicts(task),
+        spoken=spoken,
+    )
+    told = [item for item in task.news if not isinstance(item, str) or item not in task.revisions]
+    return f"{text}\n## Now\n\n{message(task, told)}" if told else text
+
+
+def message(task: Task, news: list[Decision | str]) -> str:
+    return render("message.md.j2", news=news, explores=task.explores, spoken=spoken)
+
+
+def unresolved_conflicts(task: Task) -> list[str]:
+    """The files in which the user chose to have the worker resolve a conflict between upstreams."""
+    holds = [d for d in task.decisions if d.kind == "conflict" and d.answer not in (None, "revert")]
+    return [finding.path for hold in holds for finding in hold.ruled.findings if finding.path]

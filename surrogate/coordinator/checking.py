@@ -1,0 +1,80 @@
+"""From a worker's claim to have finished, to the task's next state."""
+
+from surrogate.coordinator import trees
+from surrogate.coordinator.brief import unresolved_conflicts
+from surrogate.coordinator.context import Context
+from surrogate.coordinator.holds import open_hold
+from surrogate.coordinator.site import Site
+from surrogate.core import events as ev
+from surrogate.core import recall
+from surrogate.core.night import Task
+from surrogate.core.text import tail
+from surrogate.core.work import Finding
+from surrogate.verify.verifier import Work
+
+HOOK = "git-hook"
+
+
+async def check(context: Context, task: Task, site: Site) -> ev.Moved:
+    assert task.claim and task.start is not None
+    if task.branch and (refused := await _revert(context, task, site) or await _commit(context, task, site)):
+        return refused
+    work = Work(
+        spec=site.spec,
+        project=site.project,
+        start=task.start,
+        commit=task.commit or task.start,
+        claim=task.claim,
+        waived=frozenset(task.waived),
+        rulings=tuple(recall.of_task(task)),
+        escalated=task.escalated,
+        cell=site.check_cell,
+    )
+    verdict, calls = await context.verifier.verify(work)
+    context.write_calls(task, calls)
+    context.write(task, ev.Verified(verdict=verdict))
+    if verdict.result == "repair":
+        return _repair(context, task, verdict.reason, verdict.findings)
+    if verdict.result == "diff" or verdict.result == "check":
+        return open_hold(context, task, verdict.result, verdict.reason, verdict.findings)
+    return ev.Moved(to=verdict.result, reason=verdict.reason)
+
+
+async def _revert(context: Context, task: Task, site: Site) -> ev.Moved | None:
+    if task.to_revert is None or task.start is None:
+        return None
+    named = {finding.path for finding in task.to_revert.ruled.findings if finding.path}
+    if named:
+        renamed_from = {
+            change.old_path for change in task.changes if change.path in named and change.old_path
+        }
+        renamed_to = {change.path for change in task.changes if change.old_path in named}
+        await site.tree.revert_paths(task.start, sorted(named | renamed_from | renamed_to))
+        await site.tree.commit("Revert changes that the user refused", hooks=False)
+        return None
+    side_branch = await trees.set_aside(context, task, site, "reverted")
+    await site.tree.restore(task.start)
+    await context.record(task, ev.Rewound(commit=task.start, side_branch=side_branch))
+    await trees.publish(context, task, site)
+    return ev.Moved(to="failed", reason=f"you had its work reverted; it is kept on {side_branch}")
+
+
+async def _commit(context: Context, task: Task, site: Site) -> ev.Moved | None:
+    committed = await site.tree.commit(trees.commit_message(task), hooks=HOOK not in task.waived)
+    refusal = committed.rejected
+    if not refusal and HOOK not in task.waived:
+        for path in unresolved_conflicts(task):
+            if not (await site.tree.git("grep", "-qE", "^(<{7}|>{7}) ", "--", path, check=False)).code:
+                refusal = f"{path} still holds conflict markers."
+    if refusal:
+        why = f"The commit was refused:\n{tail(refusal, 4000)}"
+        return _repair(context, task, why, (Finding(key=HOOK, kind=HOOK, path=None, evidence=why),))
+    await trees.publish(context, task, site)
+    return None
+
+
+def _repair(context: Context, task: Task, why: str, findings: tuple[Finding, ...]) -> ev.Moved:
+    if task.repairs >= context.mandate.limits.repairs:
+        return open_hold(context, task, "check", why, findings)
+    instruction = f"Your work is not done yet. Repair this, without weakening any check:\n{why}"
+    return ev.Moved(to="waiting", cause="repair", reason=why, instruction=instruction)

@@ -1,0 +1,60 @@
+"""What the parts of a coordinator share."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from surrogate.agents.model import Model
+from surrogate.agents.registry import judge_for
+from surrogate.coordinator.site import Site
+from surrogate.core.events import Event, ModelCalled, Moved
+from surrogate.core.mandate import Mandate
+from surrogate.core.night import Night, Task
+from surrogate.core.work import ModelCall
+from surrogate.ruling.ruler import Ruler
+from surrogate.store.home import Home
+from surrogate.store.journal import Journal
+from surrogate.verify.verifier import Verifier
+from surrogate.workspace.launcher import Launcher
+
+
+@dataclass
+class Context:
+    home: Home
+    journal: Journal
+    launcher: Launcher
+    # As confirmed: the log's copy has its secrets masked, and commands need them.
+    mandate: Mandate
+    sockets: Path
+
+    @property
+    def night(self) -> Night:
+        return self.journal.night
+
+    @cached_property
+    def model(self) -> Model | None:
+        return judge_for(self.mandate, self.launcher)
+
+    @cached_property
+    def ruler(self) -> Ruler:
+        return Ruler(self.night.mandate, self.night.opened.library, self.model)
+
+    @cached_property
+    def verifier(self) -> Verifier:
+        return Verifier(self.launcher, self.mandate, self.model)
+
+    def site(self, task: Task) -> Site:
+        spec = next(spec for spec in self.mandate.tasks if spec.id == task.spec.id)
+        return Site(self.home, self.night.id, self.mandate, spec, self.launcher)
+
+    def write(self, task: Task, event: Event) -> None:
+        opens = isinstance(event, Moved) and event.to == "running"
+        self.journal.write(replace(event, task=task.id, attempt=task.attempt + opens))
+
+    async def record(self, task: Task, event: Event) -> None:
+        self.write(task, event)
+        await self.journal.sync()
+
+    def write_calls(self, task: Task, calls: tuple[ModelCall, ...]) -> None:
+        for call in calls:
+            self.write(task, ModelCalled(call=call, actor="judge"))

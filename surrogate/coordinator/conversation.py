@@ -1,0 +1,133 @@
+"""A worker's turns, until it claims to have finished, is held, or fails."""
+
+import asyncio
+from collections import Counter
+
+from surrogate.agents.registry import worker_for
+from surrogate.agents.worker import Ending, Failed, Finished, Held, Turn
+from surrogate.coordinator import brief, holds
+from surrogate.coordinator.context import Context
+from surrogate.coordinator.desk import LONGEST_NOTE, TaskDesk
+from surrogate.coordinator.site import Site
+from surrogate.coordinator.watchdog import Watchdog
+from surrogate.coordinator.worker_line import worker_line
+from surrogate.core import budgets
+from surrogate.core.events import Moved, TurnEnded, Warned
+from surrogate.core.night import Decision, Task
+from surrogate.core.prose import outcome_in, question_in
+from surrogate.core.question import Question, QuestionKey, spoken
+from surrogate.core.retries import ERRORS_IN_A_ROW, after_failure
+from surrogate.core.secrets import mask
+from surrogate.core.text import tail
+from surrogate.store.journal import now
+
+# How long a held worker has to end by itself. An agent must first save its conversation.
+GRACE_FOR_A_COMMAND, GRACE_FOR_AN_AGENT = 3, 30
+MOST_TURNS = 100
+
+
+class Conversation:
+    def __init__(self, context: Context, task: Task, site: Site) -> None:
+        self._context, self._task, self._site = context, task, site
+        self._worker = worker_for(site.spec, context.launcher)
+        self._is_command = task.spec.agent_name == "command"
+
+    async def carry_on(self) -> Moved | None:
+        """None when the worker's claim to have finished is in the log."""
+        context, task = self._context, self._task
+        policy = await self._site.policy(task.start or "", task.branch)
+        news = list(task.news)
+        asked: Counter[QuestionKey] = Counter()
+        while asked.total() < MOST_TURNS and max(asked.values(), default=0) < ERRORS_IN_A_ROW:
+            watchdog = Watchdog(self._site)
+            desk = TaskDesk(context, task, self._site, policy, watchdog)
+            async with worker_line(context.sockets, self._site.cell, self._site.folder / "bin", desk) as cell:
+                turn = Turn(
+                    night=context.night.id,
+                    spec=self._site.spec,
+                    cell=cell,
+                    policy=policy,
+                    state_dir=self._site.folder / "agent",
+                    brief=brief.brief(context.night, task, self._site, self._worker.capabilities),
+                    message=brief.message(task, news),
+                    only_answers=_only_answers(news) and not task.explores,
+                    session=task.session,
+                    fork_at=task.fork_at,
+                    max_usd=budgets.usd_left(context.night, task),
+                )
+                ending = await self._watched(turn, desk, watchdog)
+            await self._end_leftovers(ending)
+            if isinstance(ending, Moved):
+                return ending
+            if isinstance(ending, Failed) and desk.hold is None:
+                return self._failed(ending)
+            if not isinstance(ending, Finished) or desk.hold is not None:
+                await context.record(task, TurnEnded(outcome=None, actor="worker"))
+                return Moved(to="held")
+            question = await self._close_turn(ending)
+            if question is None:
+                return Moved(to="held") if task.holds else None
+            asked[question.key] += 1
+            reply = await desk.ask([question], cursor=ending.cursor)
+            if reply.hold is not None:
+                return Moved(to="held")
+            news = [f"You asked: {question.text}\nThe answer: {spoken(reply.answers[0])}"]
+        return self._failed(
+            Failed(kind="error", reason="it kept ending its turn with a question already answered")
+        )
+
+    async def _watched(self, turn: Turn, desk: TaskDesk, watchdog: Watchdog) -> Ending | Moved:
+        async def grace_after_hold() -> None:
+            await desk.held.wait()
+            await asyncio.sleep(GRACE_FOR_A_COMMAND if self._is_command else GRACE_FOR_AN_AGENT)
+
+        working = asyncio.create_task(self._worker.run(turn, desk))
+        watching, lingering = asyncio.create_task(watchdog.watch()), asyncio.create_task(grace_after_hold())
+        rivals = (working, watching, lingering)
+        try:
+            first, _ = await asyncio.wait(rivals, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for rival in rivals:
+                rival.cancel()
+            await asyncio.wait(rivals)
+        if working in first:
+            return working.result()
+        if desk.hold is not None:
+            return Held()
+        stuck = watching.result()
+        advice = (
+            f"Your last run was stopped because {stuck}. Find another way, or report that you are blocked."
+        )
+        return after_failure(
+            self._task, "error", stuck, self._context.mandate.limits, now(), instruction=advice
+        )
+
+    async def _end_leftovers(self, ending: Ending | Moved) -> None:
+        left = await self._context.launcher.end(self._site.cell.owner)
+        if left and isinstance(ending, Finished):
+            self._context.write(
+                self._task, Warned(text=f"The worker left {left} process(es) running. They were ended.")
+            )
+
+    def _failed(self, failure: Failed) -> Moved:
+        limits = self._context.mandate.limits
+        return after_failure(
+            self._task, failure.kind, failure.reason, limits, now(), resets_at=failure.resets_at
+        )
+
+    async def _close_turn(self, ending: Finished) -> Question | None:
+        """Log how the turn ended. Gives the question that it ended with, if any."""
+        outcome = ending.outcome or outcome_in(ending.text)
+        may_ask = outcome in (None, "blocked") and not self._is_command
+        question = question_in(ending.text) if may_ask else None
+        summary = tail(mask(ending.text.strip(), self._context.journal.secrets), LONGEST_NOTE)
+        if outcome == "blocked" and question is None:
+            blocked = Question(text=summary or "The worker is blocked.", form="prose")
+            holds.hold_unjudged(self._context, self._task, blocked, "The worker says that it is blocked.")
+        claim = None if question else outcome or "done"
+        await self._context.record(self._task, TurnEnded(outcome=claim, summary=summary, actor="worker"))
+        return question
+
+
+def _only_answers(news: list[Decision | str]) -> bool:
+    return bool(news) and all(isinstance(item, Decision) and item.question.form != "prose" for item in news)

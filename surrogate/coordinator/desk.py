@@ -1,0 +1,180 @@
+"""Where a running worker's questions, notes and tool calls arrive."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from surrogate.agents.worker import Reply
+from surrogate.coordinator import holds
+from surrogate.coordinator.context import Context
+from surrogate.coordinator.flood import Allowance
+from surrogate.coordinator.site import Site
+from surrogate.coordinator.watchdog import Watchdog
+from surrogate.core import events as ev
+from surrogate.core import recall
+from surrogate.core.night import Decision, Task
+from surrogate.core.question import Answer, Question, spoken
+from surrogate.core.secrets import mask
+from surrogate.core.text import head
+from surrogate.core.work import Cost
+from surrogate.guard.policy import Policy
+from surrogate.guard.vet import Verdict, vet
+from surrogate.store.journal import LogFailure
+from surrogate.workspace.project import GitError
+
+LONGEST_QUESTION = 60_000
+LONGEST_NOTE = 4_000
+
+
+class TaskDesk:
+    """Serves one turn. After a hold it answers nothing more and allows nothing more."""
+
+    def __init__(self, context: Context, task: Task, site: Site, policy: Policy, watchdog: Watchdog) -> None:
+        self.hold: str | None = None
+        self.held = asyncio.Event()
+        self._context, self._task, self._site, self._policy = context, task, site, policy
+        self._watchdog = watchdog
+        self._allowance = Allowance()
+        self._one_at_a_time = asyncio.Lock()
+        self._checkpoints = context.mandate.checkpoints and not task.spec.in_place
+
+    async def ask(
+        self, questions: Sequence[Question], *, cursor: str | None = None, message: str | None = None
+    ) -> Reply:
+        answers: list[Answer] = []
+        async with self._one_at_a_time:
+            with self._watchdog.excused():
+                try:
+                    for question in questions:
+                        answer = None if self.hold else await self._answer(question, cursor, message)
+                        if answer is not None:
+                            answers.append(answer)
+                except LogFailure:
+                    self.hold = "the log cannot be written, so nothing more is answered"
+        if self.hold is not None:
+            self.held.set()
+        return Reply(answers=tuple(answers), hold=self.hold)
+
+    async def _answer(self, asked: Question, cursor: str | None, message: str | None) -> Answer | None:
+        """A merged group is ruled item by item, up to the first hold."""
+        question = self._masked(asked)
+        size = sum(map(len, (question.text, *question.options, *question.details)))
+        await self._allowance.take(size)
+        if size > LONGEST_QUESTION or self._allowance.used_up:
+            reason = self._allowance.used_up or f"it is longer than {LONGEST_QUESTION:,} characters"
+            short = Question(text=head(question.text, LONGEST_NOTE))
+            holds.hold_unjudged(self._context, self._task, short, f"Not ruled on: {reason}.")
+            await self._context.journal.sync()
+            self.hold = reason
+            return None
+        items = self._context.ruler.split(question, self._task.spec)
+        settled: list[tuple[str | None, Answer]] = []
+        for item in items:
+            decision = await self._decide(item, cursor, message)
+            answer = self._provisional(decision) or decision.answer
+            if answer is None:
+                self.hold = " ".join([decision.ruling.reason, *(f"({p}: {spoken(a)})" for p, a in settled)])
+                return None
+            settled.append((item.point, answer))
+        return settled[0][1] if len(items) == 1 else "; ".join(f"{p}: {spoken(a)}" for p, a in settled)
+
+    def _provisional(self, decision: Decision) -> Answer | None:
+        return decision.ruling.leaning if decision is self._task.explores else None
+
+    async def _decide(self, question: Question, cursor: str | None, message: str | None) -> Decision:
+        context, task = self._context, self._task
+        known = task.standing.get(question.key)
+        if known and (
+            known.user_answer is not None
+            or known.ruling.tier == "hold"
+            or await context.ruler.still_stands(known.ruling, question, task.spec)
+        ):
+            await context.journal.sync()
+            return known
+        ruling, calls = await context.ruler.rule(
+            question, task.spec, lambda: recall.of_night(context.night)
+        )
+        context.write_calls(task, calls)
+        if ruling.tier == "hold":
+            ruling = replace(
+                ruling, same_as=recall.same_hold(context.night, task, question, ruling.same_as)
+            )
+        ruled = ev.Ruled(
+            id=holds.next_id(context), question=question, ruling=ruling, cursor=cursor, message=message
+        )
+        context.write(task, ruled)
+        decision = task.decisions[-1]
+        await context.journal.sync()
+        await self._checkpoint(decision)
+        return decision
+
+    async def _checkpoint(self, decision: Decision) -> None:
+        if not self._checkpoints:
+            return
+        try:
+            commit = await self._site.tree.checkpoint(decision.id)
+        except GitError as error:
+            await self.warn(f"No checkpoint for {decision.id}, so overturning it cannot rewind: {error}")
+        else:
+            self._context.write(self._task, ev.Checkpointed(id=decision.id, commit=commit))
+
+    def _masked(self, question: Question) -> Question:
+        """As the log will hold it, so that it is known again, and so that no judge sees a secret."""
+
+        def clean(text: str) -> str:
+            return mask(text.encode("utf-8", "replace").decode(), self._context.journal.secrets)
+
+        return replace(
+            question,
+            text=clean(question.text),
+            options=tuple(map(clean, question.options)),
+            details=tuple(map(clean, question.details)),
+        )
+
+    async def vet(self, tool: str, tool_input: dict[str, object], cwd: Path | None = None) -> Verdict:
+        self.alive()
+        if self.hold is not None or self._context.journal.failure:
+            return Verdict(False, None, "This task is on HOLD. End your turn now.", tool)
+        verdict = vet(self._policy, tool, tool_input, cwd)
+        try:
+            if not verdict.allow:
+                await self.blocked(verdict.line, verdict.command, verdict.reason)
+            await self._watchdog.saw_call(tool, tool_input)
+        except LogFailure:
+            return replace(verdict, allow=False)
+        return verdict
+
+    async def blocked(self, line: str | None, command: str, reason: str) -> None:
+        command = self._short(command)
+        await self._record_unless_flooded(
+            ev.Blocked(line=line, command=command, reason=reason, actor="guard")
+        )
+
+    async def note(self, text: str) -> None:
+        await self._record_unless_flooded(ev.Noted(text=self._short(text), actor="worker"))
+
+    async def warn(self, text: str) -> None:
+        await self._record_unless_flooded(ev.Warned(text=self._short(text)))
+
+    def _short(self, text: str) -> str:
+        # Masked before it is cut, since half a secret is not recognised.
+        return head(mask(text[: 4 * LONGEST_NOTE], self._context.journal.secrets), LONGEST_NOTE)
+
+    async def _record_unless_flooded(self, event: ev.Event) -> None:
+        self.alive()
+        await self._allowance.take(len(repr(event)))
+        if self._allowance.used_up:
+            self._watchdog.raise_alarm(f"the worker was stopped: {self._allowance.used_up}")
+        else:
+            await self._context.record(self._task, event)
+
+    async def remember(self, session: ev.Session) -> None:
+        if session != self._task.session or self._task.fork_at:
+            await self._context.record(self._task, ev.SessionSeen(session=dict(session), actor="worker"))
+
+    async def spent(self, cost: Cost, *, quota: float | None = None) -> None:
+        await self._context.record(self._task, ev.Spent(cost=cost, quota=quota, actor="worker"))
+
+    def alive(self) -> None:
+        self._watchdog.alive()

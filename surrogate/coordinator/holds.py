@@ -1,0 +1,49 @@
+"""Holds that the coordinator opens itself, and second tries of those that an absent judge caused."""
+
+from dataclasses import replace
+
+from surrogate.coordinator.context import Context
+from surrogate.core import recall
+from surrogate.core.events import HoldKind, Moved, Ruled
+from surrogate.core.ids import decision_id
+from surrogate.core.night import Decision, Task
+from surrogate.core.question import Question, Ruling
+from surrogate.core.user_acts import ACCEPT, REVERT
+from surrogate.core.work import Finding
+
+CONSEQUENCES = {
+    "diff": ("These changes stay, and the work is checked.", "These files go back to how they were."),
+    "check": ("Exactly this is waived.", "The named files go back; with none named, the work is set aside."),
+    "conflict": ("The worker resolves the conflict.", "The task goes on without that upstream's work."),
+}
+
+
+def next_id(context: Context) -> str:
+    return decision_id(context.night.id, context.night.rulings_made + 1)
+
+
+def open_hold(context: Context, task: Task, kind: HoldKind, why: str, findings: tuple[Finding, ...]) -> Moved:
+    question = Question(text=why, options=(ACCEPT, REVERT))
+    reason = "Only you can accept this. Any other answer goes to the worker as an instruction."
+    ruling = Ruling(tier="hold", reason=reason, consequences=CONSEQUENCES[kind])
+    event = Ruled(id=next_id(context), question=question, ruling=ruling, kind=kind, findings=findings)
+    context.write(task, event)
+    return Moved(to="held")
+
+
+def hold_unjudged(context: Context, task: Task, question: Question, reason: str) -> Decision:
+    context.write(
+        task, Ruled(id=next_id(context), question=question, ruling=Ruling(tier="hold", reason=reason))
+    )
+    return task.decisions[-1]
+
+
+async def retry(context: Context, hold: Decision) -> None:
+    task = context.night.tasks[hold.task]
+    ruling, calls = await context.ruler.rule(
+        hold.question, task.spec, lambda: recall.of_night(context.night, without=hold)
+    )
+    context.write_calls(task, calls)
+    if hold.id in task.holds:
+        context.write(task, replace(hold.ruled, ruling=replace(ruling, same_as=hold.ruling.same_as)))
+    await context.journal.sync()

@@ -1,0 +1,169 @@
+"""The coordinator: asks `core` what is due, does it, and sleeps until something changes."""
+
+import asyncio
+from collections.abc import Coroutine, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from surrogate.coordinator import holds, trees
+from surrogate.coordinator.attempt import Attempt, park
+from surrogate.coordinator.context import Context
+from surrogate.core import events as ev
+from surrogate.core import schedule
+from surrogate.core.errors import BadInput, Problem
+from surrogate.core.night import Task
+from surrogate.core.user_acts import refusal
+from surrogate.store.journal import now
+from surrogate.workspace.project import GitError
+
+# The loop's timer stands still while the machine sleeps, so it looks at the wall clock this often.
+LONGEST_NAP = timedelta(seconds=60)
+SHORTEST_GAP = timedelta(seconds=30)
+
+
+class Coordinator:
+    def __init__(self, context: Context) -> None:
+        self.resting = False
+        self._context = context
+        self._changed = asyncio.Event()
+        # By task, the one job that has its tree.
+        self._jobs: dict[str, asyncio.Task[None]] = {}
+        self._attempts: dict[str, Attempt] = {}
+        # Tasks that a user's act is being applied to, and those that cannot be rewound until the next resume.
+        self._reserved: set[str] = set()
+        self._stuck: set[str] = set()
+        self._one_user = asyncio.Lock()
+        context.journal.listeners.append(self._heard)
+
+    def _heard(self, event: ev.Event) -> None:
+        if not isinstance(event, ev.Ruled | ev.Checkpointed | ev.Noted | ev.Blocked):
+            self._changed.set()
+
+    async def recover(self) -> None:
+        """Deal with what a dead coordinator left. Call it after `Resumed`."""
+        context = self._context
+        if ended := await context.launcher.reap_orphans():
+            context.journal.write(
+                ev.Warned(text=f"{ended} process(es) outlived a coordinator and were ended.")
+            )
+        cut_short = [task for task in context.night.all_tasks() if task.cause == "restart"]
+        await asyncio.gather(*(park(context, task, save=not task.rewind) for task in cut_short))
+
+    async def run(self) -> None:
+        """Until no task can go on."""
+        try:
+            while True:
+                self._changed.clear()
+                self._collect_jobs()
+                wake = self._do_what_is_due()
+                if not (wake or self._jobs or self._changed.is_set() or self._one_user.locked()):
+                    return
+                await self._nap(wake)
+        finally:
+            self.resting = True
+            for job in self._jobs.values():
+                job.cancel()
+            await asyncio.gather(*self._jobs.values(), return_exceptions=True)
+
+    def _collect_jobs(self) -> None:
+        if self._context.journal.failure:
+            raise self._context.journal.failure
+        for name in [name for name, job in self._jobs.items() if job.done()]:
+            self._attempts.pop(name, None)
+            self._jobs.pop(name).result()
+
+    def _do_what_is_due(self) -> datetime | None:
+        context, wakes = self._context, []
+        for effect in schedule.next_effects(
+            context.night, now(), {*self._jobs, *self._reserved, *self._stuck}
+        ):
+            match effect:
+                case schedule.Log(event):
+                    context.journal.write(event)
+                case schedule.Start(task):
+                    self._attempts[task.spec.id] = attempt = Attempt(context, task)
+                    self._spawn(task.spec.id, attempt.finish())
+                case schedule.Interrupt(task, then):
+                    self._attempts[task.spec.id].interrupt(then)
+                case schedule.Restore(task):
+                    self._spawn(task.id, self._rewind(task))
+                case schedule.RetryHold(hold) if hold.task not in self._jobs:
+                    self._spawn(hold.task, holds.retry(context, hold))
+                case schedule.Wake(at):
+                    wakes.append(at)
+        return min(wakes, default=None)
+
+    def _spawn(self, name: str, work: Coroutine[object, object, None]) -> None:
+        self._jobs[name] = job = asyncio.create_task(work)
+        job.add_done_callback(lambda _: self._changed.set())
+
+    async def _nap(self, wake: datetime | None) -> None:
+        await self._context.journal.sync()
+        began = now()
+        nap = min(wake - began, LONGEST_NAP) if wake else LONGEST_NAP
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._changed.wait(), max(0.001, nap.total_seconds()))
+        if now() - began > max(nap, timedelta()) + SHORTEST_GAP:
+            text = f"The machine slept, or the night was suspended, between {began:%H:%M} and {now():%H:%M}."
+            self._context.journal.write(ev.Warned(text=text))
+
+    async def _rewind(self, task: Task) -> None:
+        try:
+            await trees.rewind(self._context, task)
+        except GitError as error:
+            self._stuck.add(task.id)
+            await self._context.record(task, ev.Warned(text=f"It could not be rewound, and waits: {error}"))
+
+    async def apply(self, acts: Sequence[ev.UserAct]) -> None:
+        """Log what the user did. If any act is refused, none is logged."""
+        async with self._one_user:
+            try:
+                self._refuse_misfits(acts)
+                for act in acts:
+                    await self._apply(act)
+                await self._context.journal.sync()
+            finally:
+                self._reserved.clear()
+                self._changed.set()
+
+    def _refuse_misfits(self, acts: Sequence[ev.UserAct]) -> None:
+        if reasons := [reason for act in acts if (reason := refusal(self._context.night, act))]:
+            raise BadInput(*map(Problem, reasons))
+
+    async def _apply(self, act: ev.UserAct) -> None:
+        night = self._context.night
+        touched: list[Task] = []
+        if isinstance(act, ev.Answered | ev.Confirmed | ev.Overturned):
+            act = replace(act, task=night.decisions[act.id].task)
+        if isinstance(act, ev.Overturned):
+            touched = [night.task(act.task)]
+        elif isinstance(act, ev.Answered):
+            touched = [night.tasks[h.task] for h in night.held_with(act.id) if h.id in night.explorations]
+        for task in touched:
+            await self._take_tree(task)
+        # An earlier act of the same batch may have settled or voided this one's subject.
+        if refusal(night, act) is None:
+            attempt = night.task(act.task).attempt if act.task else None
+            self._context.journal.write(replace(act, actor="user", attempt=attempt))
+        for task in touched:
+            if task.rewind:
+                await self._rewind(task)
+
+    async def _take_tree(self, task: Task) -> None:
+        """Stop whatever works in the task's tree, so that the user's act finds it still."""
+        self._reserved.add(task.id)
+        if attempt := self._attempts.get(task.id):
+            attempt.interrupt(ev.Moved(to="waiting"))
+        if job := self._jobs.get(task.id):
+            await asyncio.wait([job])
+        for side in self._context.night.explorations.values():
+            if side.spec.id == task.id and side.state == "waiting":
+                self._context.write(side, ev.Moved(to="stopped", reason="you answered"))
+
+    def settle_stop(self) -> None:
+        """Log the moves that a stop makes, when no loop runs to do it."""
+        if self._context.night.stopping:
+            for effect in schedule.next_effects(self._context.night, now()):
+                if isinstance(effect, schedule.Log):
+                    self._context.journal.write(effect.event)

@@ -1,0 +1,136 @@
+"""Making a task's tree, setting it up, saving its work and rewinding it."""
+
+from surrogate.coordinator.context import Context
+from surrogate.coordinator.holds import open_hold
+from surrogate.coordinator.site import Site
+from surrogate.core import events as ev
+from surrogate.core import triggers
+from surrogate.core.ids import task_branch
+from surrogate.core.night import Task
+from surrogate.core.text import head, one_line, tail
+from surrogate.core.user_acts import REVERT, same_answer
+from surrogate.core.work import Finding
+from surrogate.workspace.launcher import Finished
+
+LONGEST_PATCH = 60_000
+MOST_FILES_LOGGED = 2_000
+
+
+async def prepare(context: Context, task: Task, site: Site) -> ev.Moved | None:
+    """Make the tree, or make it again if a crash left it half made or someone has removed it."""
+    if task.start is not None and (task.spec.in_place or (site.path / ".git").exists()):
+        return None
+    base = context.night.opened.bases[task.spec.id]
+    branch = None if task.spec.in_place else task_branch(context.night.id, task.id)
+    await context.record(task, ev.TreeRequested(worktree=str(site.path), branch=branch))
+    if branch is None:
+        await context.record(task, ev.TreeReady(start=base))
+        return None
+    if task.start is not None:
+        await site.tree.create(task.commit or task.start, branch)
+        await context.record(task, ev.Warned(text="Its tree was gone, and was made again from its branch."))
+        return None
+    await site.tree.create(base, branch)
+    upstreams = triggers.foundations(context.night, task)
+    for upstream in upstreams:
+        if held := await _merge(context, task, site, upstream, upstreams):
+            return held
+    start = await site.tree.publish(branch) if upstreams else base
+    await context.record(task, ev.TreeReady(start=start))
+    return None
+
+
+async def _merge(
+    context: Context, task: Task, site: Site, upstream: Task, all_of: list[Task]
+) -> ev.Moved | None:
+    paths = await site.tree.merge(upstream.commit or "")
+    if not paths:
+        return None
+    key = f"conflict:{upstream.id}:{upstream.commit}"
+    earlier = (d for d in task.decisions if any(finding.key == key for finding in d.ruled.findings))
+    choice = next((decision.answer for decision in earlier if decision.answer is not None), None)
+    if choice is not None and not same_answer(choice, REVERT):
+        await site.tree.commit(f"Merge {upstream.id}, with conflicts to resolve", hooks=False)
+        return None
+    await site.tree.abort_merge()
+    if choice is not None:
+        return None
+    others = ", ".join(other.id for other in all_of[: all_of.index(upstream)]) or "the base"
+    why = f"The work of {upstream.id} conflicts with {others} in {', '.join(paths)}."
+    findings = tuple(Finding(key=key, kind="conflict", path=path, evidence=why) for path in paths)
+    return open_hold(context, task, "conflict", why, findings)
+
+
+async def set_up(context: Context, task: Task, site: Site) -> ev.Moved | None:
+    owner = context.night.tasks[task.spec.id]
+    if owner.setup == "done" or not (site.spec.setup or site.spec.teardown) or task.spec.on:
+        return None
+    await context.record(owner, ev.SetupChanged(stage="begun"))
+    for command in site.spec.setup:
+        ran = await context.launcher.shell(command, site.cell, timeout=context.mandate.limits.command)
+        if not ran.ok:
+            return ev.Moved(to="failed", reason=_went_wrong("setup", command, ran))
+    await context.record(owner, ev.SetupChanged(stage="done"))
+    return None
+
+
+async def tear_down(context: Context, task: Task, site: Site) -> None:
+    """Whenever the worker stops, since the checks or another task may need what `setup` made."""
+    owner = context.night.tasks[task.spec.id]
+    if owner.setup == "none" or not site.spec.teardown:
+        return
+    for command in site.spec.teardown:
+        ran = await context.launcher.shell(command, site.cell, timeout=context.mandate.limits.command)
+        if not ran.ok:
+            context.write(owner, ev.Warned(text=_went_wrong("teardown", command, ran)))
+    await context.record(owner, ev.SetupChanged(stage="none"))
+
+
+def _went_wrong(step: str, command: str, ran: Finished) -> str:
+    how = "did not finish in time" if ran.timed_out else f"exited {ran.code}"
+    return f"{step} `{command}` {how}: {tail(ran.stdout.strip(), 2000)}"
+
+
+def commit_message(task: Task) -> str:
+    subject = head(one_line(task.spec.goal.strip().partition("\n")[0]), 72)
+    return subject if task.claim else f"Unfinished: {subject}"
+
+
+async def save(context: Context, task: Task, site: Site) -> None:
+    """Commit what is in the tree and bring it into the project. No hook may refuse it."""
+    if task.branch and task.start is not None and (site.path / ".git").exists():
+        await site.tree.clear_stale_locks()
+        await site.tree.commit(commit_message(task), hooks=False)
+        await publish(context, task, site)
+
+
+async def publish(context: Context, task: Task, site: Site) -> None:
+    assert task.branch and task.start
+    commit = await site.tree.publish(task.branch)
+    if commit != task.commit:
+        changes = await site.project.changes(task.start, commit)
+        patch = await site.project.patch(task.start, commit, limit=LONGEST_PATCH)
+        await context.record(
+            task, ev.WorkSaved(commit=commit, changes=changes[:MOST_FILES_LOGGED], patch=patch)
+        )
+
+
+async def set_aside(context: Context, task: Task, site: Site, why: str) -> str | None:
+    """Keep the task's present work on a side branch."""
+    if task.commit is None:
+        return None
+    branch = task_branch(context.night.id, f"{task.id}.{why}-{len(task.side_branches) + 1}")
+    await site.project.set_branch(branch, task.commit)
+    return branch
+
+
+async def rewind(context: Context, task: Task) -> None:
+    """The task's commit changes only after `Rewound`, so after a crash this sets the same work aside."""
+    site, wanted = context.site(task), task.rewind
+    assert wanted is not None
+    side_branch = await set_aside(context, task, site, wanted.aside) if wanted.aside else None
+    if wanted.to:
+        await site.tree.clear_stale_locks()
+        await site.tree.restore(wanted.to)
+    await context.record(task, ev.Rewound(commit=wanted.to, side_branch=side_branch))
+    await save(context, task, site)

@@ -1,0 +1,68 @@
+"""A night at a glance: its present state, and a line for each event worth telling as it happens."""
+
+from surrogate.core import events as ev
+from surrogate.core.night import Night
+from surrogate.core.question import spoken
+from surrogate.core.text import head, one_line
+
+LONGEST_LINE = 200
+
+
+def night_state(night: Night, running: bool) -> str:
+    if running:
+        return "stopping" if night.stopping else "running"
+    if night.awake:
+        return "died"
+    return "stopped" if night.stopping else "at rest"
+
+
+def status(night: Night, running: bool) -> dict[str, object]:
+    return {
+        "night": night.id,
+        "state": night_state(night, running),
+        "running": running,
+        "until": night.until.isoformat(),
+        "tasks": [
+            {"id": t.id, "state": t.state, "reason": t.reason, "branch": t.branch, "worktree": t.worktree}
+            for t in night.tasks.values()
+        ],
+        "open_holds": len(night.hold_groups()),
+        "cost": {"usd": night.cost.usd, "tokens": night.cost.tokens, "seconds": round(night.seconds, 1)},
+    }
+
+
+def spend(night: Night) -> str:
+    usd = "cost unknown" if night.cost.usd is None else f"${night.cost.usd:.2f}"
+    cap = "" if night.budget.usd is None else f" of ${night.budget.usd:.2f}"
+    return usd + cap + ("" if night.cost.tokens is None else f", {night.cost.tokens:,} tokens")
+
+
+def status_text(night: Night, running: bool) -> str:
+    state = night_state(night, running)
+    lines = [f"Night {night.id}: {state}. Until {night.until:%a %H:%M}; {spend(night)}."]
+    width = max(map(len, night.tasks), default=0)
+    for task in night.tasks.values():
+        detail = next((f"{h.id}: {h.question.text}" for h in task.holds.values()), task.reason)
+        lines.append(head(f"  {task.id:<{width}}  {task.state:<10}  {one_line(detail)}".rstrip(), LONGEST_LINE))
+    if state == "died":
+        lines.append("Its coordinator is gone. `surrogate resume` goes on.")
+    return "\n".join(lines)
+
+
+def event_line(event: ev.Event) -> str | None:
+    match event:
+        case ev.Moved(to=state, reason=reason):
+            text = f"{state}: {reason}" if reason else state
+        case ev.Ruled(ruling=ruling) if ruling.answer is not None:
+            text = f"{ruling.tier} ({ruling.basis}): {head(event.question.text, 90)} -> {spoken(ruling.answer)}"
+        case ev.Ruled():
+            text = f"HOLD {event.id}: {event.question.text}"
+        case ev.Blocked():
+            text = f"blocked ({event.line}): {event.command}"
+        case ev.Warned():
+            text = f"warning: {event.text}"
+        case ev.StopRequested():
+            text = "stopping"
+        case _:
+            return None
+    return head(one_line(f"{event.at:%H:%M:%S} {event.task or 'night'} {text}"), LONGEST_LINE)

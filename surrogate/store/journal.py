@@ -1,0 +1,181 @@
+"""The log's one writer. It holds the night's lock, and keeps the fold up to date."""
+
+import asyncio
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from surrogate.core.errors import SurrogateError
+from surrogate.core.events import Event, LineTorn, NightOpened, Warned
+from surrogate.core.fold import apply
+from surrogate.core.secrets import mask
+from surrogate.store import log
+from surrogate.store.home import Home, write_whole
+
+# Names, paths and digests that the night runs on. Every other string is masked.
+_STRUCTURE = frozenset(
+    {"type", "at", "until", "task", "id", "hold", "night", "project", "worktree", "branch", "side_branch"}
+    | {"commit", "start", "bases", "session", "cursor", "message", "key", "path", "depends_on", "same_as"}
+)
+# Legal in JSON, but many readers would end the line there.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_HEAD_SIZE = 128
+
+
+class NightInUse(SurrogateError):
+    pass
+
+
+class LogFailure(SurrogateError):
+    pass
+
+
+def now() -> datetime:
+    return datetime.now().astimezone()
+
+
+class Journal:
+    """After one failed write it refuses every other, so nothing is acted on that the disk may lack."""
+
+    def __init__(self, path: Path, descriptor: int, head: int) -> None:
+        self.night = log.read_log(path)
+        self.secrets: set[str] = set()
+        self.failure: LogFailure | None = None
+        self.listeners: list[Callable[[Event], None]] = []
+        self._path, self._descriptor, self._head = path, descriptor, head
+        self._previous = log.NO_LINE_BEFORE
+        self._synced = self.night.last_seq
+        self._syncing = asyncio.Lock()
+        self._close_torn_line()
+
+    def write(self, event: Event) -> None:
+        """Append, without waiting for the disk. Nothing may be done about it before `sync`."""
+        stamped = replace(event, seq=self.night.last_seq + 1, at=now(), prev=self._previous)
+        line = encode(stamped, self.secrets)
+        # What the night holds is what a reader of the log would get.
+        written = log.EVENT.validate_json(line)
+        with self._failing():
+            # First, so that an event that does not fit never makes the log unreadable.
+            apply(self.night, written)
+            self._append(line)
+        self._previous = log.digest(line)
+        for listener in self.listeners:
+            listener(written)
+
+    async def sync(self) -> None:
+        """Wait until everything written so far is on disk. Writers that wait together share one fsync."""
+        wanted = self.night.last_seq
+        async with self._syncing:
+            with self._failing():
+                if self._synced < wanted:
+                    seq, digest = self.night.last_seq, self._previous
+                    await asyncio.to_thread(os.fsync, self._descriptor)
+                    head = json.dumps({"seq": seq, "sha256": digest})
+                    os.pwrite(self._head, f"{head:<{_HEAD_SIZE - 1}}\n".encode(), 0)
+                    self._synced = seq
+
+    async def record(self, event: Event) -> None:
+        self.write(event)
+        await self.sync()
+
+    @contextmanager
+    def _failing(self) -> Iterator[None]:
+        if self.failure:
+            raise self.failure
+        try:
+            yield
+        except OSError as error:
+            self.failure = LogFailure(
+                f"cannot write {self._path}: {error.strerror}. Nothing more was answered, and the night is "
+                "paused. Make room on the disk, then run `surrogate resume`."
+            )
+            raise self.failure from error
+
+    def _append(self, data: bytes) -> None:
+        while data:
+            data = data[os.write(self._descriptor, data) :]
+
+    def _close_torn_line(self) -> None:
+        last, torn = b"", b""
+        with self._path.open("rb") as file:
+            for line in file:
+                last, torn = (line, b"") if log.counts(line) else (last, torn + line)
+        self._previous = log.digest(last)
+        if torn:
+            end = b"" if torn.endswith(log.TORN_END) else log.TORN_END
+            with self._failing():
+                self._append(end)
+            self.write(LineTorn(size=len(torn + end), sha256=log.digest(torn + end)))
+
+
+def encode(event: Event, secrets: set[str]) -> bytes:
+    def masked(value: Any) -> Any:
+        if isinstance(value, str):
+            return mask(value, secrets)
+        if isinstance(value, dict):
+            return {key: item if key in _STRUCTURE else masked(item) for key, item in value.items()}
+        return [masked(item) for item in value] if isinstance(value, list | tuple) else value
+
+    fields = masked(log.EVENT.dump_python(event))
+    text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"), default=datetime.isoformat)
+    return text.translate(_LINE_BREAKS).encode("utf-8", "replace") + b"\n"
+
+
+def night_lock(home: Home, night: str) -> BaseFileLock:
+    return FileLock(home.log(night).with_suffix(".lock"), mode=0o600)
+
+
+@contextmanager
+def open_journal(home: Home, night: str, *, patience: float) -> Iterator[Journal]:
+    """Take the night's lock, which dies with the process, waiting at most `patience` seconds."""
+    path = home.log(night)
+    lock = night_lock(home, night)
+    try:
+        lock.acquire(timeout=patience)
+    except Timeout:
+        raise NightInUse(f"night {night} already has a coordinator; see `surrogate status`") from None
+    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
+    head = os.open(log.head_file(path), os.O_WRONLY | os.O_CREAT, 0o600)
+    try:
+        lost = None
+        try:
+            log.verify(path)
+        except log.LostTail as error:
+            lost = str(error).partition(": ")[2]
+        journal = Journal(path, descriptor, head)
+        if lost:
+            journal.write(Warned(text=f"When the night was taken up again, {lost}."))
+        yield journal
+    finally:
+        os.close(descriptor)
+        os.close(head)
+        lock.release()
+
+
+def create_log(home: Home, opened: NightOpened, confirmed: str, secrets: set[str]) -> str:
+    """Write a new night's mandate and first event. Gives its id: the next free one, if `opened`'s is taken."""
+    home.create()
+    night = opened.night
+    while True:
+        try:
+            home.log(night).touch(mode=0o600, exist_ok=False)
+            break
+        except FileExistsError:
+            night = home.unused_night(now().date())
+    write_whole(home.mandate(night), confirmed)
+    sha256 = log.digest(confirmed.encode())
+    first = replace(opened, night=night, seq=1, at=now(), prev=log.NO_LINE_BEFORE, mandate_sha256=sha256)
+    write_whole(home.log(night), encode(first, secrets).decode())
+    folder = os.open(home.state, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+    return night
