@@ -2,7 +2,7 @@
 
 from surrogate.agents.worker import Capabilities
 from surrogate.coordinator.site import Site
-from surrogate.core import triggers, recall
+from surrogate.core import recall, triggers
 from surrogate.core.catalog import CATALOGS
 from surrogate.core.night import Decision, Night, Task
 from surrogate.core.question import spoken

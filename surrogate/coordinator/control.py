@@ -50,7 +50,8 @@ def submit(home: Home, night_id: str, acts: Sequence[UserAct]) -> None:
         from surrogate.coordinator.shift import tend
 
         try:
-            return tend(home, night_id, acts)
+            tend(home, night_id, acts)
+            break
         except NightInUse:
             if time.monotonic() > deadline:
                 raise

@@ -19,7 +19,8 @@ from surrogate.core.secrets import mask
 from surrogate.core.text import head
 from surrogate.core.work import Cost
 from surrogate.guard.policy import Policy
-from surrogate.guard.vet import Verdict, vet
+from surrogate.guard.verdict import Verdict
+from surrogate.guard.vet import vet
 from surrogate.store.journal import LogFailure
 from surrogate.workspace.project import GitError
 
@@ -92,14 +93,10 @@ class TaskDesk:
         ):
             await context.journal.sync()
             return known
-        ruling, calls = await context.ruler.rule(
-            question, task.spec, lambda: recall.of_night(context.night)
-        )
+        ruling, calls = await context.ruler.rule(question, task.spec, lambda: recall.of_night(context.night))
         context.write_calls(task, calls)
         if ruling.tier == "hold":
-            ruling = replace(
-                ruling, same_as=recall.same_hold(context.night, task, question, ruling.same_as)
-            )
+            ruling = replace(ruling, same_as=recall.same_hold(context.night, task, question, ruling.same_as))
         ruled = ev.Ruled(
             id=holds.next_id(context), question=question, ruling=ruling, cursor=cursor, message=message
         )

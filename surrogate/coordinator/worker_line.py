@@ -10,11 +10,12 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from surrogate import worker_call
 from surrogate.agents.worker import Desk
-from surrogate.worker_call import HOLD, SOCKET_VARIABLE
 from surrogate.core.question import Question
 from surrogate.core.text import one_line
 from surrogate.store.journal import LogFailure
+from surrogate.worker_call import HOLD, SOCKET_VARIABLE
 from surrogate.workspace.cell import Cell
 
 LONGEST_REQUEST = 256_000
@@ -65,12 +66,12 @@ async def worker_line(sockets: Path, cell: Cell, bin_folder: Path, desk: Desk) -
 
 def _write_launch_script(folder: Path) -> None:
     """`surrogate` for the worker, however the user installed it."""
-    python, client = shlex.quote(sys.executable), Path(__file__).parents[1] / "worker_call.py"
+    python, client = shlex.quote(sys.executable), shlex.quote(worker_call.__file__)
     folder.mkdir(exist_ok=True)
     script = folder / "surrogate"
     script.write_text(
         "#!/bin/sh\n"
-        f'case "$1 $2" in *" --help") ;; "ask "* | "note "*) exec {python} -IS {shlex.quote(str(client))} "$@" ;; esac\n'
+        f'case "$1" in ask | note) [ "$2" = --help ] || exec {python} -IS {client} "$@" ;; esac\n'
         f'exec {python} -P -m surrogate "$@"\n'
     )
     script.chmod(0o700)

@@ -145,7 +145,11 @@ def _starts(night: Night, now: datetime, busy: Set[str]) -> Iterator[Start]:
             return
         if task.state != "waiting" or task.spec.id in busy or task.id in lent or task.rewind:
             continue
-        if (task.not_before or now) <= now and not taken & _claims(task) and triggers.trigger_met(night, task):
+        if (
+            (task.not_before or now) <= now
+            and not taken & _claims(task)
+            and triggers.trigger_met(night, task)
+        ):
             slots -= 1
             taken |= _claims(task)
             yield Start(task)

@@ -43,7 +43,9 @@ def status_text(night: Night, running: bool) -> str:
     width = max(map(len, night.tasks), default=0)
     for task in night.tasks.values():
         detail = next((f"{h.id}: {h.question.text}" for h in task.holds.values()), task.reason)
-        lines.append(head(f"  {task.id:<{width}}  {task.state:<10}  {one_line(detail)}".rstrip(), LONGEST_LINE))
+        lines.append(
+            head(f"  {task.id:<{width}}  {task.state:<10}  {one_line(detail)}".rstrip(), LONGEST_LINE)
+        )
     if state == "died":
         lines.append("Its coordinator is gone. `surrogate resume` goes on.")
     return "\n".join(lines)
@@ -54,7 +56,9 @@ def event_line(event: ev.Event) -> str | None:
         case ev.Moved(to=state, reason=reason):
             text = f"{state}: {reason}" if reason else state
         case ev.Ruled(ruling=ruling) if ruling.answer is not None:
-            text = f"{ruling.tier} ({ruling.basis}): {head(event.question.text, 90)} -> {spoken(ruling.answer)}"
+            text = (
+                f"{ruling.tier} ({ruling.basis}): {head(event.question.text, 90)} -> {spoken(ruling.answer)}"
+            )
         case ev.Ruled():
             text = f"HOLD {event.id}: {event.question.text}"
         case ev.Blocked():

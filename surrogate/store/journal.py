@@ -160,7 +160,7 @@ def open_journal(home: Home, night: str, *, patience: float) -> Iterator[Journal
 
 
 def create_log(home: Home, opened: NightOpened, confirmed: str, secrets: set[str]) -> str:
-    """Write a new night's mandate and first event. Gives its id: the next free one, if `opened`'s is taken."""
+    """Write a new night's mandate and first event. Gives its id, which is the next that is free."""
     home.create()
     night = opened.night
     while True:

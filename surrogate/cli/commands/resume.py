@@ -17,18 +17,24 @@ from surrogate.store.journal import now
 from surrogate.store.log import read_night
 
 
+def _seconds(text: str) -> float:
+    if (seconds := seconds_in(text)) is None:
+        raise ValueError(f"{text!r} is no length of time; write it like 90m or 3h")
+    return seconds
+
+
 @click.command("resume")
 @night_option
 @click.option("--until", metavar="WHEN", help="A new end, such as 2h or 07:00.")
 @click.option("--usd", type=click.FloatRange(0, 1e6), help="A new total for money.")
 @click.option("--tokens", type=click.IntRange(0), help="A new total for tokens.")
 @click.option("--quota", type=click.FloatRange(0, 100), help="A new share of the subscription's limit.")
-@click.option("--time", metavar="DURATION", type=seconds_in, help="A new total for working time, such as 3h.")
+@click.option("--time", metavar="DURATION", type=_seconds, help="A new total for working time, such as 3h.")
 @click.option("--task", metavar="ID", help="Set this task's budget, not the night's.")
 @click.option("--after-crash", is_flag=True, hidden=True)
 @pass_home
 def command(
-    home: Home, night_id: str | None, until: str | None, task: str | None, after_crash: bool, **totals: Any
+    home: Home, /, night_id: str | None, until: str | None, task: str | None, after_crash: bool, **totals: Any
 ) -> None:
     """Take a night up again in the foreground. It approves nothing, and resets no budget.
 
@@ -44,12 +50,17 @@ def command(
     raised = {key: total for key, total in totals.items() if total is not None}
     budget = replace(_budget(read_night(home, night_id), task), **raised) if raised else None
     resumed = Resumed(
-        actor="coordinator" if after_crash else "user", until=end, budget=budget, task=task if budget else None
+        actor="coordinator" if after_crash else "user",
+        until=end,
+        budget=budget,
+        task=task if budget else None,
     )
     work_in_foreground(home, night_id, resumed, tested=after_crash)
 
 
 def _budget(night: Night, task: str | None) -> Budget:
     if task is not None and task not in night.tasks:
-        raise BadInput(Problem(f"night {night.id} has no task {task}", f"use one of {', '.join(night.tasks)}"))
+        raise BadInput(
+            Problem(f"night {night.id} has no task {task}", f"use one of {', '.join(night.tasks)}")
+        )
     return night.tasks[task].budget if task else night.budget

@@ -1,0 +1,73 @@
+"""Whole nights with shell scripts as workers."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from tests.support.cli import SURROGATE, eventually, needs, surrogate, surrogate_json
+
+needs_sandbox = needs(shutil.which("bwrap") or shutil.which("sandbox-exec"), "a sandbox")
+
+ASK = 'surrogate ask --question "Which colour is the badge?" --option red --option blue'
+
+
+def task(project, name, script, **keys):
+    """A task whose worker is a shell script that stops at its first failure."""
+    agent = {"command": ["sh", "-ec", script]}
+    return {
+        "id": name,
+        "project": str(project),
+        "goal": f"Add {name}",
+        "agent": agent,
+        "done_when": "true",
+    } | keys
+
+
+def mandate(*tasks, **keys):
+    """Written to the test's folder. With no judge and no sandbox, unless the test asks for them."""
+    path = Path("mandate.yaml").resolve()
+    path.write_text(json.dumps({"judge": "none", "sandbox": "off", "tasks": tasks} | keys, indent=1))
+    return path
+
+
+def run(*tasks, **keys):
+    surrogate("run", mandate(*tasks, **keys))
+    return report()
+
+
+def begin(*args):
+    """Start a command that the test will wait for, stop or kill."""
+    return subprocess.Popen([*SURROGATE, *map(str, args)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+
+
+def report():
+    return surrogate_json("report", "--format", "json")
+
+
+def states(night):
+    return {task["id"]: task["state"] for task in night["tasks"]}
+
+
+def log_path():
+    return max(
+        Path(os.environ["SURROGATE_HOME"]).glob("state/decisions-*.jsonl"), key=os.path.getmtime, default=None
+    )
+
+
+def events(kind=None):
+    lines = log_path().read_bytes().split(b"\n")[:-1] if log_path() else []
+    found = [json.loads(line) for line in lines if not line.endswith(b"\0")]
+    return [event for event in found if kind in (None, event["type"])]
+
+
+def answer_and_resume(hold, *answer):
+    surrogate("answer", hold["id"], *answer, "--no-resume")
+    surrogate("resume")
+    return report()
+
+
+def wait_for_rest():
+    eventually(lambda: not surrogate_json("status", "--json")["running"] and events()[-1]["type"] == "rested")
+    return report()
