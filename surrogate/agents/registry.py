@@ -19,6 +19,10 @@ def worker_for(spec: TaskSpec, launcher: Launcher) -> Worker:
         from surrogate.agents.claude.worker import ClaudeWorker
 
         return ClaudeWorker(launcher)
+    if spec.agent == "codex":
+        from surrogate.agents.codex.worker import CodexWorker
+
+        return CodexWorker(launcher)
     raise SurrogateError(f"there is no worker for the agent {spec.agent}")
 
 
@@ -43,6 +47,10 @@ def judge_for(mandate: Mandate, launcher: Launcher) -> Model | None:
         from surrogate.agents.claude.model import ClaudeModel
 
         return ClaudeModel(launcher, mandate.judge_model, mandate.pass_env)
+    if agent == "codex":
+        from surrogate.agents.codex.model import CodexModel
+
+        return CodexModel(launcher, mandate.judge_model, mandate.pass_env)
     raise SurrogateError(f"there is no judge for the agent {agent}")
 
 
@@ -52,6 +60,10 @@ def billing(agent: str, pass_env: Sequence[str]) -> Billing:
         from surrogate.agents.claude import login
 
         return login.billing(pass_env)
+    if agent == "codex":
+        from surrogate.agents.codex import account
+
+        return account.billing(pass_env)
     return "unknown"
 
 
@@ -61,4 +73,8 @@ async def login_problem(agent: str, launcher: Launcher, pass_env: Sequence[str])
         from surrogate.agents.claude import login
 
         return await login.problem(launcher, pass_env)
+    if agent == "codex":
+        from surrogate.agents.codex import account
+
+        return await account.login_problem(launcher, pass_env)
     return None

@@ -1,0 +1,1 @@
+"""Codex, as a worker and as a model, through `codex app-server`."""

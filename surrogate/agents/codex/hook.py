@@ -1,0 +1,28 @@
+"""Codex's PreToolUse hook: carries one call to the adapter's socket, and the verdict back.
+
+It runs as a bare script before every tool call, so it imports next to nothing.
+"""
+
+import os
+import socket
+import sys
+
+SOCKET = "SURROGATE_VETO"
+ALLOW = b"allow"
+
+
+def main() -> None:
+    with socket.socket(socket.AF_UNIX) as line:
+        line.connect(os.environ[SOCKET])
+        line.sendall(sys.stdin.buffer.read())
+        line.shutdown(socket.SHUT_WR)
+        verdict = line.makefile("rb").read()
+    if not verdict:
+        sys.exit("The guard gave no verdict.")
+    # To Codex, only silence allows a call.
+    if verdict != ALLOW:
+        sys.stdout.buffer.write(verdict)
+
+
+if __name__ == "__main__":
+    main()
