@@ -7,7 +7,7 @@ from types import MappingProxyType
 
 from surrogate.workspace import environment, gitfiles
 from surrogate.workspace.access import Sandbox
-from surrogate.workspace.toolchains import credentials, toolchains
+from surrogate.workspace.toolchains import credentials, link_cargo_config, toolchains
 
 __all__ = ["Cell", "Sandbox", "task_cell"]
 
@@ -71,7 +71,8 @@ def task_cell(
     temp, agent = task_dir / "tmp", task_dir / "agent"
     for folder in (home, temp, agent, caches):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    git_env, git_files = gitfiles.task_settings(project, task_dir)
+    link_cargo_config(caches / "cargo")
+    git_env, git_files = gitfiles.task_settings(project, task_dir, in_place=tree == project)
     settings = {**environment.cache_settings(caches), **git_env, "TMPDIR": str(temp), **env}
     cell = Cell(owner, tree, settings, tuple(pass_env))
     if not sandboxed:

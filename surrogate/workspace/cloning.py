@@ -16,7 +16,7 @@ from surrogate.workspace.project import GitError, Project, fields
 
 _CLONE = f"""\
 cd "./$1"
-git init -q --template= --object-format="$2"
+GIT_DEFAULT_REF_FORMAT=files git init -q --template= --object-format="$2"
 mkdir -p .git/info .git/hooks
 printf '%s\\n' "$3" > .git/objects/info/alternates
 [ -z "$4" ] || printf %s "$4" > .git/shallow
@@ -31,7 +31,10 @@ async def clone(git: ConfinedGit, project: Project, commit: str, branch: str, fo
     """The user's branches and tags come along, for `git diff main` and for versions made from tags."""
     source = common_dir(project.path)
     listed = await project.git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags")
-    refs = "".join(f"{row}\n" for row in listed.stdout.split("\n")[:-1] if " refs/heads/night/" not in row)
+    # Other tasks' branches stay behind, and so does any whose name would clash with ours.
+    left = (" refs/heads/night/", f" refs/heads/{branch.partition('/')[0]}/")
+    rows = listed.stdout.split("\n")[:-1]
+    refs = "".join(f"{row}\n" for row in rows if not any(name in f"{row}/" for name in left))
     shallow = (source / "shallow").read_text("ascii") if (source / "shallow").exists() else ""
     hashes = "sha1" if len(commit) == _SHA1_LENGTH else "sha256"
     await git.script(

@@ -17,6 +17,8 @@ _PRELUDE = f"""\
 set -e
 git() {{ command {shlex.join(PLAIN_GIT)} --literal-pathspecs "$@"; }}
 if [ -f .git ]; then dir=$(git rev-parse --absolute-git-dir); else dir=$PWD/.git; fi
+# Exit 1 means that a file had to be skipped, which must not cost the others.
+add_all() {{ git add -A --ignore-errors || [ $? = 1 ]; }}
 untrack_copied() {{
     [ ! -s "$dir/{COPIED}" ] ||
         git rm -rfq --cached --ignore-unmatch --pathspec-from-file="$dir/{COPIED}" --pathspec-file-nul

@@ -9,7 +9,12 @@ from surrogate.workspace.environment import allowed
 
 # These let git find the user's own settings.
 USER_CONFIG = ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM")
-_CARRIED = r"^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|excludesfile))$"
+_CARRIED = r"^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|excludesfile)|filter\.lfs\..*)$"
+# A clone has no server to fetch large files from, and those that it stored would not reach the project.
+_NO_LFS = {
+    **{f"filter.lfs.{step}": "" for step in ("process", "clean", "smudge")},
+    "filter.lfs.required": "no",
+}
 _FORCED = {"credential.helper": "", "commit.gpgsign": "false", "tag.gpgsign": "false", "gc.auto": "0"}
 
 
@@ -46,13 +51,13 @@ def object_stores(checkout: Path) -> list[Path]:
     return list(dict.fromkeys(stores))
 
 
-def task_settings(project: Path, folder: Path) -> tuple[dict[str, str], tuple[Path, ...]]:
+def task_settings(project: Path, folder: Path, *, in_place: bool) -> tuple[dict[str, str], tuple[Path, ...]]:
     """Write a task's global git config into `folder`. Gives its variables, and the files that git reads."""
     settings = {"user.name": "Decision Surrogate", "user.email": "surrogate@localhost"}
     settings["core.excludesfile"] = os.path.join(
         os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/ignore"
     )
-    settings |= _user_settings(project)
+    settings |= _user_settings(project) | ({} if in_place else _NO_LFS)
     ignore = project / os.path.expanduser(settings["core.excludesfile"])
     settings["core.excludesfile"] = str(ignore)
     config = folder / "gitconfig"
@@ -77,7 +82,8 @@ def _user_settings(project: Path) -> dict[str, str]:
 
 
 def _entry(key: str, value: str) -> str:
-    section, name = key.split(".")
+    section, _, name = key.rpartition(".")
+    section = section.replace("filter.lfs", 'filter "lfs"')
     escaped = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     return f'[{section}]\n\t{name} = "{escaped}"\n'
 

@@ -46,9 +46,9 @@ class _Child(SubprocessStreamProtocol):
     # Done when the process and all that it left have ended.
     cleared: asyncio.Task[None]
 
-    def __init__(self, owner: str, mark: str, limit: int) -> None:
+    def __init__(self, owner: str, mark: str, limit: int, *, sweep: bool) -> None:
         super().__init__(limit, asyncio.get_running_loop())
-        self.owner, self.mark = owner, mark
+        self.owner, self.mark, self.sweep = owner, mark, sweep
         self.exited = asyncio.Event()
 
     def process_exited(self) -> None:
@@ -177,7 +177,9 @@ class Launcher:
         sweep: bool,
     ) -> _Child:
         scratch, loop = self._prepare(), asyncio.get_running_loop()
-        child = _Child(cell.owner, self._new_mark(cell.owner), limit)
+        child = _Child(
+            cell.owner, self._new_mark(cell.owner), limit, sweep=sweep and not ends_as_a_whole(cell)
+        )
         child.transport, _ = await loop.subprocess_exec(
             lambda: child,
             *confined(argv, cell),
@@ -192,12 +194,12 @@ class Launcher:
         if sweep:
             ledgers.record(self._ledger or scratch / "ledger", self._token, "child", child.process.pid)
         self._children.add(child)
-        child.cleared = asyncio.create_task(self._clear(child, sweep=sweep and not ends_as_a_whole(cell)))
+        child.cleared = asyncio.create_task(self._clear(child))
         return child
 
-    async def _clear(self, child: _Child, *, sweep: bool) -> None:
+    async def _clear(self, child: _Child) -> None:
         await child.exited.wait()
-        if not sweep:
+        if not child.sweep:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.process.pid, signal.SIGKILL)
         elif left := await asyncio.to_thread(processes.end, child.mark, [child.process.pid]):
@@ -215,7 +217,11 @@ class Launcher:
         await reading
 
     async def _end(self, mark: str, children: list[_Child]) -> int:
-        ended = await asyncio.to_thread(processes.end, mark, _leaders(children))
+        for child in children:
+            # This one search serves for them all.
+            child.sweep = False
+        # Shielded, or a cancelled caller would leave the search waiting in the queue, never to run.
+        ended = await asyncio.shield(asyncio.to_thread(processes.end, mark, _leaders(children)))
         if children:
             # Bounded, since a process that is stuck in the kernel outlasts SIGKILL.
             await asyncio.wait([child.cleared for child in children], timeout=30)

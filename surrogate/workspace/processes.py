@@ -11,7 +11,8 @@ import psutil
 
 from surrogate.workspace.environment import MARK
 
-_GONE = (psutil.Error, OSError)
+# A process that ends while it is being read can give an empty file, hence IndexError.
+_GONE = (psutil.Error, OSError, IndexError)
 _GRACE_SECONDS = 2.0
 _GIVE_UP_SECONDS = 10.0
 _PROMPTS = "vi vim nvim view nano pico emacs joe micro editor less more most pager"
@@ -30,23 +31,23 @@ class Activity:
 
 def find(mark: str, leaders: Collection[int] = ()) -> list[psutil.Process]:
     """Processes whose mark starts with `mark`, or in a session of `leaders`, and all that stem from them."""
-    everyone: dict[int, psutil.Process] = {}
+    look = _look_in_proc if psutil.LINUX else _look
     followers = defaultdict(list)
     ours = list(leaders)
     for pid in psutil.pids():
         with suppress(*_GONE):
-            process = psutil.Process(pid)
-            with process.oneshot():
-                if pid == os.getpid() or process.status() == psutil.STATUS_ZOMBIE:
-                    continue
-                followers[process.ppid()].append(pid)
+            parent, marked = look(pid, mark)
+            followers[parent].append(pid)
             followers[os.getsid(pid)].append(pid)
-            everyone[pid] = process
-            if process.environ().get(MARK, "").startswith(mark):
+            if marked:
                 ours.append(pid)
     for pid in ours:
         ours += followers.pop(pid, [])
-    return [everyone[pid] for pid in dict.fromkeys(ours) if pid in everyone]
+    found = []
+    for pid in set(ours) - {os.getpid()}:
+        with suppress(*_GONE):
+            found.append(psutil.Process(pid))
+    return sorted(filter(is_alive, found), key=lambda process: process.pid)
 
 
 def end(mark: str, leaders: Collection[int] = ()) -> int:
@@ -88,6 +89,27 @@ def is_alive(process: psutil.Process) -> bool:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except _GONE:
         return False
+
+
+def _look(pid: int, mark: str) -> tuple[int, bool]:
+    """A process's parent, and whether it carries the mark."""
+    process = psutil.Process(pid)
+    with suppress(psutil.AccessDenied):
+        return process.ppid(), process.environ().get(MARK, "").startswith(mark)
+    return process.ppid(), False
+
+
+def _look_in_proc(pid: int, mark: str) -> tuple[int, bool]:
+    """As `_look`, at a fraction of the cost: a night looks at every process many times."""
+    parent = int(_read(f"/proc/{pid}/stat").rpartition(b")")[2].split(None, 2)[1])
+    with suppress(OSError):
+        return parent, f"\0{MARK}={mark}".encode() in b"\0" + _read(f"/proc/{pid}/environ")
+    return parent, False
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
 
 
 def _prompt(process: psutil.Process) -> str | None:

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from surrogate.workspace.environment import LOCATIONS, LOGIN_IN_URL
@@ -66,6 +67,21 @@ def credentials(folders: Sequence[Path]) -> tuple[Path, ...]:
         *(path for name in _LOGIN_LINKS.split() if os.path.islink(path := Path.home() / name)),
         *(path for path in named if path.is_absolute() and path.parts[1:2] != ("dev",)),
     )
+
+
+def link_cargo_config(cargo_home: Path) -> None:
+    """Cargo finds its mirrors beside its cache, which a task has elsewhere."""
+    config = Path.home() / ".cargo/config.toml"
+    if not config.exists() or _holds_login(config):
+        return
+    with suppress(OSError):
+        cargo_home.mkdir(exist_ok=True)
+        # Workers write here, and may have left a link in the folder's place.
+        folder = os.open(cargo_home, os.O_DIRECTORY | os.O_NOFOLLOW)
+        try:
+            os.symlink(config, config.name, dir_fd=folder)
+        finally:
+            os.close(folder)
 
 
 def program_files(program: Path) -> tuple[Path, ...]:

@@ -80,9 +80,12 @@ class Tree:
         await self.git.script("aborting the merge", '[ ! -f "$dir/MERGE_HEAD" ] || git reset -q --hard')
 
     async def commit(self, message: str, *, hooks: bool) -> Committed:
-        """Commit what is left. With `hooks`, a hook can refuse, as do unresolved conflict markers."""
-        if hooks and (marked := await self.git.script("looking for conflicts", scripts.STILL_CONFLICTED)):
-            return Committed(await self.head(), f"These files still hold conflict markers:\n{marked}")
+        """Commit what is left.
+
+        With `hooks`, it can be refused: by a hook, for conflict markers, or for files that it would miss.
+        """
+        if hooks and (objections := await self.git.script("staging", scripts.OBJECTIONS)):
+            return Committed(await self.head(), objections)
         rejected = None
         if staged := await self.git.script("staging", scripts.STAGE):
             if not hooks:
@@ -117,9 +120,9 @@ class Tree:
     async def revert_paths(self, base: str, paths: Sequence[str]) -> None:
         """Make the paths as they are in `base`, uncommitted. What is there now is pinned first."""
         if paths:
-            key = _key()
+            key, listed = _key(), "".join(f"{path}\0" for path in paths)
             await self.git.script(
-                "reverting", scripts.REVERT, key, _ref(f"before-revert-{key}"), base, *paths
+                "reverting", scripts.REVERT, key, _ref(f"before-revert-{key}"), base, input=listed
             )
 
     async def clear_stale_locks(self) -> None:

@@ -1,18 +1,18 @@
-"""The shell behind a tree's operations. `ConfinedGit` defines `git`, `$dir` and `untrack_copied`."""
+"""The shell behind a tree's operations. `ConfinedGit` defines `git`, `$dir` and a few helpers."""
 
 from surrogate.workspace.confined_git import COPIED, START
 
 _CHECKPOINT_SUBJECT = "surrogate: checkpoint"
 
 # Works on a second name for the index, so the worker's stays as it is and its cached file times still count.
-# Git replaces an index and never writes into one. `add` exits 1 when it had to skip a file.
+# Git replaces an index and never writes into one.
 _SNAPSHOT = f"""\
 content() (
     export GIT_INDEX_FILE="$dir/surrogate-index-$key"
     trap 'rm -f "$GIT_INDEX_FILE"' EXIT
     [ ! -f "$dir/index" ] || ln "$dir/index" "$GIT_INDEX_FILE" 2>/dev/null ||
         cp -p "$dir/index" "$GIT_INDEX_FILE"
-    git add -A --ignore-errors || [ $? = 1 ] || exit
+    add_all || exit
     untrack_copied && git write-tree
 )
 pin() {{
@@ -49,17 +49,20 @@ fi
 """
 )
 
+# The paths come on standard input: bubblewrap takes only 9,000 arguments.
 REVERT = (
     _SNAPSHOT
     + """\
+cat > "$dir/surrogate-paths"
 pin "$1"
 base=$(git rev-parse --verify --end-of-options "$2^{commit}")
-shift 2
-git add -A
-git rm -rfq --ignore-unmatch -- "$@"
-git ls-tree -rz --name-only "$base" -- "$@" > "$dir/surrogate-paths"
-[ ! -s "$dir/surrogate-paths" ] ||
-    git checkout -q "$base" --pathspec-from-file="$dir/surrogate-paths" --pathspec-file-nul
+add_all
+untrack_copied
+git rm -rfq --ignore-unmatch --pathspec-from-file="$dir/surrogate-paths" --pathspec-file-nul
+xargs -0 git --literal-pathspecs ls-tree -rz --name-only "$base" -- \\
+    < "$dir/surrogate-paths" > "$dir/surrogate-old"
+[ ! -s "$dir/surrogate-old" ] ||
+    git checkout -q "$base" --pathspec-from-file="$dir/surrogate-old" --pathspec-file-nul
 """
 )
 
@@ -69,13 +72,24 @@ SYNC_SUBMODULES = (
 
 # Prints nothing when there is nothing to commit.
 STAGE = """\
-git add -A
+add_all
 untrack_copied
 [ ! -f "$dir/MERGE_HEAD" ] && git diff-index --cached --quiet HEAD -- || git write-tree
 """
 
-STILL_CONFLICTED = """\
-git diff-files -z --name-only --diff-filter=U | xargs -0 grep -ls '^<<<<<<< ' -- /dev/null || :
+# Prints why a commit made now would not be the finished work, or nothing.
+OBJECTIONS = """\
+marked=$(git diff-files -z --name-only --diff-filter=U | xargs -0 grep -ls '^<<<<<<< ' -- /dev/null || :)
+if [ -n "$marked" ]; then
+    printf 'These files still hold conflict markers:\\n%s\\n' "$marked"
+    exit
+fi
+add_all
+left=$(git status --porcelain --untracked-files=normal --ignore-submodules=untracked | sed -n 's/^.[^ ] //p')
+[ -z "$left" ] ||
+    printf 'These cannot be committed (unreadable, or in a submodule or nested repository):\\n%s\\n' \\
+        "$left"
+untrack_copied
 """
 
 # Prints the commit $1, made anew without the `copy` files if the worker committed one.
@@ -117,6 +131,7 @@ PACK = f"""\
     git pack-objects -q --revs --local --stdout
 """
 
+# A checkpoint that lost its index midway would record no files, so only old ones go.
 CLEAR_LOCKS = """\
-find "$dir" -type f \\( -name '*.lock' -o -name 'surrogate-index-*' \\) -exec rm -f {} +
+find "$dir" -type f \\( -name '*.lock' -o -name 'surrogate-index-*' -cmin +60 \\) -exec rm -f {} +
 """

@@ -11,6 +11,7 @@ from dataclasses import replace
 import psutil
 import pytest
 
+from surrogate.workspace import processes
 from surrogate.workspace.cell import Cell
 from surrogate.workspace.processes import is_alive
 from tests.support.cli import eventually, needs
@@ -112,6 +113,13 @@ async def test_end_takes_one_owner_only(launcher, cell, nap):
     assert (len(napping(nap)), await launcher.end(cell.owner)) == (1, 0)
     await launcher.__aexit__()
     assert not napping(nap)
+
+
+async def test_the_search_without_proc_finds_the_same(launcher, tmp_path, nap, monkeypatch):
+    await launcher.spawn(["sh", "-c", family(nap)], Cell("a", tmp_path))
+    await until(lambda: len(napping(nap)) == 4)
+    monkeypatch.setattr(processes, "_look_in_proc", processes._look)
+    assert launcher.activity("a").commands.count(nap) == 4
 
 
 @both

@@ -94,6 +94,8 @@ async def test_toolchains_in_the_home_still_run(make_tree, work, tmp_path, monke
     monkeypatch.setenv("PATH", f"{user}/.pyenv/shims:{user}/.local/bin:{os.environ['PATH']}")
     tree = await make_tree()
     assert await work(tree, "snake; tool; cat ~/.npmrc") == "snake\ntool\nfund=false"
+    write_files(user, {".cargo/config.toml": "[net]\n"})
+    assert await work(await make_tree(), 'cat "$CARGO_HOME/config.toml"') == "[net]"
     assert "Usage" in await work(tree, f"{PYTHON} -m surrogate --help")
 
 

@@ -84,6 +84,18 @@ async def test_submodules_come_from_the_checkout(make_tree, work, project, tmp_p
     assert (await tree.commit("Nothing", hooks=False)).commit == base
     await tree.restore(base)
     assert await work(tree, command) == "libraryinner"
+    await work(tree, "echo changed | tee vendor/*/library.txt")
+    assert "vendor/the lib" in (await tree.commit("Work", hooks=True)).rejected
+
+
+async def test_large_files_stay_pointers(launcher, make_cell, project, tmp_path):
+    commit_files(project, {".gitattributes": "*.bin filter=lfs", "a.bin": "pointer"})
+    write_files(tmp_path, {"system": '[filter "lfs"]\nprocess = false\nrequired = true\n'})
+    cell = make_cell(env={"GIT_CONFIG_SYSTEM": str(tmp_path / "system"), "GIT_CONFIG_NOSYSTEM": "0"})
+    tree = Tree(launcher, cell.widened(readable=[tmp_path / "system"]), Project(launcher, project))
+    git(project, "branch", "check/mine")
+    await tree.create("HEAD", "check")
+    assert (tree.path / "a.bin").read_text() == "pointer"
 
 
 async def test_copied_files_are_never_committed(make_tree, work, project):
@@ -222,11 +234,12 @@ async def test_a_checkpoint_works_beside_a_locked_index_and_an_empty_repository(
     tree = await make_tree()
     await work(tree, "touch a .git/index.lock; git init -q nested")
     assert "a" in (await work(tree, f"git ls-tree --name-only {await tree.checkpoint('x')}")).split()
-    await work(tree, "rm -rf nested")
     with pytest.raises(GitError, match=r"index\.lock"):
         await tree.commit("Work", hooks=False)
     await tree.clear_stale_locks()
+    assert "nested" in (await tree.commit("Work", hooks=True)).rejected
     assert (await tree.commit("Work", hooks=False)).rejected is None
+    assert await work(tree, "git diff --name-only main HEAD") == "a"
 
 
 async def test_revert_paths(make_tree, work):
@@ -235,7 +248,7 @@ async def test_revert_paths(make_tree, work):
     await work(
         tree, "git mv src/app.py app.py; echo x > README.md; touch '*' kept; git commit -qam x; touch new"
     )
-    await tree.revert_paths(base, ["src/app.py", "app.py", "README.md", "*", "new", "never"])
+    await tree.revert_paths(base, ["src/app.py", "app.py", "README.md", "*", "new", *map(str, range(9001))])
     await tree.commit("Revert", hooks=False)
     assert await work(tree, f"git diff --name-only {base}") == "kept"
 
