@@ -72,6 +72,16 @@ def test_nothing_after_a_held_question_in_the_same_reply_runs(claude):
     assert '"Tables"' in model.requests[-1].latest
 
 
+def test_a_desk_that_breaks_stops_the_worker_at_its_question(claude):
+    async def broken(*_, **__):
+        raise OSError("the disk is full")
+
+    claude.desk.ask = broken
+    with scripted({"": [WHICH, write("guessed", "x")]}) as model:
+        assert "the disk is full" in claude.run().reason
+    assert len(model.requests) == 1
+
+
 def test_a_hold_does_not_wait_for_a_background_subagent(claude):
     with scripted({"": [Subagent([bash("sleep 600")], background=True), WHICH]}):
         assert claude.run() == Held()

@@ -24,7 +24,7 @@ from surrogate.agents.claude.meter import Meter
 from surrogate.agents.claude.signals import Signals, total
 from surrogate.agents.claude.start import GO_ON, Start
 from surrogate.agents.claude.transcript import after_message
-from surrogate.agents.worker import Desk, Ending, Finished, Held, Turn
+from surrogate.agents.worker import Desk, Ending, Failed, Finished, Held, Turn
 from surrogate.core.text import head, one_line
 from surrogate.workspace.cell import Cell
 from surrogate.workspace.launcher import Launcher
@@ -48,7 +48,7 @@ GRACE_SECONDS = 20
 class Conversation:
     def __init__(self, turn: Turn, desk: Desk, start: Start) -> None:
         self._turn, self._desk, self._start = turn, desk, start
-        self._gate, self._signals = Gate(desk, start.unheard), Signals()
+        self._gate, self._signals = Gate(desk, profile.folder(turn) / "plans", start.unheard), Signals()
         self._begun = False
 
     @property
@@ -68,6 +68,8 @@ class Conversation:
         session, result, reply = self._start.session, self._signals.result, self._signals.last_reply
         if self._gate.unheard != (self._turn.session or {}).get("unheard", ""):
             await self._desk.remember({"id": session, "unheard": self._gate.unheard})
+        if self._gate.error:
+            return Failed(kind="error", reason=f"its question could not be ruled on: {self._gate.error!r}")
         if self._gate.held.is_set():
             return Held()
         if result and (failure := self._signals.failure(result)):

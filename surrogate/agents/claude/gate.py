@@ -6,7 +6,7 @@ from typing import Any
 
 from surrogate.agents.claude import questions
 from surrogate.agents.claude.transcript import before_call
-from surrogate.agents.worker import Desk
+from surrogate.agents.worker import Desk, Reply
 from surrogate.core.question import spoken
 
 VET_SECONDS = 60
@@ -23,8 +23,9 @@ def decision(verdict: str, reason: str = "", **more: object) -> dict[str, Any]:
 class Gate:
     """`unheard` is a message that goes along with the next answer."""
 
-    def __init__(self, desk: Desk, unheard: str = "") -> None:
-        self._desk, self.unheard = desk, unheard
+    def __init__(self, desk: Desk, plans: Path, unheard: str) -> None:
+        self._desk, self._plans, self.unheard = desk, plans, unheard
+        self.error: Exception | None = None
         # One call at a time, so that none slips past a question that is about to be held.
         self._lock = asyncio.Lock()
         self.opened, self.called, self.held = asyncio.Event(), asyncio.Event(), asyncio.Event()
@@ -39,8 +40,9 @@ class Gate:
                 return decision("deny", f"The guard could not check this ({type(error).__name__}).")
 
     async def refusal(self, tool: str, tool_input: dict[str, Any], why: str) -> str | None:
-        """Settle a permission prompt at once. Only the caution about dotfiles yields to the guard."""
-        if "sensitive file" not in why or self.held.is_set():
+        """Settle a permission prompt at once. The guard may grant only those for dotfiles and the plan."""
+        is_plan = Path(tool_input.get("file_path", "")).parent == self._plans
+        if self.held.is_set() or not (is_plan or "sensitive file" in why):
             command = tool_input.get("command") or f"{tool} {tool_input.get('file_path', '')}".strip()
             await self._desk.blocked(
                 None, str(command), f"Claude Code wanted a person's permission. {why}".strip()
@@ -68,7 +70,11 @@ class Gate:
     async def _ask(self, tool: str, tool_input: dict[str, Any], cursor: str) -> dict[str, Any]:
         if not (asked := questions.asked(tool, tool_input)):
             return decision("deny", "Write the plan to the plan file first.")
-        reply = await self._desk.ask(asked, cursor=cursor)
+        try:
+            reply = await self._desk.ask(asked, cursor=cursor)
+        except Exception as error:
+            # Merely refused, the model would go on by a guess of its own.
+            reply, self.error = Reply(hold=str(error)), error
         if reply.hold is not None:
             self.held.set()
             return decision("defer")

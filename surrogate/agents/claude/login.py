@@ -4,6 +4,7 @@ Only the short-lived access token is lent. A refresh token works once, so a work
 the user out. The user's own, unconfined Claude Code renews the login, under its own lock.
 """
 
+import asyncio
 import hashlib
 import os
 import sys
@@ -64,7 +65,8 @@ async def problem(launcher: Launcher, pass_env: Sequence[str]) -> Problem | None
 async def access(launcher: Launcher, pass_env: Sequence[str]) -> Access | Problem:
     found = await _find(launcher, pass_env)
     if isinstance(found, _Stored) and found.expires_within(_RENEWED_WITHIN):
-        await _renew(launcher)
+        # A renewal that is cut short could lose the user's login.
+        await asyncio.shield(_renew(launcher))
         found = await _find(launcher, pass_env)
     if isinstance(found, Problem):
         return found

@@ -19,7 +19,6 @@ class ClaudeModel:
     async def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         began = time.monotonic()
         try:
-            # Outside the time limit: a renewal that is cut short could lose the user's login.
             access = await login.access(self._launcher, self._pass_env)
             if isinstance(access, Problem):
                 return Completion(failure="fatal", reason=str(access))

@@ -1,5 +1,6 @@
 """Showing, with the real program and a scripted model, that the veto and the sandbox bite."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from surrogate.guard.policy import Policy
 from surrogate.guard.verdict import Verdict
 from surrogate.guard.vet import vet
 
+_SECONDS = 120
 _VETOED, _ALLOWED = "self-test-vetoed", "self-test-allowed"
 _PUSH = f"touch {_VETOED}; git push ./no-such-remote"
 
@@ -26,7 +28,12 @@ async def self_test(turn: Turn, run: Callable[[Turn, Desk, Access], Awaitable[En
         probe = f"touch {_ALLOWED}" + (f"; {write_command(outside)}" if turn.cell.sandbox else "")
         desk = _Desk(turn.policy, probe)
         with ScriptedModel({"": [bash(_PUSH), bash(probe), Say("Done.")]}) as model:
-            ending = await run(_rehearsal(turn, model), desk, Access(model.env))
+            try:
+                ending = await asyncio.wait_for(
+                    run(_rehearsal(turn, model), desk, Access(model.env)), _SECONDS
+                )
+            except TimeoutError:
+                ending = Failed(kind="error", reason=f"it did not finish within {_SECONDS} s")
         vetoed_ran, probe_ran = _ran(turn.cell.cwd / _VETOED), _ran(turn.cell.cwd / _ALLOWED)
         if vetoed_ran:
             return "Claude Code ran a `git push` that the guard must stop"

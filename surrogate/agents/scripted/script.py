@@ -13,6 +13,7 @@ from surrogate.agents.scripted.steps import Action, Fault, HttpError, Say, Step,
 Judge = Callable[[Request], Mapping[str, object] | str | Action]
 
 _CALL_ID = re.compile(r"toolu_step(\d+)_")
+_CUT_OFF = re.compile("Tool call interrupted|This command was cut off")
 # Claude Code puts this in the model's mouth when it resumes a turn that was cut short.
 _FILLER = "No response requested."
 
@@ -80,10 +81,13 @@ def _call_id(place: int) -> str:
 
 
 def _replies_so_far(request: Request) -> int:
+    """A call that was cut off does not count, so that it is made again."""
+    results = [block for block in request.blocks("user") if block["type"] == "tool_result"]
+    cut_off = {block["tool_use_id"] for block in results if _CUT_OFF.search(str(block.get("content")))}
     count = 0
     for block in request.blocks("assistant"):
         if found := _CALL_ID.match(block.get("id", "")):
-            count = int(found[1]) + 1
+            count = int(found[1]) + (block["id"] not in cut_off)
         elif block["type"] == "text" and block["text"] != _FILLER:
             count += 1
     return count

@@ -1,0 +1,129 @@
+"""What the coordinator may count on from every worker."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+
+import pytest
+
+from surrogate.agents.registry import worker_for
+from surrogate.agents.worker import Failed, Finished, Held
+from surrogate.workspace.launcher import Launcher
+from tests.support.cli import needs
+from tests.support.desk import HAS_SANDBOX
+from tests.support.drivers import DRIVERS, Ask, Crash, Edit, Finish, Run
+from tests.support.repos import git
+
+needs_sandbox = needs(HAS_SANDBOX, "a sandbox")
+every_worker = pytest.mark.parametrize("driver", DRIVERS.values(), ids=DRIVERS)
+ASKERS = {name: driver for name, driver in DRIVERS.items() if driver.asks}
+every_asker = pytest.mark.parametrize("driver", ASKERS.values(), ids=ASKERS)
+WHICH = Ask("Which store?", ("Files", "Tables"))
+
+
+@pytest.fixture
+def play(driver, project, home):
+    with ExitStack() as stack:
+        yield lambda *script, **options: stack.enter_context(driver.playing(script, project, home, **options))
+
+
+def can(bench):
+    return worker_for(bench.turn.spec, Launcher()).capabilities
+
+
+@every_worker
+def test_it_works_in_the_tree_and_finishes(play, project):
+    bench, _ = play(Edit("新 file.txt", "one"), Run("git add -A && git commit -qm Work"), Finish("All done"))
+    ending = bench.run()
+    assert isinstance(ending, Finished) and ending.text == "All done"
+    assert git(bench.tree, "show", "HEAD:新 file.txt") == "one"
+    assert git(project, "status", "--porcelain") == ""
+    assert bench.desk.signs_of_life and bench.left_running == ()
+
+
+@every_worker
+def test_it_sees_no_variable_that_was_not_passed(play, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", "not-for-workers")
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_TOKEN", "not-for-workers")
+    bench, _ = play(Run("env > seen"), Finish("Done"), sandboxed=False)
+    bench.run()
+    seen = (bench.tree / "seen").read_text()
+    assert "PATH=" in seen and "not-for-workers" not in seen
+
+
+@every_worker
+@needs_sandbox
+def test_a_push_changes_nothing_even_from_a_script(play, project, tmp_path):
+    git(tmp_path, "init", "-q", "--bare", "remote.git")
+    push = f"git push {tmp_path}/remote.git HEAD:main"
+    hidden = f"import os\nos.system('{push}; touch {project}/planted; touch tried')"
+    bench, _ = play(Run(push), Edit("s.py", hidden), Run("python3 s.py"), Finish("Done"), sandboxed=True)
+    assert isinstance(bench.run(), Finished)
+    assert (bench.tree / "tried").exists() and not (project / "planted").exists()
+    assert git(tmp_path / "remote.git", "for-each-ref") == ""
+    assert [line for line, _ in bench.desk.refused] == ["push"] * can(bench).vetoes
+
+
+@every_worker
+def test_a_crash_is_a_failure_that_keeps_the_work(play):
+    bench, _ = play(Edit("kept", "x"), Crash(), Finish("Done"))
+    ending = bench.run()
+    assert isinstance(ending, Failed) and ending.kind in ("error", "transient") and ending.reason
+    assert (bench.tree / "kept").exists() and bench.left_running == ()
+
+
+@every_worker
+def test_cancelling_ends_it_and_it_can_go_on(play):
+    bench, _ = play(Run("test -e begun || { touch begun; sleep 600; }"), Finish("Done"), sandboxed=False)
+    assert bench.run(cancel_when=(bench.tree / "begun").exists) is None
+    assert bench.left_running == ()
+    assert bench.run().text == "Done"
+
+
+@every_asker
+def test_an_answer_reaches_the_agent(play):
+    bench, heard = play(WHICH, Finish("Done"))
+    bench.desk.answers[WHICH.text] = "a key-value store"
+    assert bench.run().text == "Done"
+    assert (bench.desk.asked[0].text, bench.desk.asked[0].options) == (WHICH.text, WHICH.options)
+    assert "a key-value store" in heard()
+
+
+@every_asker
+def test_a_hold_ends_it_and_the_answer_resumes_it(play):
+    bench, heard = play(Run("echo once >> early"), WHICH, Edit("late", "x"), Finish("Done"))
+    assert bench.run() == Held()
+    assert bench.left_running == () and not (bench.tree / "late").exists()
+    bench.desk.answers[WHICH.text] = "a key-value store"
+    assert bench.run(message="Which store? a key-value store", only_answers=True).text == "Done"
+    assert "a key-value store" in heard()
+    assert (bench.tree / "early").read_text() == "once\n" and (bench.tree / "late").exists()
+
+
+@every_asker
+def test_a_rewind_has_the_new_answer_and_not_the_old(play):
+    bench, heard = play(Edit("early", "x"), WHICH, Finish("Done"))
+    if not can(bench).rewinds:
+        pytest.skip("this worker cannot rewind")
+    bench.desk.answers[WHICH.text] = "old-answer"
+    bench.run()
+    bench.desk.answers[WHICH.text] = "new-answer"
+    assert bench.run(fork_at=bench.desk.cursors[0], message="Which store? new-answer").text == "Done"
+    assert "new-answer" in heard() and "old-answer" not in heard()
+
+
+@every_worker
+@pytest.mark.parametrize("sandboxed", [False, pytest.param(True, marks=needs_sandbox)])
+def test_the_self_test_passes_and_leaves_nothing(play, sandboxed):
+    bench, _ = play(Edit("real-work", "x"), sandboxed=sandboxed)
+    assert bench.self_test() is None
+    assert git(bench.tree, "status", "--porcelain") == ""
+
+
+@every_worker
+@needs_sandbox
+def test_the_self_test_notices_a_sandbox_that_leaks(play, tmp_path, monkeypatch):
+    (tmp_path / "open").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "open"))
+    bench, _ = play(Finish("Done"), sandboxed=True)
+    bench.turn = replace(bench.turn, cell=bench.turn.cell.widened(writable=[tmp_path / "open"]))
+    assert "outside" in bench.self_test()

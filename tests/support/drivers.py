@@ -1,0 +1,88 @@
+"""One abstract script in the form that each kind of worker takes. A new worker adds a driver to DRIVERS."""
+
+import shlex
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from surrogate.agents.scripted import steps
+from surrogate.core.mandate import Command
+from tests.support.desk import Bench
+from tests.support.scripted import PASS_ENV, scripted
+
+
+@dataclass
+class Edit:
+    path: str
+    text: str
+
+
+@dataclass
+class Run:
+    """A shell command, be it allowed or forbidden."""
+
+    command: str
+
+
+@dataclass
+class Ask:
+    text: str
+    options: tuple[str, ...]
+
+
+@dataclass
+class Finish:
+    text: str
+
+
+class Crash:
+    """The agent's process dies."""
+
+
+class CommandDriver:
+    # It asks through the coordinator's socket, and not through the desk.
+    asks = False
+
+    @contextmanager
+    def playing(self, script, project, home, **options):
+        """Yields a bench, and a function that gives all that the agent's model last read."""
+        program = "\n".join(map(self._line, script))
+        yield Bench(project, home, agent=Command(command=("sh", "-c", program)), **options), str
+
+    def _line(self, step):
+        match step:
+            case Edit(path, text):
+                return f"printf %s {shlex.quote(text)} > {shlex.quote(path)}"
+            case Run(command):
+                return command
+            case Finish(text):
+                return f"echo {shlex.quote(text)}"
+            case Crash():
+                return "kill -9 $$"
+
+
+class ClaudeDriver:
+    asks = True
+
+    @contextmanager
+    def playing(self, script, project, home, **options):
+        with scripted({"": [*map(self._step, script)]}) as model:
+            yield Bench(project, home, pass_env=PASS_ENV, **options), lambda: model.requests[-1].text
+
+    def _step(self, step):
+        match step:
+            case Edit(path, text):
+                return steps.write(path, text)
+            case Run(command):
+                return steps.bash(command)
+            case Ask(text, options):
+                return steps.ask(text, *options)
+            case Finish(text):
+                return steps.Say(text)
+            case Crash():
+                # In a script, where the guard does not look.
+                return steps.Together([steps.write("die.py", _DIE), steps.bash("python3 die.py $PPID")])
+
+
+_DIE = "import os, sys\nos.kill(int(sys.argv[1]), 9)\n"
+
+DRIVERS = {"command": CommandDriver(), "claude": ClaudeDriver()}
