@@ -11,8 +11,8 @@ from surrogate.core.user_acts import same_answer
 from surrogate.morning.acts import Choice, answering
 from surrogate.morning.nights import Finder
 from surrogate.morning.replies import Reply
+from surrogate.store.document import MAX_BYTES, as_text
 
-LARGEST = 5_000_000
 FORMS = 'write `ID TEXT`, `ID --option N`, `ID --leaning` or {"id": "ID", "answer": "TEXT"}'
 
 _LINE = re.compile(r"(?:[-*]\s+)?(?:surrogate\s+answer\s+)?(?P<id>[\w-]+)\s*[:：]?\s*(?P<rest>.*)")
@@ -29,9 +29,10 @@ class _JsonLine(BaseModel):
 
 
 def read_batch(file: BinaryIO, finder: Finder) -> list[Choice]:
+    text = as_text(file.read(MAX_BYTES + 1), file.name)
     choices: dict[str, Choice] = {}
     problems: list[Problem] = []
-    for number, line in enumerate(map(str.strip, _text(file).split("\n")), 1):
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if not line or line.startswith("#"):
             continue
         try:
@@ -48,16 +49,6 @@ def read_batch(file: BinaryIO, finder: Finder) -> list[Choice]:
     if problems or not choices:
         raise BadInput(*problems[:20] or [Problem("there is no answer in it", FORMS, file.name)])
     return list(choices.values())
-
-
-def _text(file: BinaryIO) -> str:
-    data = file.read(LARGEST + 1)
-    if len(data) > LARGEST:
-        raise BadInput(Problem(f"a batch is at most {LARGEST:,} bytes", "split it", file.name))
-    try:
-        return re.sub(r"\r\n?", "\n", data.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise BadInput(Problem("this is not UTF-8 text", "save it as UTF-8", file.name)) from None
 
 
 def _parse(line: str) -> tuple[str, Reply]:

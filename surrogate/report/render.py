@@ -28,7 +28,7 @@ def render_document(report: Record, format: Format, lang: Lang = "en") -> str:
         return escaping.json_text(report) + "\n"
     values = layout(report, Words(lang))
     if format == "html":
-        values["lanes"] = lanes(report)
+        values["lanes"] = [] if report["health"]["state"] == "imported" else lanes(report)
     return _environment(format).get_template(f"report.{format}.j2").render(values)
 
 
@@ -42,8 +42,8 @@ def _environment(format: Format) -> jinja2.Environment:
         "spoken": spoken,
         "head": head,
         "tail": tail,
-        "clock": lambda at: at[11:16],
-        "moment": lambda at: f"{at[:10]} {at[11:16]}",
+        "clock": lambda at: at.rpartition("T")[2][:5],
+        "moment": lambda at: at[:16].replace("T", " "),
     }
     return env
 

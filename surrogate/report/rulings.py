@@ -133,6 +133,7 @@ def _hold_record(
         "kind": hold.kind,
         "task": hold.task,
         "at": hold.ruled.at.isoformat(),
+        "message": hold.ruled.message,
         "point": point_of(hold),
         "question": question.text,
         "summary": ruling.summary,

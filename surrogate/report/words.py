@@ -124,6 +124,7 @@ PHRASES: dict[str, tuple[str, str]] = {
     "leaning": ("Leaning", "替身倾向"),
     "leaning.none": ("none", "无"),
     "held_because": ("Held because", "挂起原因"),
+    "message": ("Message", "消息"),
     "also_asked": ("Also asked by", "同样在问"),
     "waits": ("{n} task waits on it|{n} tasks wait on it", "{n} 个任务在等它"),
     "red_line": ("red line", "红线"),
@@ -167,7 +168,9 @@ class Words:
         forms = PHRASES[key][self.lang == "zh"].split("|")
         return forms[0 if values.get("n") == 1 else -1].format(**values)
 
-    def duration(self, seconds: float) -> str:
+    def duration(self, seconds: float | None) -> str:
+        if seconds is None:
+            return self("unknown")
         hours, minutes = divmod(round(seconds) // 60, 60)
         unit = "hours" if hours else "minutes" if minutes else "seconds"
         return self(unit, hours=hours, minutes=minutes, seconds=round(seconds))

@@ -1,11 +1,13 @@
 """`surrogate report`"""
 
 import gc
+from pathlib import Path
 
 import click
 
-from surrogate.cli.common import night_option, pass_home
-from surrogate.report.render import Format, render_report
+from surrogate.cli.common import night_option, pass_home, say
+from surrogate.report.document import describe
+from surrogate.report.render import Format, render_document
 from surrogate.report.words import Lang
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
@@ -14,16 +16,40 @@ from surrogate.store.log import read_night
 @click.command("report")
 @night_option
 @click.option(
-    "--format", "form", type=click.Choice(["md", "html", "json"], case_sensitive=False), default="md"
+    "--format",
+    "form",
+    type=click.Choice(["md", "html", "json"], case_sensitive=False),
+    default="md",
+    help="Default: md.",
 )
-@click.option("--lang", type=click.Choice(["en", "zh"], case_sensitive=False), default="en")
+@click.option(
+    "--lang", type=click.Choice(["en", "zh"], case_sensitive=False), default="en", help="Default: en."
+)
+@click.option(
+    "--from",
+    "source",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Render this log: the team-flow skill's, or one of ours.",
+)
 @pass_home
-def command(home: Home, night_id: str | None, form: Format, lang: Lang) -> None:
+def command(home: Home, night_id: str | None, form: Format, lang: Lang, source: Path | None) -> None:
     """Print the morning report, rendered from the night's log alone.
 
     \b
     Example:
       surrogate report --format html > morning.html
     """
+    if source and night_id:
+        raise click.UsageError("Give --night or --from, not both.")
+    # Nothing read here becomes garbage, and on a long night the collector's scans take a third of the time.
     gc.disable()
-    click.echo(render_report(read_night(home, night_id), form, lang).encode(), nl=False)
+    if source:
+        from surrogate.morning.logs import describe_file
+
+        report, left_out = describe_file(source)
+        for problem in left_out:
+            say(f"Warning: {problem}", err=True)
+    else:
+        report = describe(read_night(home, night_id))
+    click.echo(render_document(report, form, lang).encode(), nl=False)

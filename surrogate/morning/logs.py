@@ -1,0 +1,59 @@
+"""Logs as the user asks to see them: followed as they grow, in the skill's rows, or from any file."""
+
+import codecs
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from surrogate.core.errors import Problem
+from surrogate.core.events import Event, Rested, Resumed
+from surrogate.report.document import describe
+from surrogate.report.pipe_export import pipe_rows
+from surrogate.report.pipe_import import describe_pipe_log
+from surrogate.report.rulings import Record
+from surrogate.store import log
+from surrogate.store.document import read_text
+
+POLL_SECONDS = 0.2
+
+
+def lines(path: Path, follow: bool) -> Iterator[tuple[int, bytes]]:
+    """The lines that count, with their numbers. To follow is to wait for more until the night rests."""
+    number, line, at_rest = 0, b"", False
+    with path.open("rb") as file:
+        while True:
+            line += file.readline()
+            if not line.endswith(b"\n"):
+                if at_rest or not follow:
+                    return
+                time.sleep(POLL_SECONDS)
+                continue
+            number += 1
+            if log.counts(line):
+                yield number, line
+                if follow and isinstance(event := log.parse(path, number, line), Rested | Resumed):
+                    at_rest = isinstance(event, Rested)
+            line = b""
+
+
+def skill_rows(path: Path, follow: bool) -> Iterator[str]:
+    number = 1
+
+    def events() -> Iterator[Event]:
+        nonlocal number
+        for number, line in lines(path, follow):
+            yield log.parse(path, number, line)
+
+    try:
+        yield from pipe_rows(events())
+    except (ValueError, LookupError, RuntimeError) as error:
+        raise log.DamagedLog(path, number, f"this event does not fit the ones before it: {error}") from None
+
+
+def describe_file(path: Path) -> tuple[Record, list[Problem]]:
+    """The report of a log of ours or of the skill's, and the rows that could not be read."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(4).removeprefix(codecs.BOM_UTF8).startswith(b"{"):
+                return describe(log.read_log(path)), []
+    return describe_pipe_log(read_text(path), str(path))
