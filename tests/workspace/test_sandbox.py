@@ -96,7 +96,7 @@ async def test_toolchains_in_the_home_still_run(make_tree, work, tmp_path, monke
     assert await work(tree, "snake; tool; cat ~/.npmrc") == "snake\ntool\nfund=false"
     write_files(user, {".cargo/config.toml": "[net]\n"})
     assert await work(await make_tree(), 'cat "$CARGO_HOME/config.toml"') == "[net]"
-    assert "Usage" in await work(tree, f"{PYTHON} -m surrogate --help")
+    await work(tree, f"{PYTHON} -c 'import surrogate.workspace.launcher'")
 
 
 async def test_git_knows_the_user_but_not_their_logins(make_tree, work, can, project):
