@@ -1,20 +1,20 @@
 """Logs as the user asks to see them: followed as they grow, in the skill's rows, or from any file."""
 
-import codecs
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from surrogate.core.errors import Problem
+from surrogate.core.errors import BadInput, Problem
 from surrogate.core.events import Event, Rested, Resumed
+from surrogate.core.text import printable
 from surrogate.report.document import describe
 from surrogate.report.pipe_export import pipe_rows
 from surrogate.report.pipe_import import describe_pipe_log
 from surrogate.report.rulings import Record
 from surrogate.store import log
-from surrogate.store.document import read_text
 
 POLL_SECONDS = 0.2
+LARGEST_SKILL_LOG = 50_000_000
 
 
 def lines(path: Path, follow: bool) -> Iterator[tuple[int, bytes]]:
@@ -52,8 +52,12 @@ def skill_rows(path: Path, follow: bool) -> Iterator[str]:
 
 def describe_file(path: Path) -> tuple[Record, list[Problem]]:
     """The report of a log of ours or of the skill's, and the rows that could not be read."""
-    if path.is_file():
-        with path.open("rb") as file:
-            if file.read(4).removeprefix(codecs.BOM_UTF8).startswith(b"{"):
-                return describe(log.read_log(path)), []
-    return describe_pipe_log(read_text(path), str(path))
+    with path.open("rb") as file:
+        start = file.read(1)
+        if start == b"{":
+            return describe(log.read_log(path)), []
+        data = start + file.read(LARGEST_SKILL_LOG)
+    name = printable(str(path))
+    if len(data) > LARGEST_SKILL_LOG:
+        raise BadInput(Problem(f"the log is larger than {LARGEST_SKILL_LOG:,} bytes", "split it", name))
+    return describe_pipe_log(data.decode("utf-8-sig", "replace"), name)

@@ -8,23 +8,19 @@ from surrogate.report.rulings import Record
 from surrogate.report.trend import trend
 
 
-def describe(night: Night) -> Record:
-    citations = rulings.Citations(night)
-    decisions = night.decisions.values()
+def describe(night: Night, most: int | None = None) -> Record:
+    """Whole, or with only the first `most` rulings of each status, for a format that shows no more."""
+    decisions, counts = rulings.made_for_user(night, most)
+    answered = (d for d in night.decisions.values() if d.user_answer is not None and d.ruling.tier == "hold")
     return {
         "night": night.id,
         "health": _health(night),
         "cost": _cost(night),
         "tasks": [tasks.task_record(night, task) for task in night.tasks.values()],
-        "decisions": [
-            rulings.ruling_record(night, d, citations) for d in decisions if d.ruling.tier != "hold"
-        ],
+        "decisions": decisions,
+        "decision_counts": counts,
         "holds": rulings.open_holds(night),
-        "answered": [
-            rulings.answered_record(d)
-            for d in decisions
-            if d.ruling.tier == "hold" and d.user_answer is not None
-        ],
+        "answered": [rulings.answered_record(hold) for hold in answered],
         "blocked": tasks.blocked(night),
         "failures": tasks.failures(night),
         "trend": trend(night),

@@ -1,17 +1,17 @@
 """Other people's words, made to stay text in Markdown and JSON."""
 
-import json
 import re
 
 from markupsafe import Markup
+from pydantic_core import to_json
 
 from surrogate.core.text import one_line, printable
 
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#>+=-]|(?<=\d)[.)](?= )|#$")
 _TAG_START = re.compile(r"<(?=\S)")
 _BACKTICKS = re.compile("`+")
-# What `json.dumps` leaves as it is, and a terminal or a line reader would act on.
-_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# What JSON may leave as it is, and a terminal or a line reader would act on.
+_UNSAFE_IN_JSON = re.compile("[\x80-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 def markdown(value: object) -> str:
@@ -44,5 +44,5 @@ def _ticks(text: str, at_least: int) -> str:
 
 
 def json_text(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False, check_circular=False)
-    return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    text = to_json(value).decode()
+    return text if text.isascii() else _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

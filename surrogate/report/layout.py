@@ -16,7 +16,7 @@ MOST_SPANS = 400
 
 def layout(report: Record, say: Words) -> Record:
     decisions = report["decisions"]
-    listed = [ruling for ruling in decisions if ruling["status"] != "trusted"]
+    trusted = report["decision_counts"].get("trusted", 0)
     times = Counter((b["task"], b["line"], b["command"], b["reason"]) for b in report["blocked"])
     return {
         **report,
@@ -24,12 +24,19 @@ def layout(report: Record, say: Words) -> Record:
         "most": MOST_SHOWN,
         "tally": None if report["health"]["state"] == "imported" else tally(report, say),
         "needs": needs(report, say),
-        "listed": sorted(listed, key=lambda ruling: ruling["status"] != "to_review"),
+        "listed": _listed(report),
         "trusted": [ruling for ruling in decisions if ruling["status"] == "trusted"],
+        "listed_count": sum(report["decision_counts"].values()) - trusted,
+        "trusted_count": trusted,
         "blocked": [(*action, count) for action, count in times.items()],
         "cost_remarks": _cost_remarks(report["cost"], say),
         "check_remarks": partial(_check_remarks, say=say),
     }
+
+
+def _listed(report: Record) -> list[Record]:
+    shown = (ruling for ruling in report["decisions"] if ruling["status"] != "trusted")
+    return sorted(shown, key=lambda ruling: ruling["status"] != "to_review")
 
 
 def _cost_remarks(cost: Record, say: Words) -> list[str]:
@@ -60,7 +67,7 @@ def lanes(report: Record) -> list[Record]:
         return round(min(100, max(0, (datetime.fromisoformat(at) - start).total_seconds() / length * 100)), 2)
 
     marks: dict[str, list[Record]] = {}
-    for ruling in [*report["holds"][:MOST_SHOWN], *report["decisions"][:MOST_SHOWN]]:
+    for ruling in [*report["holds"][:MOST_SHOWN], *_listed(report)[:MOST_SHOWN]]:
         mark = {"left": place(ruling["at"]), "tier": ruling.get("tier", "hold"), "ruling": ruling}
         marks.setdefault(ruling["task"], []).append(mark)
 

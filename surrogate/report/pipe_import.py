@@ -36,7 +36,7 @@ def describe_pipe_log(text: str, file: str) -> tuple[Record, list[Problem]]:
     """The report, and the rows that it leaves out. Rows carry no date, so its times are `HH:MM`."""
     rows, problems = _read(text, file)
     if not rows:
-        fix = "give a decisions-<date>.log of the team-flow skill, or a .jsonl log of ours"
+        fix = "give the team-flow skill's decisions-<date>.log as UTF-8, or a .jsonl log of ours"
         raise BadInput(*problems[:3], Problem("no row of this file can be read", fix, file))
     health = [row for row in rows if row.kind == "health"]
     beats = [row["心跳"] for row in health if row["心跳"]]
@@ -67,7 +67,7 @@ def describe_pipe_log(text: str, file: str) -> tuple[Record, list[Problem]]:
 
 def _read(text: str, file: str) -> tuple[list[Row], list[Problem]]:
     rows, problems = [], []
-    for number, line in enumerate(mask(text).split("\n"), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", mask(text)), 1):
         if line.strip():
             try:
                 rows.append(read_row(number, line))

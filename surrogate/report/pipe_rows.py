@@ -59,6 +59,8 @@ class UnreadableRow(ValueError):
 
 def read_row(line: int, text: str) -> Row:
     """The skill escapes nothing, so a row is split on its labels and a question may hold a bare bar."""
+    if "\ufffd" in text:
+        raise UnreadableRow("part of it is not UTF-8")
     kind = re.split(_BAR, text, maxsplit=1)[0].strip().lower()
     if kind not in SHAPES:
         raise UnreadableRow(f"it does not begin with one of {', '.join(SHAPES)}")

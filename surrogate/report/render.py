@@ -11,7 +11,7 @@ from surrogate.core.question import spoken
 from surrogate.core.text import head, printable, tail
 from surrogate.report import escaping
 from surrogate.report.document import describe
-from surrogate.report.layout import lanes, layout
+from surrogate.report.layout import MOST_SHOWN, lanes, layout
 from surrogate.report.rulings import Record
 from surrogate.report.templating import environment
 from surrogate.report.words import Lang, Words
@@ -20,7 +20,7 @@ Format = Literal["md", "html", "json"]
 
 
 def render_report(night: Night, format: Format, lang: Lang = "en") -> str:
-    return render_document(describe(night), format, lang)
+    return render_document(describe(night, None if format == "json" else MOST_SHOWN), format, lang)
 
 
 def render_document(report: Record, format: Format, lang: Lang = "en") -> str:

@@ -1,5 +1,6 @@
 """Holds and rulings as the report, `holds` and `review` show them."""
 
+from collections import defaultdict
 from typing import Any
 
 from surrogate.core.night import Decision, Night
@@ -45,24 +46,40 @@ class Citations:
 
     def words(self, decision: Decision) -> str | None:
         basis = decision.ruling.basis or ""
+        if basis in self._grants:
+            return self._grants[basis]
         project = self._night.tasks[decision.task].spec.project
         if project not in self._entries:
             entries = self._night.opened.library.for_project(project).entries
             self._entries[project] = {f"preference:{entry.id}": _entry_words(entry) for entry in entries}
-        return self._grants.get(basis) or self._entries[project].get(basis) or decision.ruling.quote
+        return self._entries[project].get(basis) or decision.ruling.quote
 
 
 def _entry_words(entry: Preference) -> str:
     return f"{entry.situation} → {entry.prefer}" + (f" (unless: {entry.unless})" if entry.unless else "")
 
 
-def ruling_record(night: Night, decision: Decision, citations: Citations) -> Record:
-    ruling, question = decision.ruling, decision.question
+def made_for_user(night: Night, most: int | None) -> tuple[list[Record], dict[str, int]]:
+    """The first `most` rulings of each status, and how many there are of each."""
+    citations, records = Citations(night), []
+    counts: defaultdict[str, int] = defaultdict(int)
+    for decision in night.decisions.values():
+        if decision.ruled.ruling.tier != "hold":
+            status = _status(night, decision)
+            counts[status] += 1
+            if most is None or counts[status] <= most:
+                records.append(_ruling_record(decision, status, citations))
+    return records, dict(counts)
+
+
+def _ruling_record(decision: Decision, status: str, citations: Citations) -> Record:
+    ruled = decision.ruled
+    ruling, question = ruled.ruling, ruled.question
     return {
-        "id": decision.id,
+        "id": ruled.id,
         "task": decision.task,
-        "at": decision.ruled.at.isoformat(),
-        "point": point_of(decision),
+        "at": ruled.at.isoformat(),
+        "point": ruling.point or question.point,
         "question": question.text,
         "options": question.options,
         "tier": ruling.tier,
@@ -72,7 +89,7 @@ def ruling_record(night: Night, decision: Decision, citations: Citations) -> Rec
         "reason": ruling.reason,
         "confidence": ruling.confidence,
         "conditions": ruling.conditions,
-        "status": _status(night, decision),
+        "status": status,
         "user_answer": decision.user_answer,
         "overturn_command": None if decision.void else offers.overturn(decision),
     }

@@ -25,31 +25,31 @@ def needs(report: Record, say: Words) -> list[Need]:
     tasks, health, holds = report["tasks"], report["health"], report["holds"]
     ours = health["state"] != "imported"
     review = "surrogate review" if ours else None
-    to_review = [ruling for ruling in report["decisions"] if ruling["status"] == "to_review"]
-    ready = [task for task in tasks if task["take_command"] and task["state"] == "done" and not task["stale"]]
+    asked = [f"{hold['task']}: {hold['summary'] or hold['question']}" for hold in holds]
+    ready = [t["id"] for t in tasks if t["take_command"] and t["state"] == "done" and not t["stale"]]
     short = [
         f"{f['task']} ({say('state.' + f['state'])})" for f in report["failures"] if f["state"] != "retried"
     ]
     stale = [task["id"] for task in tasks if task["stale"]]
     counted = [
+        ("holds", "lead.holds", len(holds), asked, review),
         (
-            "holds",
-            "lead.holds",
-            holds,
-            [f"{h['task']}: {h['summary'] or h['question']}" for h in holds],
-            review,
+            "decisions",
+            "lead.review",
+            report["decision_counts"].get("to_review"),
+            [],
+            None if holds else review,
         ),
-        ("decisions", "lead.review", to_review, [], None if holds else review),
-        ("failures", "lead.short", short, short, None),
-        ("tasks", "lead.stale", stale, stale, None),
-        ("tasks", "lead.ready", ready, [task["id"] for task in ready], None),
-        ("failures", "lead.blocked", report["blocked"], [], None),
-        ("health", "lead.warnings", health["warnings"], health["warnings"][:1], None),
+        ("failures", "lead.short", len(short), short, None),
+        ("tasks", "lead.stale", len(stale), stale, None),
+        ("tasks", "lead.ready", len(ready), ready, None),
+        ("failures", "lead.blocked", len(report["blocked"]), [], None),
+        ("health", "lead.warnings", len(health["warnings"]), health["warnings"], None),
     ]
     found = [
-        Need(section, say(key, n=len(things)), _few(details), command)
-        for section, key, things, details, command in counted
-        if things
+        Need(section, say(key, n=count), _few(details), command)
+        for section, key, count, details, command in counted
+        if count
     ]
     if health["state"] == "unfinished":
         found.insert(0, Need("health", say("lead.unfinished"), command="surrogate status"))
@@ -70,7 +70,7 @@ def tally(report: Record, say: Words) -> str:
 
 def summary(night: Night) -> tuple[str, str]:
     """A title and a few plain lines, for a notification or the end of `run`."""
-    report, say = describe(night), Words("en")
+    report, say = describe(night, most=0), Words("en")
     lines = [
         need.text
         + (f": {'; '.join(need.details)}" if need.details else ".")

@@ -6,8 +6,7 @@ from pathlib import Path
 import click
 
 from surrogate.cli.common import night_option, pass_home, say
-from surrogate.report.document import describe
-from surrogate.report.render import Format, render_document
+from surrogate.report.render import Format, render_document, render_report
 from surrogate.report.words import Lang
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
@@ -28,7 +27,7 @@ from surrogate.store.log import read_night
 @click.option(
     "--from",
     "source",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
     metavar="FILE",
     help="Render this log: the team-flow skill's, or one of ours.",
 )
@@ -50,6 +49,8 @@ def command(home: Home, night_id: str | None, form: Format, lang: Lang, source: 
         report, left_out = describe_file(source)
         for problem in left_out:
             say(f"Warning: {problem}", err=True)
+        text = render_document(report, form, lang)
     else:
-        report = describe(read_night(home, night_id))
-    click.echo(render_document(report, form, lang).encode(), nl=False)
+        text = render_report(read_night(home, night_id), form, lang)
+    gc.freeze()
+    click.echo(text.encode(), nl=False)
