@@ -19,7 +19,8 @@ from surrogate.agents.scripted.steps import (
 )
 from surrogate.agents.worker import Finished, Held
 from surrogate.core.question import Question
-from tests.support.scripted import scripted
+from tests.support.desk import Bench
+from tests.support.scripted import PASS_ENV, scripted
 
 WHICH = ask("Which store?", "Files", "Tables")
 
@@ -123,6 +124,21 @@ def test_a_rewind_forgets_the_old_answer_and_leaves_the_original_usable(claude):
         claude.run(session=original, message="One more thing.")
     assert "old-answer" in model.requests[-1].text and "new-answer" not in model.requests[-1].text
     assert claude.desk.warnings == []
+
+
+def test_another_task_can_take_the_conversation_up(claude, project, tmp_path):
+    side = Bench(project, tmp_path / "side", pass_env=PASS_ENV)
+    side.desk.answers["Which store?"] = "Tables"
+    with scripted(
+        {"": [bash("echo early-work"), WHICH, write("late", "x"), ask("More?", "A", "B")]}
+    ) as model:
+        claude.run()
+        assert side.run(session=claude.desk.session, fork_at=claude.desk.cursors[0], message="Try") == Held()
+        assert (side.tree / "late").exists() and not (claude.tree / "late").exists()
+        claude.desk.answers["More?"] = "adopted"
+        assert isinstance(claude.run(session=side.desk.session, only_answers=True), Finished)
+    assert all(word in model.requests[-1].text for word in ("early-work", '"Tables"', '"adopted"'))
+    assert claude.desk.warnings == side.desk.warnings == []
 
 
 def test_a_rewind_to_a_question_in_prose_keeps_the_question(claude):

@@ -22,7 +22,7 @@ from surrogate.agents.claude.gate import Gate
 from surrogate.agents.claude.launch import running
 from surrogate.agents.claude.meter import Meter
 from surrogate.agents.claude.signals import Signals, total
-from surrogate.agents.claude.start import GO_ON, Start
+from surrogate.agents.claude.start import GO_ON, Start, handle
 from surrogate.agents.claude.transcript import after_message
 from surrogate.agents.worker import Desk, Ending, Failed, Finished, Held, Turn
 from surrogate.core.text import head, one_line
@@ -38,6 +38,8 @@ _ENV = {
     # With `add_dirs`, this loads the project's CLAUDE.md and none of its settings.
     "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",
     "CLAUDE_CODE_EAGER_FLUSH": "1",
+    # Otherwise transcripts are filed under the tree's path, and one copied from another task is not found.
+    "CLAUDE_CODE_PROJECT_DIR_NAME": "task",
 }
 # A ruling may wait for a judge's usage limit to reset. The guard has a short limit of its own.
 _HOOK_SECONDS = 7 * 24 * 3600
@@ -66,8 +68,8 @@ class Conversation:
         except Exception as raised:
             error = raised
         session, result, reply = self._start.session, self._signals.result, self._signals.last_reply
-        if self._gate.unheard != (self._turn.session or {}).get("unheard", ""):
-            await self._desk.remember({"id": session, "unheard": self._gate.unheard})
+        if self._gate.unheard or "unheard" in (self._turn.session or {}):
+            await self._desk.remember(handle(self._turn, session, self._gate.unheard))
         if self._gate.error:
             return Failed(kind="error", reason=f"its question could not be ruled on: {self._gate.error!r}")
         if self._gate.held.is_set():

@@ -59,7 +59,7 @@ class Gate:
         async with asyncio.timeout(VET_SECONDS):
             verdict = await self._desk.vet(tool, tool_input, Path(call["cwd"]))
         if not verdict.allow:
-            return verdict.hook_output()
+            return verdict.hook_output() if verdict.line else decision("deny", verdict.reason)
         if tool not in (questions.ASK, questions.PLAN):
             return decision("allow")
         # There, a deferred call is skipped and the run goes on.

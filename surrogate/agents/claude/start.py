@@ -2,9 +2,11 @@
 
 import uuid
 from dataclasses import dataclass
+from pathlib import Path
 
 from surrogate.agents.claude import profile, transcript
 from surrogate.agents.worker import Turn
+from surrogate.core.events import Session
 
 GO_ON = "You were interrupted. Check the files, ask again any question that got no answer, and go on."
 
@@ -23,10 +25,11 @@ class Start:
 
 def start_of(turn: Turn) -> Start:
     known, folder = turn.session or {}, profile.transcripts(turn)
-    if turn.fork_at:
-        session, unheard = transcript.fork(folder, turn.fork_at), ""
-    else:
-        session, unheard = known.get("id"), known.get("unheard", "")
+    session, unheard = known.get("id"), "" if turn.fork_at else known.get("unheard", "")
+    # A side task takes up the conversation of the task that it explores for, and the other way round.
+    source = Path(known.get("folder", folder))
+    if session and (turn.fork_at or source != folder):
+        session = transcript.fork(source, turn.fork_at or session, folder)
     if session is None or (standing := transcript.standing(folder, session)) is None:
         return afresh(turn, lost=bool(known or turn.fork_at))
     if standing.deferred_in is None or turn.fork_at:
@@ -35,6 +38,13 @@ def start_of(turn: Turn) -> Start:
         session=session,
         unheard=_joined(unheard, "" if turn.only_answers else turn.message),
         planning=standing.deferred_in == "plan",
+    )
+
+
+def handle(turn: Turn, session: str, unheard: str) -> Session:
+    """What a later turn needs in order to go on."""
+    return {"id": session, "folder": str(profile.transcripts(turn))} | (
+        {"unheard": unheard} if unheard else {}
     )
 
 

@@ -41,8 +41,8 @@ def standing(folder: Path, session: str) -> Standing | None:
     return Standing(deferred.get("permissionMode", "default") if deferred else None) if begun else None
 
 
-def fork(folder: Path, cursor: str) -> str | None:
-    """The id of a copy that ends at the cursor, if that can be found."""
+def fork(folder: Path, cursor: str, into: Path) -> str | None:
+    """The id of a copy that ends at the cursor, if that can be found. A bare session id copies it all."""
     session, _, rest = cursor.partition("/")
     side, _, mark = rest.partition("/")
     if (source := _find(folder, session)) is None:
@@ -55,17 +55,25 @@ def fork(folder: Path, cursor: str) -> str | None:
         if side == "after" and row["uuid"] == mark:
             break
     else:
+        if mark:
+            return None
+    target = into / source.parent.name / f"{copy}.jsonl"
+    if not _is_inside(target, into):
         return None
-    with source.with_stem(copy).open("x", encoding="utf-8") as file:
+    target.parent.mkdir(exist_ok=True)
+    with target.open("x", encoding="utf-8") as file:
         file.writelines(lines)
     return copy
 
 
 def _find(folder: Path, session: str) -> Path | None:
-    # A worker can write here, so a link that leads out is not followed.
-    inside = folder.parent.resolve() / folder.name
     paths = (path for path in folder.glob("*/*.jsonl") if path.stem == session and path.is_file())
-    return next((path for path in paths if path.resolve().is_relative_to(inside)), None)
+    return next((path for path in paths if _is_inside(path, folder)), None)
+
+
+def _is_inside(path: Path, folder: Path) -> bool:
+    """A worker can write in the folder, so a link that leads out of it is not followed."""
+    return path.resolve().is_relative_to(folder.parent.resolve() / folder.name)
 
 
 def _rows(path: Path | None) -> Iterator[dict[str, Any]]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from surrogate.agents.claude import binary, login, profile, user
-from surrogate.agents.claude.start import Start, afresh, start_of
+from surrogate.agents.claude.start import Start, afresh, handle, start_of
 from surrogate.agents.worker import Capabilities, Desk, Ending, Failed, Turn
 from surrogate.core.errors import Problem
 from surrogate.workspace.launcher import Launcher
@@ -68,4 +68,4 @@ async def _announce(start: Start, turn: Turn, desk: Desk) -> None:
     if start.warning:
         await desk.warn(start.warning)
     if start.session != (turn.session or {}).get("id"):
-        await desk.remember({"id": start.session})
+        await desk.remember(handle(turn, start.session, start.unheard))
