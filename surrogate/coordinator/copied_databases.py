@@ -14,7 +14,8 @@ MAX_NAMED = 20
 
 _ADDRESS = re.compile(
     r"(?i)\b((?:jdbc:)?(?:postgres(?:ql)?|postgis|mysql2?|mariadb|mongodb|rediss?|sqlite3?|libsql|mssql|sqlserver"
-    r"|oracle|clickhouse|cockroachdb|cassandra|couchdb|neo4j|snowflake|redshift)(?:\+\w{1,20})?://)(\S*)"
+    r"|oracle|clickhouse|cockroachdb|cassandra|couchdb|neo4j|snowflake|redshift)(?:\+\w{1,20})?://)"
+    r"""([^\s"'`]{0,1000})"""
 )
 _SETTING = re.compile(
     r"(?i)(?<![\w.])((?:\w{0,30}_)?(?:db|database|pg|postgres|mysql|mongo(?:db)?|redis)_?(?:host|name|database|db)"
@@ -52,7 +53,7 @@ def _named_in(text: str) -> Iterator[str]:
             continue
         for found in _ADDRESS.finditer(line):
             # A password may hold any character, or be an option, so only what is surely neither is shown.
-            rest = re.sub(r"(?i)[?&;]\w*(?:password|pwd|token|secret)=.*", "", line[found.start(2) :])
-            yield found[1] + re.split(r"""[\s?;"'`]""", rest.rpartition("@")[2])[0][:200]
+            address = re.sub(r"(?i)[?&;]\w*(?:password|pwd|token|secret)=.*", "", found[2])
+            yield found[1] + re.split(r"[?;]|:(?!\d+(?:[/,?;]|$))", address.rpartition("@")[2])[0][:200]
         if "://" not in line:
             yield from (f"{name}={value}" for name, value in _SETTING.findall(line))

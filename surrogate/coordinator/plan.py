@@ -136,10 +136,13 @@ def _warnings(mandate: Mandate, library: Library, billed: dict[str, Billing]) ->
         if name not in os.environ:
             yield f"`pass_env` names {name}, which is not set in this shell"
     for task in mandate.tasks:
-        yield from _missing_copies(task)
+        yield from _idle_paths(task, mandate.protect)
 
 
-def _missing_copies(task: TaskSpec) -> Iterator[str]:
+def _idle_paths(task: TaskSpec, protect: tuple[str, ...]) -> Iterator[str]:
+    for pattern in task.scope + protect:
+        if pattern.startswith(f"{task.project}/"):
+            yield f"the pattern {pattern} matches nothing: write it from the project's root"
     for pattern in task.copy:
         if not copied_paths(Path(task.project), pattern):
             yield f"`copy` names {pattern}, which is not in {task.project}"

@@ -30,9 +30,10 @@ _DATES = [
 _WEEKDAY = re.compile(r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b\.?")
 _TOMORROW = re.compile(r"tomorrow|明天|明日|次日|明(?=[早晚晨])")
 _FILLER = re.compile(r"\b(?:at|by|until|in the|o'clock)\b|,|之?前$")
-_TODAY = re.compile(r"today|\bthis\b|今天|今日|今(?=[早晚晨])")
+_TODAY = re.compile(r"today|\bthis\b|今天|今日|今(?=[早晨])")
 _MORNING = re.compile(r"(?<![a-z])a\.?m\b\.?|morning|早上|早晨|上午|凌晨|清晨|早|晨")
-_EVENING = re.compile(r"(?<![a-z])p\.?m\b\.?|afternoon|evening|下午|傍晚|晚上|晚")
+_EVENING = re.compile(r"(?<![a-z])p\.?m\b\.?|afternoon|evening|下午|傍晚|tonight|今?晚上?")
+_PAST_MIDNIGHT = re.compile(r"(?<![:\d])24[:点]|midnight|午夜|晚上? ?(?:12|0?[0-4])[:点]")
 _CLOCK = re.compile(
     r"(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?"
     r"|(?P<chinese> ?[点點时時])(?:钟|整|(?P<half>半)| ?(?P<fen>\d\d?) ?分?)?)?"
@@ -81,6 +82,8 @@ def _moment(words: str) -> _Moment:
         year, month_day = int(found["year"]) if found["year"] else None, _month_and_day(found.groupdict())
         date(year or 2000, *month_day)
         words = _WEEKDAY.sub("", words.replace(found[0], " "))
+    if (month_day or _TOMORROW.search(words)) and _PAST_MIDNIGHT.search(words):
+        raise ValueError("that could be the start or the end of the day")
     words, tomorrow = _TOMORROW.subn("", words)
     words, today = _TODAY.subn("", words)
     clock, zone = _clock(_FILLER.sub("", words).strip())
@@ -98,7 +101,7 @@ def _month_and_day(parts: dict[str, str]) -> tuple[int, int]:
 
 def _clock(words: str) -> tuple[time, tzinfo | None]:
     words = {"noon": "12:00", "中午": "12:00", "midnight": "0:00", "午夜": "0:00"}.get(words, words)
-    night = "晚" in words
+    night = bool(re.search("晚|tonight", words))
     words, morning = _MORNING.subn("", words)
     words, evening = _EVENING.subn("", words.removeprefix("中午") if "12" in words else words)
     found = _CLOCK.fullmatch(words.strip())
@@ -111,7 +114,7 @@ def _clock(words: str) -> tuple[time, tzinfo | None]:
         raise ValueError("that hour is not in the morning")
     if hour == 24 or (hour == 12 and (morning or night)):
         hour = 0
-    elif evening and hour < 12:
+    elif evening and (DAWN if night else 0) <= hour < 12:
         hour += 12
     minute = 30 if found["half"] else int(found["minute"] or found["fen"] or 0)
     offset = timedelta(hours=int(found["hours"] or 0), minutes=int(found["minutes"] or 0))

@@ -64,5 +64,5 @@ def parse_defaults(text: str, file: str) -> dict[str, Any]:
 
 def _digest(name: str, text: str) -> str:
     # Git may change line ends between the checkout and the commit.
-    plain = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    plain = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\u00a0", " ")
     return sha256(f"{name}\0{plain}".encode(errors="backslashreplace")).hexdigest()

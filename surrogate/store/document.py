@@ -21,6 +21,8 @@ class Node:
     # The key that this stands under.
     name: str = ""
     quoted: bool = False
+    # Bare lines under a key, which YAML joins into one.
+    joined: bool = False
 
     @property
     def blank(self) -> bool:
@@ -101,4 +103,5 @@ def as_text(data: bytes, file: str) -> str:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise BadInput(Problem("this is a binary file, or UTF-16 text", "save it as UTF-8 text", file, line))
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    # Text pasted from a page brings no-break spaces, which a shell would take for part of a word.
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " ")

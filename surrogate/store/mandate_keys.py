@@ -5,6 +5,8 @@ import re
 import shlex
 from typing import Any, get_args
 
+from pathspec import GitIgnoreSpec
+
 from surrogate.core.mandate import Budget, Command, Grant, Limits, Trigger
 from surrogate.core.naming import TASK_ID, made_id
 from surrogate.core.until import parse_until
@@ -94,16 +96,34 @@ def _env(node: Node) -> dict[str, str]:
 def _pattern(node: Node) -> str:
     """A path inside the project. One that could never match would guard nothing, and say nothing."""
     given = text(node)
-    if not node.quoted and re.search(r"[,，、;；]|^[“‘]", given):
+    if not node.quoted and re.search(r"[,，、;；]|^[“‘]|[*/] ", given):
         fix = "separate several as in [a, b], with plain commas and quotes; put a single odd name in quotes"
         raise node.wrong(f"{shown(node)} in `{node.name}` is not one plain path", fix)
-    if given.startswith("~/") or ".." in given.split("/") or (node.name == "copy" and given.startswith("/")):
+    if (
+        given.startswith("~/")
+        or ".." in given.split("/")
+        or (node.name.lower() == "copy" and given.startswith("/"))
+    ):
         raise node.wrong(f"{shown(node)} lies outside the project", "write it from the project's root")
     if re.search(r"\\[\w*]|\\$|\{.*,.*\}", given):
         raise node.wrong(
             f"{shown(node)} would not match", "use / between folders, and one pattern for each {a,b}"
         )
-    return given.removeprefix("./") or "."
+    if node.name.lower() == "copy":
+        return given
+    try:
+        GitIgnoreSpec.from_lines([given])
+    except (ValueError, re.error):
+        raise node.wrong(f"{shown(node)} is not a valid pattern", "write it as in a .gitignore") from None
+    # In a .gitignore, `./src` matches nothing, and `src` matches at any depth.
+    return "**" if given in (".", "./") else given[1:] if given.startswith("./") else given
+
+
+def _shell_command(node: Node) -> str:
+    if text(node).startswith("-"):
+        fix = "write each command whole, as in [pytest -q], and in quotes if it has a comma or bracket"
+        raise node.wrong(f"{shown(node)} in `{node.name}` is not a command", fix)
+    return text(node)
 
 
 def _infer(node: Node) -> tuple[str, ...]:
@@ -134,7 +154,8 @@ GRANT = record(Grant, {"point": text, "about": text, "answer": text, "tasks": ma
 # What a project may set for all of its tasks.
 DEFAULT_KEYS: dict[str, Reader[Any]] = {
     **dict.fromkeys(("scope", "copy"), many(_pattern)),
-    **dict.fromkeys(("done_when", "setup", "teardown", "exclusive", "databases"), many(text)),
+    **dict.fromkeys(("done_when", "setup", "teardown"), many(_shell_command)),
+    **dict.fromkeys(("exclusive", "databases"), many(text)),
     "agent": _program("claude", "codex", "orca", claude_code="claude"),
     "model": optional_text,
     "env": _env,

@@ -14,6 +14,7 @@ MAX_LINES = 20_000
 MAX_LINE = 10_000
 
 _HEADING = re.compile(r" {0,3}(#{1,6})(?!#)(?:\s+|(?=[^\x00-\x7f]|\d+[.、]))(.+)")
+_UNMARKED_HEADING = re.compile(r"[*【]{0,2}(任务|逐点授权|(?:绝对)?红线)[*】:：]{0,3}")
 _BULLET = re.compile(r"(?:[-*+]\s+|[-•·](?!-)\s*|\d{1,3}(?:[.)]\s+|[、）]\s*))")
 _NUMBER = re.compile(r"[#§]?(\d{1,4})(?:\s*[.、．:：)）](?!\d)\s*|\s+)|[一二三四五六七八九十]+、\s*|[①-⑳]\s*")
 _RULE = re.compile(r"[-*_=|｜:：\s—]*|```\w*")
@@ -95,6 +96,8 @@ def sections(text: str, file: str) -> list[Section]:
             raise line.node().wrong(what, "shorten or split it")
         if heading := _HEADING.fullmatch(raw):
             found.append(Section(replace(line, text=bare(heading[2].rstrip("# "))), len(heading[1])))
+        elif heading := _UNMARKED_HEADING.fullmatch(raw.rstrip()):
+            found.append(Section(replace(line, text=heading[1]), 2))
         elif not _RULE.fullmatch(line.text):
             if bullet := _BULLET.match(line.text):
                 line = replace(line, text=line.text[bullet.end() :], bullet=True)

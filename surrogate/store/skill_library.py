@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from surrogate.core.naming import suggestion
 from surrogate.core.text import folded
 from surrogate.store.document import Node, Problems
-from surrogate.store.markdown import Line, Section, sections
+from surrogate.store.markdown import Line, Section, bare, sections
 from surrogate.store.restated import beyond_the_seven
 
 _LABELS = {
@@ -26,8 +26,10 @@ _LABELS = {
     for label in labels
 }
 _GUESS = re.compile(r"[\[【［]断[\]】］]")
-_OPTIONS = re.compile(r"(?i)[(（]\s*(?:选项(?:全集)?|options)\s*[:：](.*)[)）][。.]?$", re.DOTALL)
-_RED_LINES = re.compile(r"(?i)红线|red ?lines?")
+_OPTIONS = re.compile(
+    r"(?i)[(（]\s*(?:选项(?:全集)?|options)\s*[:：]((?:[^()（）]|[(（][^()（）]*[)）])*)[)）][。.]?"
+)
+_RED_LINES = re.compile(r"(?i)^(?!.*偏好库).*(?:红线|red ?lines?)")
 _CONFIDENCE = {
     "low": "低|low|推断|未确认",
     "medium": "中|medium",
@@ -124,7 +126,7 @@ def _node(entry: _Entry) -> Node:
         raise entry.start.node().wrong(f"the entry {entry.start.shown} has no {missing[0]}", ENTRY_FIX)
     options = texts.pop("options", "")
     if listed := _OPTIONS.search(texts["prefer"]):
-        texts["prefer"], options = texts["prefer"][: listed.start()].strip("* \n"), listed[1]
+        texts["prefer"], options = bare(texts["prefer"].replace(listed[0], "")), listed[1]
     if guess:
         texts |= {"guess": "on", "confidence": "low"}
     elif said := texts.get("confidence"):

@@ -51,6 +51,8 @@ def word(node: Node) -> str:
 
 def many(read: Reader[T]) -> Reader[tuple[T, ...]]:
     def read_all(node: Node) -> tuple[T, ...]:
+        if node.joined:
+            raise node.wrong(f"YAML joins the lines under `{node.name}` into one", "start each with `- `")
         problems, values = Problems(), []
         for item in node.items:
             with problems.gathered():

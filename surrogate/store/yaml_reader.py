@@ -17,13 +17,12 @@ MAX_VALUES = 50_000
 QUOTE_IT = "put the whole value in quotes"
 
 # YAML reads `Fix bug #12` and `use #fff` as ending before the #.
-_LOST_AS_COMMENT = re.compile(r" #(?:\d+|[0-9a-fA-F]{3}|[0-9a-fA-F]{6})\b")
+_NUMBER_OR_COLOUR = re.compile(r" #(?:\d+|[0-9a-fA-F]{3}|[0-9a-fA-F]{6})(?![0-9A-Za-z])")
+_ANY_WORD = re.compile(r" #[\w-]+", re.ASCII)
+_SENTENCES = {"goal", "notes", "about", "answer", "situation", "prefer", "unless", "apply"}
 _CURES = (
     (r"^ *\t|^[ -]*\w+:\t", "indent and separate with spaces, not tabs"),
-    (
-        "^ *[\u00a0\u3000]|^[ -]*\\w*:?[\u00a0\u3000]",
-        "replace the no-break or full-width spaces with plain ones",
-    ),
+    ("^[ -]*\\w*:?\u3000", "replace the full-width spaces with plain ones"),
     (r"^[ -]*\w+ *：", "write the colon after a key as `: `, not as the full-width `：`"),
     (r"^[ -]*\w+:[^\s/]", "put a space after the key's colon"),
     (r"^ *-\w+:", "put a space after the dash"),
@@ -111,7 +110,7 @@ class _Builder:
         self.values += values
         self.characters += characters
         if self.values > MAX_VALUES or self.characters > MAX_BYTES:
-            what = f"with its aliases the file is over {MAX_VALUES:,} values or {MAX_BYTES:,} characters"
+            what = f"the file is over {MAX_VALUES:,} values or {MAX_BYTES:,} characters, counting aliases"
             raise here.wrong(what, "shorten or split it")
 
     def alias(self, anchor: str, here: Node) -> Node:
@@ -127,30 +126,27 @@ class _Builder:
         return replace(here, value=f"*{anchor}")
 
     def scalar(self, event: Any, here: Node) -> Node:
-        if not event.style and event.value:
-            end = event.end_mark
-            lost = _LOST_AS_COMMENT.match(self.lines[min(end.line, len(self.lines) - 1)], end.column)
-            if lost and not event.value.isdigit():
-                what = f"YAML takes everything from `{lost[0].strip()}` on for a comment"
-                self.problems.add(here.problem(what, f"{QUOTE_IT}, or put a space after the #"))
-        if re.search("[\0\ud800-\udfff]", event.value):
-            try:
-                # JSON spells a character beyond the first 65,536 as two halves.
-                event.value = (
-                    event.value.replace("\0", "\ud800 ").encode("utf-16", "surrogatepass").decode("utf-16")
-                )
-            except UnicodeError:
-                raise here.wrong(
-                    "this escape stands for no character that can be used", "remove it"
-                ) from None
+        self.check_comment(event, here, _NUMBER_OR_COLOUR)
+        if "\0" in event.value:
+            raise here.wrong("`\\0` stands for a character that cannot be used", "remove it")
+        if re.search("[\ud800-\udfff]", event.value):
+            # JSON spells a character beyond the first 65,536 as two halves.
+            event.value = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         text = event.value.rstrip("\n") if event.style in ("|", ">") else event.value
         return Node(text, here.file, here.line, quoted=bool(event.style))
+
+    def check_comment(self, event: Any, here: Node, meant_as_text: re.Pattern[str]) -> None:
+        if isinstance(event, events.ScalarEvent) and not event.style and not event.value.isdigit():
+            line = self.lines[min(event.end_mark.line, len(self.lines) - 1)]
+            if event.value and (lost := meant_as_text.match(line, event.end_mark.column)):
+                what = f"YAML takes everything from `{lost[0].strip()}` on for a comment"
+                self.problems.add(here.problem(what, f"{QUOTE_IT}, or put a space after the #"))
 
     def mapping(self, depth: int) -> dict[str, Node]:
         own: dict[str, Node] = {}
         merged: dict[str, Node] = {}
         for event in self.members():
-            key, node = self.node(event, depth), self.node(next(self.stream), depth)
+            key, node = self.node(event, depth), self.node(value := next(self.stream), depth)
             if not isinstance(key.value, str):
                 raise key.wrong("a list or `{...}` stands where a key belongs", QUOTE_IT)
             if key.value == "<<" and all(isinstance(part.value, dict) for part in node.items):
@@ -160,5 +156,9 @@ class _Builder:
                 what = f"`{head(key.value, 60)}` is given twice, first on line {own[key.value].line}"
                 self.problems.add(key.problem(what, "keep one; a new list item starts with `- `"))
             else:
-                own[key.value] = Node(node.value, key.file, key.line, key.value, node.quoted)
+                if key.value.lower() in _SENTENCES:
+                    self.check_comment(value, node, _ANY_WORD)
+                below = event.end_mark.line < value.start_mark.line < value.end_mark.line
+                joined = below and isinstance(node.value, str) and not node.quoted
+                own[key.value] = Node(node.value, key.file, key.line, key.value, node.quoted, joined)
         return merged | own

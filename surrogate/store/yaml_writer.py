@@ -39,7 +39,7 @@ def _block(value: object) -> list[str]:
                 lines.append(f"{name}: {short}")
     elif isinstance(value, list | tuple):
         for item in value:
-            first, *rest = _block(item) if (short := _inline(item)) is None else [short]
+            first, *rest = [_item(item)] if isinstance(item, str) else _block(item)
             lines += [f"- {first}", *(f"  {line}" for line in rest)]
     return lines
 
@@ -51,10 +51,13 @@ def _inline(value: object) -> str | None:
         return _scalar(value)
     if not all(isinstance(item, str) for item in value):
         return None
-    text = ", ".join(
-        _quoted(item) if re.search(r"[,\[\]{}:?，、]", item) else _scalar(item) for item in value
-    )
+    text = ", ".join(map(_item, value))
     return f"[{text}]" if len(text) <= WIDTH else None
+
+
+def _item(text: str) -> str:
+    """Quoted if it could pass for several."""
+    return _quoted(text) if re.search(r"[,;\[\]{}:?，；、]|[*/] ", text) else _scalar(text)
 
 
 def _scalar(value: object) -> str:
