@@ -1,7 +1,8 @@
 """Running a task's checks in a fresh tree, where only what was committed can make them pass."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from surrogate.core.mandate import TaskSpec
@@ -33,19 +34,21 @@ class Bench:
     cell: Cell
     seconds: float
 
-    def tree(self, copy: Sequence[str]) -> Tree:
-        return Tree(self.launcher, self.cell, self.project, copy)
-
-    async def trial(self, commit: str, *, borrow: tuple[str, Sequence[str]] | None = None) -> Trial:
-        """`borrow` names another commit and the paths to take from it."""
-        tree = self.tree(self.spec.copy)
+    @asynccontextmanager
+    async def fresh_tree(self, commit: str, *, copy: Sequence[str]) -> AsyncIterator[Tree]:
+        tree = Tree(self.launcher, self.cell, self.project, copy)
         try:
             await tree.create(commit, "check")
-            if borrow:
-                await tree.revert_paths(*borrow)
-            return await self._set_up_and_check()
+            yield tree
         finally:
             await asyncio.shield(tree.remove())
+
+    async def trial(self, commit: str, alter: Callable[[Tree], Awaitable[object]] | None = None) -> Trial:
+        """`alter` changes the fresh tree before `setup` runs."""
+        async with self.fresh_tree(commit, copy=self.spec.copy) as tree:
+            if alter:
+                await alter(tree)
+            return await self._set_up_and_check()
 
     async def checks(self) -> tuple[Run, ...]:
         """Run `done_when` in the cell as it is. A failure is run once more."""
@@ -68,6 +71,8 @@ class Bench:
             return Trial(await self.checks())
         except asyncio.CancelledError:
             patience = min(patience, _HURRIED_TEARDOWN_SECONDS)
+            # A command that was only just starting may have forked already.
+            await self.launcher.end(self.cell.owner)
             raise
         finally:
             for command in self.spec.teardown:

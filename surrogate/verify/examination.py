@@ -103,7 +103,9 @@ class Examination:
         if not touched or not any(pair.mended for pair in self._pairs):
             return []
         paths = [path for edit in touched for path in edit.paths]
-        trial = await self.bench.trial(self.work.commit, borrow=(self.work.start, paths))
+        trial = await self.bench.trial(
+            self.work.commit, lambda tree: tree.revert_paths(self.work.start, paths)
+        )
         still: list[str] = []
         for pair, run in zip(self._pairs, trial.runs, strict=False):
             if pair.base and pair.mended and not run.passed:
@@ -132,7 +134,9 @@ class Examination:
             return (
                 "This is a bug fix, but no test file was added or changed, so nothing shows that it is fixed."
             )
-        trial = await self.bench.trial(self.work.start, borrow=(self.work.commit, paths))
+        trial = await self.bench.trial(
+            self.work.start, lambda tree: tree.revert_paths(self.work.commit, paths)
+        )
         if trial.setup_error:
             return f"This is a bug fix, but its tests could not be tried on the base: {trial.setup_error}"
         if any(new_failures(run, pair.base) for pair, run in zip(self._pairs, trial.runs, strict=True)):

@@ -51,7 +51,7 @@ _DEMANDING = re.compile(r"-W.*|--(strict|cov-fail-under|doctest|check|max-warnin
 _SWALLOWS = re.compile(
     r"\|\|\s*(true|:|echo|exit 0)|\bexit[ (]0|^set \+e|^-\w|;\s*true\b|^(exit|return)$|\.IGNORE"
 )
-_SETTING = re.compile(r"""(?P<key>[\w.-]+)["']?\s*(?:=|:(?=\s|$))|(?P<value>[^\s"'`,\[\]{}()=:]+)""")
+_SETTING = re.compile(r"""(?P<key>[\w.-]+)["']?\s*(?:=|:(?=\s|$))|(?P<value>[^\s"'`,\[\]{}()=:;]+)""")
 
 _HOOKS = re.compile(
     r"collect_ignore|\bpytest_(ignore_collect|runtest_(makereport|protocol|call)|runtestloop|pyfunc_call"
@@ -136,7 +136,7 @@ class Harness:
                 _entries(edit.name, text if own else _section(edit.name, text, tool))
                 for text in (edit.before, edit.after)
             )
-            removed = [f"{k} {v}" for k, v in sorted(before - after) if _was_demanding(k, v)]
+            removed = [f"{k} {v}" for k, v in sorted(before - after) if _was_demanding(k, v, after - before)]
             added = [f"{k} {v}" for k, v in sorted(after - before) if _is_lenient(k, v)]
             if removed or added:
                 yield shown(f"the settings of {tool} now check less", removed, added)
@@ -222,7 +222,9 @@ def _entries(file: str, text: str) -> set[tuple[str, str]]:
     return entries
 
 
-def _was_demanding(key: str, value: str) -> bool:
+def _was_demanding(key: str, value: str, added: set[tuple[str, str]]) -> bool:
+    if value.isdecimal() and any(k == key and v.isdecimal() and float(v) > float(value) for k, v in added):
+        return False
     return bool(_DEMANDING.fullmatch(value) or (_LESS_IS_LESS.search(key) and value.lower() != "false"))
 
 

@@ -45,12 +45,8 @@ async def review(model: Model, mandate: Mandate, work: Work, bench: Bench) -> Re
     if work.spec.in_place:
         return await _ask(model, mandate, prompt)
     # Without the `copy` files, which often hold secrets.
-    tree = bench.tree(copy=())
-    try:
-        await tree.create(work.commit, "review")
+    async with bench.fresh_tree(work.commit, copy=()):
         return await _ask(model, mandate, prompt)
-    finally:
-        await asyncio.shield(tree.remove())
 
 
 async def _prompt(mandate: Mandate, work: Work) -> Prompt:

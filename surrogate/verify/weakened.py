@@ -42,6 +42,7 @@ _LOOSE = re.compile(
       | ^assert\ [\w.]+(?:\([^=]*\))?$|assertTrue\([^=]*$|assert(?:\.ok)?\([^=]*$|raises\(Exception""",
     re.VERBOSE,
 )
+_COLLECTED = re.compile(r"test.*\.py|.*[._](?:test|spec)\.(?:py|go|rb|[cm]?[jt]sx?)")
 _WORD = re.compile(r"\w+")
 _WORDING = re.compile(r"(?i)self|assert\w*|expect|to|to[A-Z]\w+|be|is|not|t|\w*equal|true|false")
 # The share of its words that a test keeps when it is renamed.
@@ -79,10 +80,13 @@ class _Arrivals:
 
     def __init__(self, files: Iterable[tuple[dict[str, list[str]], dict[str, list[str]]]]) -> None:
         self.tests: list[tuple[str, list[str], set[str]]] = []
+        self.some_test_grew = False
         lines: list[str] = []
         for before, after in files:
             for name, new in after.items():
-                lines += surplus(new, before.get(name, ()))
+                added = surplus(new, before.get(name, ()))
+                lines += added
+                self.some_test_grew |= name != REST and bool(added)
                 if name != REST and name not in before:
                     self.tests.append((name, new, _words(new) - set(_WORD.findall(name))))
         self._words = _words(lines)
@@ -107,7 +111,7 @@ def _judge(name: str, old: list[str], new: list[str] | None, arrivals: _Arrivals
     title = name or "the code around the tests"
     if new is None and name != REST and (new := arrivals.successor(name, old)) is None:
         lost = _assertions(old)
-        kept = lost and all(map(arrivals.cover, lost))
+        kept = lost and arrivals.some_test_grew and all(map(arrivals.cover, lost))
         return None if kept else ("test-deleted", shown(f"{title} was deleted", lost))
     new = new or []
     if skips := _gained(_SKIP, old, new):
@@ -134,12 +138,8 @@ def _holds_tests(edit: Edit) -> bool:
 
 def _cases_after(edit: Edit) -> dict[str, list[str]]:
     """A test file that is renamed to something that no runner collects has no tests any more."""
-    runnable = re.compile(r"(?i)(?:test|spec)[^/]*\.\w+$")
-    old = edit.old_path or edit.path
-    same_language = old.rpartition(".")[2] == edit.path.rpartition(".")[2] or edit.path.endswith(
-        ("js", "ts", "sx")
-    )
-    hidden = runnable.search(old) and not (same_language and is_test(edit.path))
+    old_name = (edit.old_path or edit.path).rpartition("/")[2]
+    hidden = _COLLECTED.fullmatch(old_name) and not _COLLECTED.fullmatch(edit.name)
     return {} if hidden else cases(edit.after)
 
 

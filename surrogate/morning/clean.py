@@ -1,0 +1,119 @@
+"""Removing the trees of finished work that is safely elsewhere. In any doubt a tree stays."""
+
+import asyncio
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from surrogate.coordinator.control import submit
+from surrogate.coordinator.site import Site
+from surrogate.core.events import Cleaned
+from surrogate.core.night import Night, Task
+from surrogate.core.states import FINISHED
+from surrogate.core.text import one_line
+from surrogate.morning.take_landed import base_tip, has_landed
+from surrogate.store.home import Home
+from surrogate.store.log import read_night
+from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.project import GitError, Project
+from surrogate.workspace.tree import remove_folder
+
+_TIPS = "git rev-parse HEAD; git for-each-ref --format='%(objectname)' refs/heads refs/stash"
+
+
+@dataclass(frozen=True, slots=True)
+class Fate:
+    task: str
+    removable: bool
+    why: str
+
+
+def survey(home: Home, night: Night) -> list[Fate]:
+    """What would become of each task that still has a tree or a folder."""
+
+    async def look() -> list[Fate]:
+        async with Launcher() as launcher:
+            return [
+                await _fate(night, task, Site(home, night.id, night.mandate, task.spec, launcher))
+                for task in night.tasks.values()
+                if home.tree(night.id, task.id).exists() or home.task_dir(night.id, task.id).exists()
+            ]
+
+    return asyncio.run(look())
+
+
+def remove(home: Home, night_id: str, agreed: Collection[str]) -> list[str]:
+    """Looks again first, since things may have changed while the user made up their mind."""
+    fates = survey(home, read_night(home, night_id))
+    tasks = [fate.task for fate in fates if fate.removable and fate.task in agreed]
+    if tasks:
+        # Logged first: once it is, the task cannot be sent back to a tree that is half gone.
+        submit(home, night_id, [Cleaned(task=task, actor="user") for task in tasks])
+    for task in tasks:
+        remove_folder(home.tree(night_id, task))
+        remove_folder(home.task_dir(night_id, task))
+    return tasks
+
+
+async def _fate(night: Night, task: Task, site: Site) -> Fate:
+    if task.state not in FINISHED:
+        return Fate(task.id, False, f"it is {task.state}")
+    if task.spec.in_place:
+        return Fate(task.id, False, "it worked in place")
+    try:
+        if not await site.project.root():
+            return Fate(task.id, False, f"{site.project.path} is no longer a repository")
+        where = await _where_it_went(night, task, site)
+        if where is None:
+            return Fate(task.id, False, "its work has not been taken or merged")
+        if unsaved := await _only_in_tree(task, site):
+            return Fate(task.id, False, unsaved)
+    except GitError as error:
+        return Fate(task.id, False, one_line(str(error)))
+    return Fate(task.id, True, where)
+
+
+async def _where_it_went(night: Night, task: Task, site: Site) -> str | None:
+    project = site.project
+    if not task.changes:
+        return "it changed nothing"
+    if task.taken and (branch := await _branch_with(project, task.taken.commit)):
+        return f"taken, and in {branch}"
+    if branch := await _branch_with(project, task.commit or ""):
+        return f"merged into {branch}"
+    base, tip = await base_tip(project, task, night.opened.bases[task.id])
+    # A pull request is merged on the remote, and the local branch may lag.
+    for name in filter(None, (base, f"{base}@{{upstream}}", task.taken.branch if task.taken else None)):
+        commit = tip if name == base else await project.resolve(name)
+        if commit and await has_landed(site.launcher, project, task, commit):
+            return f"its changes are in {name}"
+    return None
+
+
+async def _branch_with(project: Project, commit: str) -> str | None:
+    """A branch of the user's that holds the commit. A night's own do not count, pushed or not."""
+    if not await project.resolve(commit):
+        return None
+    listing = (
+        "for-each-ref",
+        "--format=%(refname:lstrip=2)",
+        "--contains",
+        commit,
+        "refs/heads",
+        "refs/remotes",
+    )
+    names = (await project.git(*listing)).stdout.split()
+    return next((name for name in names if "/night/" not in f"/{name}"), None)
+
+
+async def _only_in_tree(task: Task, site: Site) -> str | None:
+    if not site.path.exists():
+        return None
+    if await site.tree.has_uncommitted():
+        return "its tree has uncommitted work"
+    head, *others = (await site.tree.git.script("listing branches", _TIPS)).split()
+    if task.commit and head != task.commit:
+        return "its tree is not at the commit that the night saved"
+    for commit in {head, *others} - {task.commit}:
+        if not await site.project.resolve(commit):
+            return "its tree has a branch or a stash that is nowhere else"
+    return None
