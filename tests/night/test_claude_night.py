@@ -1,0 +1,107 @@
+"""Whole nights with the real Claude Code binary and the scripted model."""
+
+import pytest
+
+from surrogate.agents.scripted.steps import Drop, HttpError, Say, Silence, ask, bash, write
+from tests.support.cli import surrogate
+from tests.support.nights import answer_and_resume, events, needs_sandbox, report, run, states
+from tests.support.repos import git
+from tests.support.scripted import PASS_ENV, scripted
+
+DONE = [write("new.txt", "new"), Say("Added it.\nOUTCOME: done")]
+
+
+def claude(project, name):
+    return {"id": name, "project": str(project), "goal": f"Build <{name}>", "done_when": "true"}
+
+
+def night_of(project, names, **keys):
+    return run(*(claude(project, name) for name in names), pass_env=PASS_ENV, **keys)
+
+
+@needs_sandbox
+def test_hold_answer_overturn_and_revise_in_one_conversation(project):
+    def build_on_the_answer(request):
+        return write("on-pandas" if "pandas" in request.latest.rpartition("answer")[2] else "on-other", "x")
+
+    steps = [
+        write("early.txt", "kept"),
+        bash("git push origin HEAD"),
+        ask("Which colour is the badge?", "red", "blue"),
+        build_on_the_answer,
+        Say("OUTCOME: done"),
+    ]
+    with scripted({"<badge>": steps}) as model:
+        night = night_of(project, ["badge"], sandbox="on")
+        assert (states(night), night["blocked"][0]["line"]) == ({"badge": "held"}, "push")
+        (hold,), branch = night["holds"], night["tasks"][0]["branch"]
+        night = answer_and_resume(hold, "ultramarine")
+        assert states(night) == {"badge": "done"} and night["cost"]["usd"] > 0
+        assert "ultramarine" in model.requests_of("<badge>")[-1].text
+        assert git(project, "show", f"{branch}:early.txt", f"{branch}:on-other") == "keptx"
+
+        seen = len(model.requests_of("<badge>"))
+        surrogate("overturn", hold["id"], "pandas", "--no-resume")
+        assert "on-other" not in git(project, "ls-tree", branch)
+        surrogate("resume")
+        after = model.requests_of("<badge>")[seen].text
+        assert "pandas" in after and "early.txt" in after and "ultramarine" not in after
+
+        surrogate("revise", "badge", "Make it rounder", "--no-resume")
+        surrogate("resume")
+        last = model.requests_of("<badge>")[-1].text
+        assert "Make it rounder" in last and "pandas" in last
+
+
+def test_a_question_in_prose_is_held_and_never_passes_as_done(project):
+    steps = [write("a.txt", "a"), Say("I am halfway. Should the badge be red or blue?"), *DONE]
+    with scripted({"<badge>": steps}) as model:
+        night = night_of(project, ["badge"])
+        assert states(night) == {"badge": "held"}
+        assert states(answer_and_resume(night["holds"][0], "ultramarine")) == {"badge": "done"}
+    assert "ultramarine" in model.requests_of("<badge>")[-1].text
+
+
+def test_a_refused_login_pauses_every_task_of_the_agent_with_the_fix(project):
+    with scripted({"<one>": [HttpError(401)], "<two>": DONE}) as model:
+        night = night_of(project, ["one", "two"], parallel=1)
+    assert states(night) == {"one": "paused", "two": "paused"}
+    assert "ANTHROPIC_API_KEY" in night["tasks"][1]["reason"] or "login" in night["tasks"][1]["reason"]
+    assert model.requests_of("<two>") == []
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (HttpError(429, times=1), "limit"),
+        (HttpError(529, times=1), "transient"),
+        (Drop(times=2), "transient"),
+    ],
+)
+def test_passing_faults_are_waited_out(project, fault, cause):
+    with scripted({"<one>": [fault, *DONE]}):
+        assert states(night_of(project, ["one"], limits={"backoff": "0.1s"})) == {"one": "done"}
+    assert {event["cause"] for event in events("moved")} == {cause, None}
+
+
+def test_a_silent_model_and_an_agent_in_a_loop_are_stopped_and_tried_again(project):
+    script = {"<silent>": [Silence(times=1), *DONE], "<loop>": [*[bash("ls missing")] * 16, *DONE]}
+    with scripted(script):
+        assert set(states(night_of(project, ["silent", "loop"], limits={"silence": "6s"})).values()) == {
+            "done"
+        }
+    reasons = {
+        event["task"]: event["reason"] for event in reversed(events("moved")) if event["cause"] == "error"
+    }
+    assert "silent" in reasons["silent"] and "ls missing" in reasons["loop"]
+
+
+def test_a_budget_stops_the_spending_and_only_the_user_raises_it(project):
+    steps = [*(bash(f"echo {n} > f{n}; sleep 0.2") for n in range(8)), *DONE]
+    with scripted({"<one>": steps}) as model:
+        assert states(night_of(project, ["one"], budget={"tokens": 1})) == {"one": "paused"}
+        requests = len(model.requests_of("<one>"))
+        surrogate("resume")
+        assert len(model.requests_of("<one>")) == requests < 8
+        surrogate("resume", "--tokens", "10000000")
+    assert states(report()) == {"one": "done"}

@@ -1,0 +1,100 @@
+"""Time, stalls, floods, and tasks that share a machine."""
+
+import itertools
+import sys
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from surrogate.coordinator import loop, shift
+from surrogate.core.events import Resumed
+from surrogate.store.home import Home
+from tests.support.cli import surrogate
+from tests.support.nights import ASK, answer_and_resume, events, report, run, states, task
+from tests.support.repos import git
+
+
+def test_until_commits_the_work_and_binds_all_but_what_the_user_answers(project, tmp_path):
+    slow = f"echo x > half; [ -e {tmp_path}/go ] || sleep 600"
+    night = run(task(project, "badge", f"{ASK} > colour"), task(project, "slow", slow), until="8s")
+    assert states(night) == {"badge": "held", "slow": "paused"}
+    assert git(project, "show", f"{night['tasks'][1]['branch']}:half") == "x"
+
+    (tmp_path / "go").touch()
+    assert states(answer_and_resume(night["holds"][0], "red")) == {"badge": "done", "slow": "paused"}
+    surrogate("resume", "--until", "1h")
+    assert states(report())["slow"] == "done"
+
+
+def test_a_task_s_time_budget_survives_a_resume_until_it_is_raised(project, tmp_path):
+    slow = task(project, "slow", f"echo x > x; [ -e {tmp_path}/go ] || sleep 600", budget={"time": "1s"})
+    assert states(run(slow)) == {"slow": "paused"}
+    (tmp_path / "go").touch()
+    surrogate("resume")
+    assert states(report()) == {"slow": "paused"}
+    surrogate("resume", "--task", "slow", "--time", "1h")
+    assert states(report()) == {"slow": "done"}
+
+
+def test_a_hang_is_told_from_a_long_run(project):
+    spin = "import time\nend = time.time() + 3\nwhile time.time() < end: pass"
+    night = run(
+        task(project, "busy", f"{sys.executable} -c '{spin}'; echo x > x"),
+        task(project, "hung", "echo x > kept; exec sleep 600"),
+        limits={"silence": "1s"},
+    )
+    assert states(night) == {"busy": "done", "hung": "failed"}
+    assert "idle" in night["failures"][0]["reason"]
+    assert git(project, "show", f"{night['tasks'][1]['branch']}:kept") == "x"
+
+
+def test_an_editor_that_waits_is_named(project, tmp_path):
+    script = f"grep -q 'waiting in' && echo x > x && exit; cp $(command -v sleep) {tmp_path}/vim; {tmp_path}/vim 600"
+    assert states(run(task(project, "edit", script), limits={"silence": "4s"})) == {"edit": "done"}
+    assert any("waiting in vim" in event["reason"] for event in events("moved"))
+
+
+def test_tasks_get_ports_of_their_own_and_exclusive_ones_keep_apart(project, tmp_path):
+    shared = {"exclusive": "db", "setup": f"mkdir {tmp_path}/db", "teardown": f"rmdir {tmp_path}/db"}
+    night = run(
+        task(project, "one", "echo $PORT > port; sleep 0.3; sleep 600 &", **shared),
+        task(project, "two", f"echo $PORT >> port; {ASK}", **shared),
+        task(project, "broken", "exit 1", **shared),
+        parallel=3,
+    )
+    assert states(night) == {"one": "done", "two": "held", "broken": "failed"}
+    assert not (tmp_path / "db").exists()
+    assert any("left" in warning and "running" in warning for warning in night["health"]["warnings"])
+    night = answer_and_resume(night["holds"][0], "red")
+    (one,), (two, again) = (Path(t["worktree"], "port").read_text().split() for t in night["tasks"][:2])
+    assert two == again and abs(int(one) - int(two)) >= 10
+
+
+FLOOD = """
+import itertools
+from surrogate.worker_call import call
+for n in itertools.count():
+    padding = [f"--option={i} " + "x" * 1900 for i in range(30)]
+    if call(["ask", "--point=naming", "--option=a", *padding, "--question=Which name?"]):
+        break
+"""
+
+
+def test_a_flood_meets_its_limit_and_the_other_task_finishes(project):
+    night = run(
+        task(project, "flood", "", agent={"command": [sys.executable, "-c", FLOOD]}),
+        task(project, "noisy", "yes | head -c 30000000; echo x > x"),
+        grants=[{"point": "naming", "answer": "a"}],
+    )
+    assert states(night) == {"flood": "held", "noisy": "done"}
+    assert "in one turn" in night["holds"][0]["reason"]
+
+
+def test_a_gap_in_which_the_machine_slept_is_reported(project, home, monkeypatch):
+    run(task(project, "badge", f"{ASK} > colour"))
+    surrogate("answer", events("ruled")[0]["id"], "red", "--no-resume")
+    asleep = itertools.count()
+    monkeypatch.setattr(loop, "now", lambda: datetime.now(UTC) + timedelta(minutes=next(asleep)))
+    night = shift.work(
+        Home(home), Home(home).night(), Resumed(actor="user"), tested=True, watcher=lambda *_: None
+    )
+    assert any("slept" in warning for warning in night.warnings)
