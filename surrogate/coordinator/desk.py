@@ -24,7 +24,7 @@ from surrogate.guard.vet import vet
 from surrogate.store.journal import LogFailure
 from surrogate.workspace.project import GitError
 
-LONGEST_QUESTION = 60_000
+LONGEST_QUESTION = 40_000
 LONGEST_NOTE = 4_000
 
 

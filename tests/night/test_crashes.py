@@ -96,20 +96,20 @@ def test_a_detached_night_restarts_its_coordinator_but_not_after_stop(project, t
 
 def test_after_a_failed_write_nothing_more_is_answered(project, tmp_path):
     ask = "surrogate ask --point naming --option short --option long --question"
-    script = f'for n in $(seq 200); do {ask} "Name $n?" > /dev/null; echo >> {tmp_path}/answers; done'
+    script = f'for n in $(seq 80); do {ask} "Name $n?" > name; echo >> {tmp_path}/answers; done'
     path = mandate(task(project, "many", script), grants=faults.GRANTS, checkpoints="off")
 
     def small_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (25_000, 25_000))
 
     done = subprocess.run([*SURROGATE, "run", path], preexec_fn=small_disk, capture_output=True, text=True)
     assert done.returncode == 1 and "paused" in done.stderr and "Traceback" not in done.stderr
-    assert 0 < (tmp_path / "answers").read_text().count("\n") <= len(events("ruled")) < 200
+    assert 0 < (tmp_path / "answers").read_text().count("\n") <= len(events("ruled")) < 80
 
     before = log_path().read_bytes()
     surrogate("resume")
     assert log_path().read_bytes().startswith(before)
-    assert (len(events("line_torn")), len(events("ruled")), states(report())) == (1, 200, {"many": "done"})
+    assert (len(events("line_torn")), len(events("ruled")), states(report())) == (1, 80, {"many": "done"})
     surrogate("log", "--verify")
 
 

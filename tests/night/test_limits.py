@@ -73,7 +73,7 @@ FLOOD = """
 import itertools
 from surrogate.worker_call import call
 for n in itertools.count():
-    padding = [f"--option={i} " + "x" * 1900 for i in range(30)]
+    padding = [f"--option={i} " + "x" * 1900 for i in range(19)]
     if call(["ask", "--point=naming", "--option=a", *padding, "--question=Which name?"]):
         break
 """
@@ -93,7 +93,7 @@ def test_a_gap_in_which_the_machine_slept_is_reported(project, home, monkeypatch
     run(task(project, "badge", f"{ASK} > colour"))
     surrogate("answer", events("ruled")[0]["id"], "red", "--no-resume")
     asleep = itertools.count()
-    monkeypatch.setattr(loop, "now", lambda: datetime.now(UTC) + timedelta(minutes=next(asleep)))
+    monkeypatch.setattr(loop, "now", lambda: datetime.now(UTC) + timedelta(minutes=2 * next(asleep)))
     night = shift.work(
         Home(home), Home(home).night(), Resumed(actor="user"), tested=True, watcher=lambda *_: None
     )
