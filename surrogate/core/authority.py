@@ -10,7 +10,7 @@ from surrogate.core.mandate import Grant, Mandate, TaskSpec
 from surrogate.core.options import plain, says_no
 from surrogate.core.preferences import Library, Preference
 from surrogate.core.question import Answer, Question, spoken
-from surrogate.core.screen import strikes
+from surrogate.core.screen import lifted, strikes
 from surrogate.core.text import folded
 
 DEFAULTS = Mandate(tasks=())
@@ -100,8 +100,7 @@ def why_grant_cannot_apply(mandate: Mandate, grant: Grant) -> str | None:
     if grant.point and not point:
         return f"the {catalog.name} catalog has no point `{grant.point}`"
     tasks = [task for task in mandate.tasks if grant.covers_task(task.id)]
-    lifted = any("delete" in task.lift for task in tasks)
-    if lines := acts_in(grant.answer, frozenset(["lifted"] if lifted else [])):
+    if lines := acts_in(grant.answer, lifted(*tasks)):
         return f"its answer crosses the red line `{lines[0]}`"
     return bars_grant(grant, [point] if point else [])
 

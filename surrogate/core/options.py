@@ -20,6 +20,9 @@ _NO = re.compile(
 )
 
 
+_RESTRAINT = re.compile(r"\b(?:keep|leave|stay|stick|skip|only|preserve|alias)\b|保留|保持|不动|不改|只|仅")
+
+
 def unmarked(option: str) -> str:
     """Without the worker's "(Recommended)", which is no part of the choice."""
     return _RECOMMENDED.sub("", option).strip() or option
@@ -47,6 +50,17 @@ def says_yes(option: str) -> bool:
 
 def says_no(option: str) -> bool:
     return not says_yes(option) and _NO.match(plain(option)) is not None
+
+
+def accepts(option: str, question: str) -> bool:
+    """A yes to a change, as against a yes to leaving things alone."""
+    return says_yes(option) and not _RESTRAINT.search(folded(f"{question} {option}"))
+
+
+def way_on(options: Sequence[str]) -> str | None:
+    """The one option that agrees. Where two do, there is a choice to make."""
+    agreeing = [o for o in options if says_yes(o)] or [o for o in options if not says_no(o)]
+    return agreeing[0] if len(agreeing) == 1 else None
 
 
 def correspond(ours: Sequence[str], theirs: Sequence[str]) -> bool:

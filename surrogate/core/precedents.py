@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from surrogate.core.options import correspond, option_named
 from surrogate.core.question import Precedent, Question, Ruling, spoken
@@ -38,17 +39,23 @@ def reconciled(case: Case, ruling: Ruling, earlier: Sequence[Precedent], same_as
     if ruling.tier == "answer" or (ruling.tier == "hold" and ruling.basis):
         # One consent never covers two acts that are the user's alone.
         return ruling
-    wording = question.key[:2]
-    twins = [p for p in earlier if question.form == "asked" and p.question.key[:2] == wording]
+    wording = _wording(question)
+    twins = [p for p in earlier if question.form == "asked" and _wording(p.question) == wording]
     told = next((twin.answer for twin in reversed(twins) if twin.by_user), None)
     if told is not None:
         ruling = _beside_the_users_answer(case, ruling, [told] if isinstance(told, str) else [*told])
     if ruling.tier != "hold":
         return ruling
-    for hold in (*twins, *(precedent for precedent in earlier if precedent.id == same_as)):
+    # When a hold is tried again, those that came after it have joined it already.
+    older = takewhile(lambda twin: not (case.task and twin.task == case.task.id), twins)
+    for hold in (*older, *(p for p in earlier if p.id == same_as and p not in twins)):
         if _answer_would_serve(case, hold):
             return replace(ruling, same_as=hold.id)
     return ruling
+
+
+def _wording(question: Question) -> tuple[object, ...]:
+    return *question.key[:2], sorted(map(folded, question.details))
 
 
 def _beside_the_users_answer(case: Case, ruling: Ruling, told: list[str]) -> Ruling:

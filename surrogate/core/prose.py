@@ -10,21 +10,19 @@ from surrogate.core.work import Outcome
 
 LONGEST_CONTEXT = 3000
 MOST_OPTIONS = 9
+# Plain sentences after a question. With more, the worker has moved on from it.
+MOST_REMARKS = 3
 
 _OUTCOME = re.compile(r"(?:^|[.!。] ?)\W*outcome\W+(?P<said>.*)")
 _CODE = re.compile(r"^ {0,3}```.*?^ {0,3}```[ \t]*$", re.MULTILINE | re.DOTALL)
+_MARKER = r"(?:option|方案|选项) ?\w\b[.):：、]?|\(?(?:\d|[a-z])(?:[.)] |[)）、:：])"
 _ITEM = re.compile(
-    r"(?:[-*•] +)?(?:\*\*)?(?:(?:option|方案|选项) ?\w\b[.):：、]?|\(?(?:\d|[a-z])(?:[.)] "
-    r"|[)）、:：]))(?:\*\*)?\s*(?P<named>.+)"
-    r"|[-*•] +(?P<bullet>.+)",
-    re.IGNORECASE,
+    rf"(?:[-*•] +)?(?:\*\*)?(?:{_MARKER})(?:\*\*)?\s*(?P<named>.+)|[-*•] +(?P<bullet>.+)", re.IGNORECASE
 )
+_DECISION = r"(?:decision|answer|input|approval|confirmation|go-ahead|choice|call|reply|guidance)\b"
 _WAITING = re.compile(
-    r"\b(?:waiting|wait|awaiting|blocked|pending)(?: for| on)? (?:your|a|the user's) (?:decision"
-    r"|answer|input|approval"
-    r"|confirmation|go-ahead|choice|call|reply|guidance)"
-    r"|\bneed (?:your|a) (?:decision|answer|input|approval|confirmation|go-ahead|call|guidance)"
-    r"|\bneed you to (?:decide|choose|pick|confirm|tell)"
+    rf"\b(?:waiting|wait|awaiting|blocked|pending|need)(?: for| on)? (?:your|the user's) {_DECISION}"
+    r"|\b(?:waiting for|awaiting|i need) a decision|\bneed you to (?:decide|choose|pick|confirm|tell)"
     r"|\bplease (?:advise|confirm|choose|pick|decide|clarify|specify)"
     r"|\b(?:let me know|tell me) (?:which|whether|how you|what you)"
     r"|\b(?:once|until) you (?:decide|confirm|choose|approve)"
@@ -32,19 +30,18 @@ _WAITING = re.compile(
     r"|(?:等待?|需要)[你您]的?来?(?:决定|确认|答复|回复|选择|指示|拍板)"
 )
 _COURTESY = re.compile(
-    r"anything else|any (?:other |more |further )?questions|what else can i|还有(?:什么|其他|别的)"
-    r"|还需要.{0,4}(?:其他|别的)"
+    r"anything else|any (?:other |more |further )?questions|what else can i"
+    r"|还有(?:什么|其他|别的)|还需要.{0,4}(?:其他|别的)"
 )
 _AFTERTHOUGHT = re.compile(
-    r"\b(?:i(?:'d| would)? (?:recommend|lean|suggest|prefer|go with|pick)"
-    r"|my (?:recommendation|preference)|let me know"
-    r"|i(?:'ll| will) (?:wait|hold|proceed|continue)|either|otherwise|if (?:so|not|you)|once|thanks"
-    r"|the (?:first|second|former|latter))\b"
-    r"|建议|倾向|推荐|确认后|告诉我|谢谢|如果|前者|后者"
+    r"\b(?:i(?:'d| would)? (?:recommend|lean|suggest|prefer|go with|pick)|my (?:recommendation|preference)"
+    r"|let me know|i(?:'ll| will) (?:wait|hold|proceed|continue)|either|otherwise|if (?:so|not|you)|thanks"
+    r"|the (?:first|second|former|latter))\b|建议|倾向|推荐|确认后|告诉我|谢谢|如果|前者|后者"
 )
 _CHOICE = re.compile(
     r"\b(?:which|options?|choose|pick|prefer|either|ways|approaches|alternatives)\b|哪|选|方案|两种|三种"
 )
+_TO_THE_USER = re.compile(r"\b(?:(?:should|shall|can|may) (?:i|we)|you|want me)\b|[吗你您]|要不要|是否")
 
 
 def outcome_in(text: str) -> Outcome | None:
@@ -75,24 +72,21 @@ def _is_outcome_line(row: str) -> bool:
 
 
 def _asking_row(rows: list[str]) -> int | None:
-    """The last row that asks, if only options and afterthoughts follow it."""
-    listed = False
+    """The last row that asks, if little but options and afterthoughts follows it."""
+    listed, remarks = False, 0
     for at in reversed(range(len(rows))):
-        row = rows[at]
-        is_item = bool(_ITEM.fullmatch(row.strip())) or row.startswith("  ")
-        for sentence in reversed(sentences(row)):
-            words = folded(sentence)
+        is_item = bool(_ITEM.fullmatch(rows[at].strip())) or rows[at].startswith("  ")
+        for words in map(folded, reversed(sentences(rows[at]))):
             if _COURTESY.search(words):
                 continue
             if _WAITING.search(words):
                 return at
-            if asks(sentence):
-                # "What changed?" above a list is a heading.
-                heading = listed and not re.search(
-                    rf"{_CHOICE.pattern}|\b(?:should|shall|you)\b|[吗你您要]", words
-                )
-                return None if heading else at
-            if not (is_item or _AFTERTHOUGHT.search(words) or (listed and _CHOICE.search(words))):
+            if asks(words):
+                # The worker answers a rhetorical question itself, and "What changed?" heads a list.
+                rhetorical = remarks or (listed and not _CHOICE.search(words))
+                return at if _TO_THE_USER.search(words) or not rhetorical else None
+            remarks += not (is_item or _AFTERTHOUGHT.search(words) or (listed and _CHOICE.search(words)))
+            if remarks > MOST_REMARKS:
                 return None
         listed |= is_item
     return None

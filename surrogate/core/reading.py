@@ -8,7 +8,7 @@ from functools import cached_property
 from surrogate.core.authority import Charter, bars_entry, bars_grant, only_leans
 from surrogate.core.catalog import Point
 from surrogate.core.mandate import Grant, TaskSpec
-from surrogate.core.options import option_named, plain, says_no, says_yes
+from surrogate.core.options import accepts, option_named, plain, way_on
 from surrogate.core.preferences import Confidence, Preference
 from surrogate.core.question import Answer, Question, Strike
 from surrogate.core.screen import strikes
@@ -18,6 +18,7 @@ from surrogate.core.text import folded
 GOAL = "mandate:goal"
 GO_ON = "Go on, within the task's goal and scope. This approves nothing beyond them."
 SHORTEST_QUOTE = 4
+_OMISSION = re.compile(r'\.{3}|…|\b(?:situation|prefer|over|unless|apply|about|answer)"?:')
 
 
 @dataclass(frozen=True)
@@ -101,8 +102,9 @@ def unfounded(case: Case, reading: Reading) -> str | None:
         return _unfounded_on_grant(case, reading, grant)
     if entry:
         return _unfounded_on_entry(case, reading, entry)
-    seeks_leave = case.question.form == "plan" or any(map(asks_leave, asking(case.question.text)))
-    if not seeks_leave or any(map(says_no, reading.chosen)):
+    question = case.question
+    seeks_leave = question.form == "plan" or any(map(asks_leave, asking(question.text)))
+    if not seeks_leave or (question.options and reading.chosen != (way_on(question.options),)):
         return "the task's goal answers only whether to go on"
     return None
 
@@ -132,9 +134,10 @@ def _unfounded_on_entry(case: Case, reading: Reading, entry: Preference) -> str 
 def _quotes(quote: str, fields: Sequence[str | None]) -> bool:
     """Whether the words are really there. Case, spacing, punctuation and marked omissions do not count."""
     texts = [_letters(field) for field in fields if field]
-    parts = [_letters(part) for part in re.split(r"\.{3}|…|\n", quote) if part.strip()]
-    enough = sum(map(len, parts)) >= SHORTEST_QUOTE or any(2 * len("".join(parts)) >= len(t) for t in texts)
-    return bool(parts) and enough and all(part in "".join(texts) for part in parts)
+    parts = [_letters(part) for part in _OMISSION.split(quote) if part.strip(" '\"")]
+    longest = max(map(len, parts), default=0)
+    enough = longest >= SHORTEST_QUOTE or any(2 * longest >= len(text) for text in texts)
+    return enough and all(part in "".join(texts) for part in parts)
 
 
 def _letters(text: str) -> str:
@@ -166,7 +169,7 @@ def _bars_inference(case: Case, reading: Reading, entry: Preference, points: Seq
             return f"{basis} names another option than preference {entry.id}"
     # An entry made from the answer to a grave question stays as grave.
     origin = case.charter.catalog.find(entry.remembered.point) if entry.remembered else None
-    declines = reading.declines and not any(map(says_yes, reading.chosen))
+    declines = reading.declines and not any(accepts(option, case.question.text) for option in reading.chosen)
     bar = bars_entry(case.charter.mandate, [*points, *([origin] if origin else [])], declines=declines)
     return only_leans(entry) or bar
 

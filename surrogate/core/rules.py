@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 from surrogate.core.acts import acts_in
 from surrogate.core.authority import bars_entry, bars_grant, only_leans
 from surrogate.core.catalog import Point
-from surrogate.core.options import option_named, recommended, says_no, says_yes
+from surrogate.core.options import option_named, recommended, says_no, says_yes, way_on
 from surrogate.core.preferences import Confidence
 from surrogate.core.question import Answer, Ruling, Strike, spoken
 from surrogate.core.reading import GO_ON, GOAL, Case, Reading, barred, cited_entry, proposed, unfounded
-from surrogate.core.screen import OPEN, sounds_grave
+from surrogate.core.screen import OPEN, lifted, sounds_grave
 from surrogate.core.sentences import only_asks_to_go_on
 
 LONGEST_QUESTION = 40_000
 MOST_OPTIONS = 50
+# "Yes, keep going" fits. A longer option may agree to something more, which takes a judge to see.
+LONGEST_BARE_YES = 15
 _RISING: tuple[Confidence, ...] = ("low", "medium", "high")
 
 
@@ -118,10 +120,11 @@ class _Hearing:
         question = self.case.question
         if not (self.case.task and self._is_routine() and only_asks_to_go_on(question.text)):
             return None
-        yes = [option for option in self.standing if says_yes(option) and len(option.split()) <= 3]
-        answer = self.case.answer_of(yes) if question.options else GO_ON
+        yes = way_on(question.options) or ""
+        bare = says_yes(yes) and len(yes) <= LONGEST_BARE_YES
+        answer = self.case.answer_of([yes] if bare else []) if question.options else GO_ON
         reason = "It only asks whether to go on with the task that the mandate sets."
-        return self._settle(answer, GOAL, reason, None, "high") if answer else None
+        return self._settle(answer, GOAL, reason, None, "high") if self._stands(answer) else None
 
     def _a_grant_may_differ(self, answer: Answer | None) -> bool:
         case = self.case
@@ -172,8 +175,7 @@ class _Hearing:
             return False
         if self.case.question.options:
             return {*([answer] if isinstance(answer, str) else answer)} <= {*self.standing}
-        lifted = self.case.task and "delete" in self.case.task.lift
-        return bool(self.standing) and not acts_in(spoken(answer), frozenset(["lifted"] if lifted else []))
+        return bool(self.standing) and not acts_in(spoken(answer), lifted(self.case.task))
 
     def _settle(
         self, answer: Answer | None, basis: str, reason: str, quote: str | None, confidence: Confidence

@@ -5,7 +5,7 @@ import re
 from surrogate.core.text import folded
 
 _BOUNDARY = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
-_ASKS = re.compile(r"(?:[?？]|[吗呢][。.]?)[\s*_)）\"'”]*$")
+_ASKS = re.compile(r"(?:[?？]|[吗呢][。.]?)[\s*_)）]*$")
 _GO_ON = r"(?:go on|go ahead|continue|proceed|carry on|keep going|move on|start|begin|get started)"
 _MAY_I = (
     r"(?:(?:shall|should|can|may|do) (?:i|we)|(?:(?:do|would) you )?(?:want|like) me to"
@@ -16,8 +16,9 @@ _BARE_GO_ON = re.compile(
     r"|(?:我|那)?(?:是否|要不要|还?要|需要|可以|能)?我?继续(?:做|进行|执行|下一步)?[吗么]?"
 )
 _LEAVE = re.compile(
-    rf"\b{_GO_ON}\b|\b(?:is (?:that|this|it) |sounds? |looks? |^)(?:ok|okay|fine|good|alright|all right)\b"
-    r"|\b(?:approve|confirm|any objections?)\b|继续|开始|可以吗|行吗|好吗|行不行|确认|同意",
+    rf"(?:^|\b(?:i|we|to) ){_GO_ON}\b|\b(?:approve|confirm|any objections?)\b"
+    r"|(?:\b(?:is (?:that|this|it)(?: plan)?|sounds?|looks?) |^)(?:ok|okay|fine|good|right|alright)\b"
+    r"|继续|开始|可以吗|行吗|好吗|行不行|确认|同意",
     re.ASCII,
 )
 _PROGRESS = re.compile(

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from surrogate.core.acts import RED_LINES
+from surrogate.core.acts import ACTS
 from surrogate.core.authority import Charter
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.options import unmarked
@@ -20,8 +20,7 @@ LONGEST_PRECEDENT = 400
 
 def red_lines(charter: Charter) -> dict[str, str]:
     """The lines that a judge strikes by. It reports `interface` and `direction` as points."""
-    acts = {name: meaning for name, meaning in RED_LINES.items() if name not in ("interface", "direction")}
-    return acts | {f"own-{number}": line for number, line in enumerate(charter.prose_red_lines, 1)}
+    return ACTS | {f"own-{number}": line for number, line in enumerate(charter.prose_red_lines, 1)}
 
 
 def fixed_part(charter: Charter) -> str:

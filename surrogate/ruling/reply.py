@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, TypeAdapter, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, model_validator
 
 from surrogate.agents.model import LONGEST_REPLY, Completion
 from surrogate.core.preferences import Confidence
@@ -13,9 +13,11 @@ from surrogate.core.text import folded, head, one_line
 from surrogate.ruling.prompt import NONE_OF_THESE, red_lines, shown_options
 
 LONGEST_REMARK = 500
+MOST_RIVALS = 20
 
 _lowered = BeforeValidator(lambda value: folded(value) if isinstance(value, str) else value)
 _listed = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+_values = BeforeValidator(lambda value: list(value.values()) if isinstance(value, dict) else value)
 
 
 class Struck(BaseModel):
@@ -31,14 +33,14 @@ class Reply(BaseModel):
     source: str | None = None
     quote: str = ""
     exception: bool = False
-    against: Annotated[list[str], _listed] = []
+    against: Annotated[list[str], Field(max_length=MOST_RIVALS), _listed] = []
     choice: Annotated[list[int], _listed] = []
     declines: bool = False
     verdict: Annotated[Literal["answer", "hold"], _lowered]
     confidence: Annotated[Confidence, _lowered] = "low"
     reason: str = ""
     summary: str = ""
-    consequences: list[str] = []
+    consequences: Annotated[list[str], _values] = []
     leaning_reason: str = ""
     same_as: str | None = None
 
@@ -47,7 +49,9 @@ class Reply(BaseModel):
     def _blank_is_absent(cls, fields: object) -> object:
         if not isinstance(fields, dict):
             return fields
-        return {folded(key): value for key, value in fields.items() if value not in (None, "")}
+        filled = {folded(key): value for key, value in fields.items() if value not in (None, "")}
+        # The analysis is room for the judge to think in, in whatever shape. Nothing reads it.
+        return filled | {"analysis": ""}
 
 
 _REPLY = TypeAdapter(Reply)
@@ -72,7 +76,7 @@ def reading_in(completion: Completion, case: Case, number: int) -> Reading | Non
         settled=reply.verdict == "answer",
         reason=_remark(reply.reason),
         source=_source(case, reply.source) if reply.source else None,
-        quote=one_line(reply.quote),
+        quote=_remark(reply.quote),
         chosen=tuple(options[n] for n in sorted({*reply.choice})) if {*reply.choice} <= {*options} else (),
         confidence=reply.confidence,
         struck=tuple(

@@ -76,21 +76,21 @@ class Ruler:
         step = rule(case)
         if isinstance(step, Ruling):
             return step
-        shown = related(case.question, earlier()) if self._model else []
+        if self._model is None:
+            held = replace(step.otherwise, reason=f"{step.otherwise.reason} There is no judge to ask.")
+            return reconciled(case, held, earlier(), None)
         readings: list[Reading] = []
-        while isinstance(step, NeedsReading):
-            number = len(readings) + 1
-            if self._model is None:
-                step = replace(step.otherwise, reason=f"{step.otherwise.reason} There is no judge to ask.")
-                break
-            completion = await self._ask(
-                self._model, self.prompt(case.question, case.task, number, shown), calls
-            )
-            if reading := None if completion.failure else reading_in(completion, case, number):
-                readings.append(reading)
-                step = rule(case, readings)
-            else:
-                step = _without_a_reading(step, completion)
+        async with self._slots:
+            shown = related(case.question, earlier())
+            while isinstance(step, NeedsReading):
+                number = len(readings) + 1
+                prompt = self.prompt(case.question, case.task, number, shown)
+                completion = await self._ask(self._model, prompt, calls)
+                if reading := None if completion.failure else reading_in(completion, case, number):
+                    readings.append(reading)
+                    step = rule(case, readings)
+                else:
+                    step = _without_a_reading(step, completion)
         # Asked for afresh: another task may have been held while the judge was reading.
         return reconciled(case, step, earlier(), readings[0].same_as if readings else None)
 
@@ -98,12 +98,11 @@ class Ruler:
         limits = self._mandate.limits
 
         async def once() -> Completion:
-            async with self._slots:
-                try:
-                    call = model.complete(prompt, timeout=limits.judge)
-                    completion = await asyncio.wait_for(call, limits.judge + min(GRACE, limits.judge))
-                except TimeoutError:
-                    completion = Completion(failure="error", reason=f"no reply in {limits.judge:g} seconds")
+            try:
+                async with asyncio.timeout(limits.judge + min(GRACE, limits.judge)):
+                    completion = await model.complete(prompt, timeout=limits.judge)
+            except TimeoutError:
+                completion = Completion(failure="error", reason=f"no reply within {limits.judge:g} s")
             calls.append(logged("judge", model, prompt, completion))
             return completion
 
