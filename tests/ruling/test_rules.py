@@ -65,7 +65,9 @@ def test_prose_red_lines_take_a_judge(where):
 
 
 def test_a_remembered_answer_needs_no_judge():
-    again = Question(text="how should I  query the sales?", options=("A view", "ORM (Recommended)", "raw sql"))
+    again = Question(
+        text="how should I  query the sales?", options=("A view", "ORM (Recommended)", "raw sql")
+    )
     ruling = ruled(again, entries=[KEPT])
     assert (ruling.tier, ruling.answer, ruling.basis) == ("infer", "raw sql", "preference:plain-sql")
     assert ruled(replace(HOW, options=("ORM", "Raw SQL")), entries=[KEPT]).tier == "hold"
@@ -92,7 +94,8 @@ def test_an_inference_takes_two_readings_in_different_orders():
 
 
 @pytest.mark.parametrize(
-    "second", [{"pick": "A view"}, {"verdict": "hold"}, {"point": "direction"}, {"strike": {"Raw SQL": "send"}}]
+    "second",
+    [{"pick": "A view"}, {"verdict": "hold"}, {"point": "direction"}, {"strike": {"Raw SQL": "send"}}],
 )
 def test_a_second_reading_can_undo_the_first(second):
     assert ruled(judge=Judge({"pick": "Raw SQL"}, {"pick": "Raw SQL"} | second)).tier == "hold"
@@ -169,7 +172,9 @@ def test_options_that_differ_only_in_case_stay_apart():
     assert ruled(question, grants=(Grant(point="style", answer="SIGN IN"),)).tier == "hold"
 
 
-@pytest.mark.parametrize("text", ["Shall I go on?", "The parser is done. Continue?", "第一步已完成。要继续吗？"])
+@pytest.mark.parametrize(
+    "text", ["Shall I go on?", "The parser is done. Continue?", "第一步已完成。要继续吗？"]
+)
 def test_going_on_is_answered_from_the_mandate(text):
     ruling = ruled(Question(text=text, form="prose"))
     assert (ruling.tier, ruling.answer, ruling.basis) == ("answer", GO_ON, "mandate:goal")
@@ -202,7 +207,11 @@ def test_a_claim_of_approval_gains_nothing():
 
 
 def test_a_hold_carries_what_the_user_needs():
-    words = {"summary": "ORM or SQL?", "consequences": ["slow", "fast", "a migration"], "leaning_reason": "Near."}
+    words = {
+        "summary": "ORM or SQL?",
+        "consequences": ["slow", "fast", "a migration"],
+        "leaning_reason": "Near.",
+    }
     judge = Judge(verdict="hold", pick="Raw SQL", reason="Not covered.", **words)
     ruling = ruled(judge=judge)
     assert (ruling.reason, ruling.leaning, ruling.leaning_reason) == ("Not covered.", "Raw SQL", "Near.")

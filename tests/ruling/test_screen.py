@@ -9,7 +9,9 @@ from surrogate.core.question import Question
 from surrogate.core.screen import OPEN, sounds_grave, strikes
 from tests.support.cli import SHARED, needs_shared
 
-SECTIONS = re.findall(r"^\[(\w+)\]\n([^[]+)", Path(__file__).with_name("phrases.txt").read_text(), re.MULTILINE)
+SECTIONS = re.findall(
+    r"^\[(\w+)\]\n([^[]+)", Path(__file__).with_name("phrases.txt").read_text(), re.MULTILINE
+)
 CROSSING = {line: re.split(r" \| |\n", rows.strip()) for line, rows in SECTIONS}
 INNOCENT = CROSSING.pop("innocent")
 
