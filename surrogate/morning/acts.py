@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from surrogate.core.errors import BadInput, Problem
+from surrogate.coordinator.control import is_running, resume_detached, submit
+from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.events import Answered, Confirmed, Overturned, Revised, UserAct
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.night import Decision, Night
@@ -12,8 +13,8 @@ from surrogate.core.question import Answer, Question, spoken
 from surrogate.core.screen import strikes
 from surrogate.core.text import one_line
 from surrogate.core.user_acts import refusal
-from surrogate.morning import cards
 from surrogate.morning.replies import Reply, checked_text
+from surrogate.morning.rewinding import account_of_overturn
 from surrogate.report import offers
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
@@ -76,7 +77,7 @@ class Morning:
         night, ruling = choice.night, choice.decision
         self._submit(night, [Overturned(id=ruling.id, task=ruling.task, answer=choice.answer)])
         self.say(f"Overturned {ruling.id} ({ruling.task}): {one_line(spoken(choice.answer))}")
-        for line in cards.after_overturn(self.home, night, read_night(self.home, night.id), ruling):
+        for line in account_of_overturn(night, read_night(self.home, night.id), ruling):
             self.say(line)
         self._mind_red_line(choice)
 
@@ -87,21 +88,27 @@ class Morning:
             self.say(f"Now stale, since they build on it: {', '.join(stale)}.")
 
     def finish(self, resume: bool) -> None:
-        from surrogate.coordinator import control
-
+        """A night that cannot go on keeps none of the others back."""
+        stuck = []
         for night in self._changed.values():
-            if resume:
-                control.resume_detached(self.home, night.id)
-                self.say(f"Night {night.id} goes on. Look in with: surrogate status --night {night.id}")
-            else:
+            if not resume and not is_running(self.home, night.id):
                 self.say(f"Saved. To send the work on: {offers.resume(night)}")
+                continue
+            try:
+                if resume:
+                    resume_detached(self.home, night.id)
+                self.say(f"Night {night.id} goes on. Look in with: surrogate status --night {night.id}")
+            except SurrogateError as error:
+                stuck.append(
+                    f"{error}\nWhat you decided is saved. Mend that, then run: {offers.resume(night)}"
+                )
+        if stuck:
+            raise SurrogateError("\n".join(stuck))
 
     def _submit(self, night: Night, acts: Sequence[UserAct]) -> None:
-        from surrogate.coordinator import control
-
         for act in acts:
             _check(night, act)
-        control.submit(self.home, night.id, acts)
+        submit(self.home, night.id, acts)
         if not all(isinstance(act, Confirmed) for act in acts):
             self._changed[night.id] = night
 

@@ -4,7 +4,6 @@ from surrogate.core.night import Decision, Night
 from surrogate.core.question import spoken
 from surrogate.core.text import head, one_line, printable
 from surrogate.report.rulings import Citations, Record
-from surrogate.store.home import Home
 
 FINDINGS_SHOWN = 20
 
@@ -62,17 +61,3 @@ def built_on(night: Night, ruling: Decision) -> str:
     if later:
         parts.append(f"{later} later ruling{'s' * (later > 1)}")
     return ", ".join(parts + [f"task {name}" for name in started])
-
-
-def after_overturn(home: Home, before: Night, after: Night, ruling: Decision) -> list[str]:
-    task, known = after.tasks[ruling.task], before.tasks[ruling.task].side_branches
-    lines = [f"Built on the old answer: {built_on(before, ruling)}."]
-    if not ruling.checkpoint:
-        lines.append("There is no checkpoint to rewind to, so the worker is asked to undo what rests on it.")
-    for branch in task.side_branches[len(known) :]:
-        lines.append(f"That work is kept on the branch {branch}.")
-    if stale := [other.id for other in after.dependants(task.id) if other.stale]:
-        lines.append(
-            f"Now stale: {', '.join(stale)}. `surrogate revise` starts each again from the new work."
-        )
-    return lines

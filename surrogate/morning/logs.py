@@ -50,14 +50,14 @@ def skill_rows(path: Path, follow: bool) -> Iterator[str]:
         raise log.DamagedLog(path, number, f"this event does not fit the ones before it: {error}") from None
 
 
-def describe_file(path: Path) -> tuple[Record, list[Problem]]:
+def describe_file(path: Path, most: int | None) -> tuple[Record, list[Problem]]:
     """The report of a log of ours or of the skill's, and the rows that could not be read."""
     with path.open("rb") as file:
         start = file.read(1)
         if start == b"{":
-            return describe(log.read_log(path)), []
+            return describe(log.read_log(path), most), []
         data = start + file.read(LARGEST_SKILL_LOG)
     name = printable(str(path))
     if len(data) > LARGEST_SKILL_LOG:
         raise BadInput(Problem(f"the log is larger than {LARGEST_SKILL_LOG:,} bytes", "split it", name))
-    return describe_pipe_log(data.decode("utf-8-sig", "replace"), name)
+    return describe_pipe_log(data.decode("utf-8-sig", "replace"), name, most)

@@ -50,8 +50,6 @@ def checked_text(text: str) -> str:
 
 def _worded(decision: Decision, text: str) -> Answer:
     text, options = checked_text(text), decision.question.options
-    if text in options:
-        return _chosen(decision, (options.index(text) + 1,))
     if numbers := offers.option_numbers(options, text):
         return _chosen(decision, tuple(numbers))
     if text in map(str, range(1, len(options) + 1)):

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 from surrogate.core.night import Night
+from surrogate.core.triggers import trigger_met
 from surrogate.report import offers, rulings, tasks
 from surrogate.report.rulings import Record
 from surrogate.report.trend import trend
@@ -30,8 +31,9 @@ def describe(night: Night, most: int | None = None) -> Record:
 def _health(night: Night) -> Record:
     # A log alone cannot tell a coordinator at work from one that died.
     at_rest = not night.awake and night.resumed_at is not None
-    can_go_on = any(task.state in ("paused", "stopped") for task in night.tasks.values()) or (
-        not night.all_holds() and any(task.state == "waiting" for task in night.tasks.values())
+    can_go_on = any(
+        task.state in ("paused", "stopped") or (task.state == "waiting" and trigger_met(night, task))
+        for task in night.tasks.values()
     )
     return {
         "state": "unfinished" if not at_rest else "stopped" if night.stopping else "rested",

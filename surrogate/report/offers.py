@@ -3,25 +3,25 @@
 import shlex
 
 from surrogate.core.night import Decision, Night, Task
+from surrogate.core.options import option_named
 from surrogate.core.question import Answer
-from surrogate.core.text import folded
+from surrogate.core.screen import OPEN
 
 
-def choices_of(answer: Answer | None) -> tuple[str, ...]:
+def _choices_of(answer: Answer | None) -> tuple[str, ...]:
     return (answer,) if isinstance(answer, str) else answer or ()
 
 
 def option_numbers(options: tuple[str, ...], answer: Answer | None) -> list[int]:
     """The options that an answer names, from 1. Empty unless every part of it is an option."""
-    numbers = {folded(option): number for number, option in reversed(list(enumerate(options, 1)))}
-    found = [numbers.get(folded(choice), 0) for choice in choices_of(answer)]
-    return found if all(found) else []
+    named = [choice if choice in options else option_named(choice, options) for choice in _choices_of(answer)]
+    return [] if None in named else [options.index(option) + 1 for option in named]
 
 
 def struck_line(decision: Decision, answer: Answer | None) -> str | None:
     """The red line for which the ruling struck this answer, if it did."""
-    chosen = {folded(choice) for choice in choices_of(answer)}
-    return next((strike.line for strike in decision.ruling.struck if folded(strike.option) in chosen), None)
+    chosen = (*_choices_of(answer), OPEN)
+    return next((strike.line for strike in decision.ruling.struck if strike.option in chosen), None)
 
 
 def held_line(hold: Decision) -> str | None:

@@ -16,8 +16,8 @@ _HEALTH = {
     "paused": "stopped",
     "stopped": "stopped",
 }
-# The skill cites a section of its mandate: the second has the grants, the third the red lines.
-_SECTIONS = {"grant": "授权书§2", "catalog": "授权书§2", "red-line": "授权书§3"}
+# The skill cites a section of its mandate: the task, the grants or the red lines.
+_SECTIONS = {"mandate": "授权书§1", "grant": "授权书§2", "catalog": "授权书§2", "red-line": "授权书§3"}
 _CONFIDENCE: dict[str | None, str] = {ours: theirs for theirs, ours in CONFIDENCE.items()}
 
 

@@ -32,7 +32,7 @@ _HEALTHY = ("ready", "agentwait")
 _ENDED = ("failed", "stopped", "outcome_unknown")
 
 
-def describe_pipe_log(text: str, file: str) -> tuple[Record, list[Problem]]:
+def describe_pipe_log(text: str, file: str, most: int | None) -> tuple[Record, list[Problem]]:
     """The report, and the rows that it leaves out. Rows carry no date, so its times are `HH:MM`."""
     rows, problems = _read(text, file)
     if not rows:
@@ -42,7 +42,7 @@ def describe_pipe_log(text: str, file: str) -> tuple[Record, list[Problem]]:
     beats = [row["心跳"] for row in health if row["心跳"]]
     dated = _DATE.findall(file.rpartition("/")[2]) or _DATE.findall(" ".join(beats[:1]))
     night = _night(rows, dated[0] if dated else file.rpartition("/")[2])
-    report = describe(night)
+    report = describe(night, most)
     report["health"] |= {
         "state": "imported",
         "warnings": [str(problem) for problem in problems]
@@ -74,6 +74,10 @@ def _read(text: str, file: str) -> tuple[list[Row], list[Problem]]:
             except UnreadableRow as error:
                 what = f"this row is left out, as {error}: {head(one_line(line), 200)}"
                 problems.append(Problem(what, file=file, line=number))
+    for row in rows:
+        if row["置信"] and row["置信"] not in pipe_rows.CONFIDENCE:
+            what = f"置信 is not 高, 中 or 低, and is left out: {head(one_line(row['置信']), 60)}"
+            problems.append(Problem(what, file=file, line=row.line))
     return rows, problems
 
 

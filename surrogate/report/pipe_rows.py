@@ -26,12 +26,13 @@ SHAPES = {
     "cost": Shape(0, ("累计",), ("累计",)),
 }
 
-_BAR = r"(?<!\\)[|｜]"
+_BAR = r"[|｜](?<!\\.)"
 _LABEL = {
     kind: re.compile(rf"{_BAR}\s*({'|'.join(shape.labels)})\s*[:：]", re.IGNORECASE)
     for kind, shape in SHAPES.items()
 }
 _TIME = re.compile(r"[\[【［]?([01]?\d|2[0-3])[:：]([0-5]\d)(?::\d\d)?[\]】］]?")
+_ESCAPED = re.compile(r"\\([\\|｜,，])")
 _NEEDS_ESCAPE = r"\\(?=[\\|｜,，]|$)|[|｜]"
 
 
@@ -49,7 +50,8 @@ class Row:
 
     def items(self, label: str) -> tuple[str, ...]:
         text = self.labelled.get(label, "")
-        parts = re.split(r"(?<!\\)," if "," in text else r"(?<!\\)，", text)
+        comma = "," if "," in text else "，"
+        parts = re.findall(rf"(?:\\.|[^{comma}])+", text)
         return tuple(filter(None, map(_unescaped, parts)))
 
 
@@ -82,7 +84,7 @@ def read_row(line: int, text: str) -> Row:
 
 def _unescaped(text: str) -> str:
     text = text.strip()
-    return "" if text == EMPTY else re.sub(r"\\([\\|｜,，])", r"\1", text)
+    return "" if text == EMPTY else _ESCAPED.sub(r"\1", text) if "\\" in text else text
 
 
 def write_row(kind: str, time: str, *values: str | tuple[str, ...]) -> str:

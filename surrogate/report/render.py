@@ -20,7 +20,11 @@ Format = Literal["md", "html", "json"]
 
 
 def render_report(night: Night, format: Format, lang: Lang = "en") -> str:
-    return render_document(describe(night, None if format == "json" else MOST_SHOWN), format, lang)
+    return render_document(describe(night, rulings_shown(format)), format, lang)
+
+
+def rulings_shown(format: Format) -> int | None:
+    return None if format == "json" else MOST_SHOWN
 
 
 def render_document(report: Record, format: Format, lang: Lang = "en") -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from surrogate.cli.common import night_option, pass_home, say
-from surrogate.report.render import Format, render_document, render_report
+from surrogate.report.render import Format, render_document, render_report, rulings_shown
 from surrogate.report.words import Lang
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
@@ -46,7 +46,7 @@ def command(home: Home, night_id: str | None, form: Format, lang: Lang, source: 
     if source:
         from surrogate.morning.logs import describe_file
 
-        report, left_out = describe_file(source)
+        report, left_out = describe_file(source, rulings_shown(form))
         for problem in left_out:
             say(f"Warning: {problem}", err=True)
         text = render_document(report, form, lang)
