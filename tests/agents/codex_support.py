@@ -1,6 +1,9 @@
 """The real Codex binary against the scripted model, which the user's own config.toml names."""
 
+import json
 import os
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import shlex
 import shutil
 from contextlib import contextmanager
@@ -38,6 +41,37 @@ def responses(conversations=None, *, judge=None, provider=None, **config):
         config["model_providers"]["scripted"].update(provider or {})
         configure(config)
         yield model
+
+
+@contextmanager
+def chatgpt(renewal):
+    """ChatGPT's account and token services. `spent` lists the refresh tokens that came in."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            routes = {
+                "workspace_backend_origin": "https://127.0.0.1",
+                "account_routing_override": "NO_CONSTRAINT",
+            }
+            self.reply({"accounts": [{"id": "account", **routes}]} if self.path.endswith("/check") else {})
+
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            server.spent += [body["refresh_token"]] if self.path == "/oauth/token" else []
+            self.reply(renewal)
+
+        def reply(self, body):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.url, server.spent = f"http://127.0.0.1:{server.server_address[1]}", []
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
 
 
 def stand_in(monkeypatch, folder, script):
