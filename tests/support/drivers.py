@@ -1,11 +1,16 @@
 """One abstract script in the form that each kind of worker takes. A new worker adds a driver to DRIVERS."""
 
 import shlex
+import shutil
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import pytest
+
 from surrogate.agents.scripted import steps
 from surrogate.core.mandate import Command
+from tests.agents.codex.support import responses
+from tests.support.cli import IN_CI
 from tests.support.desk import Bench
 from tests.support.scripted import PASS_ENV, scripted
 
@@ -83,6 +88,15 @@ class ClaudeDriver:
                 return steps.Together([steps.write("die.py", _DIE), steps.bash("python3 die.py $PPID")])
 
 
+class CodexDriver(ClaudeDriver):
+    @contextmanager
+    def playing(self, script, project, home, **options):
+        if not shutil.which("codex") and not IN_CI:
+            pytest.skip("needs codex")
+        with responses({"": [*map(self._step, script)]}) as model:
+            yield Bench(project, home, agent="codex", **options), lambda: model.requests[-1].text
+
+
 _DIE = "import os, sys\nos.kill(int(sys.argv[1]), 9)\n"
 
-DRIVERS = {"command": CommandDriver(), "claude": ClaudeDriver()}
+DRIVERS = {"command": CommandDriver(), "claude": ClaudeDriver(), "codex": CodexDriver()}

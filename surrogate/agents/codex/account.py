@@ -10,7 +10,7 @@ from pathlib import Path
 from surrogate.agents.codex.failures import LOG_IN, Trouble
 from surrogate.agents.codex.login import Login, find_login, in_keyring
 from surrogate.agents.codex.process import app_server
-from surrogate.agents.codex.rpc import Connection, Json
+from surrogate.agents.codex.rpc import Connection, Json, Refused
 from surrogate.agents.codex.settings import Settings
 from surrogate.core.errors import Problem
 from surrogate.core.events import Billing
@@ -99,6 +99,8 @@ async def login_problem(launcher: Launcher, pass_env: Sequence[str]) -> Problem 
             async with app_server(launcher, cell, home, {}) as server:
                 await server.call("config/read")
         await Account(settings, launcher, pass_env).login()
+    except Refused as refusal:
+        return Problem(refusal.problem.what, "mend Codex's config.toml, so that `codex` starts")
     except Trouble as trouble:
         return trouble.problem
     return None

@@ -7,6 +7,7 @@ from surrogate.agents.codex.confinement import EXTERNAL, sandbox_policy
 from surrogate.agents.codex.failures import Trouble, failure
 from surrogate.agents.codex.gate import Gate
 from surrogate.agents.codex.guarded import open_thread
+from surrogate.agents.codex.handover import home_of, taken_over
 from surrogate.agents.codex.meter import Meter
 from surrogate.agents.codex.rpc import TOOL_CALL, Connection, Json, Refused
 from surrogate.agents.worker import Desk, Ending, Finished, Held, Turn
@@ -43,7 +44,7 @@ class Conversation:
                 reply = await self._desk.ask(self._questions, cursor=self._cursor)
                 if reply.hold is not None:
                     if news:
-                        await self._desk.remember({"thread": self._thread, "unheard": news})
+                        await self._remember(unheard=news)
                     return Held()
                 answers, self._questions = asking.answered(self._questions, reply.answers), []
             prompt = _joined(answers, news) or _GO_ON
@@ -95,8 +96,11 @@ class Conversation:
         # A fork would fall back to the default model.
         cwd = self._turn.cell.cwd
         self._thread = await open_thread(self._server, method, cwd, model=self._model, **params)
-        if self._thread != (self._turn.session or {}).get("thread"):
-            await self._desk.remember({"thread": self._thread})
+        if self._thread != (self._turn.session or {}).get("thread") or taken_over(self._turn):
+            await self._remember()
+
+    async def _remember(self, **more: str) -> None:
+        await self._desk.remember({"thread": self._thread, "home": str(home_of(self._turn)), **more})
 
     async def _take_turn(self, prompt: str, policy: Json) -> Json:
         self._gate.no_question.set()
@@ -107,7 +111,7 @@ class Conversation:
         self._last_turn, self._said = started["turn"]["id"], ""
         if self._owed:
             self._owed = False
-            await self._desk.remember({"thread": self._thread})
+            await self._remember()
         ended: Json = {}
         # Finished work includes that of subagents, which would die with the server.
         while not ended or (self._busy and ended["status"] == "completed" and not self._questions):

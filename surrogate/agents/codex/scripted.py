@@ -77,7 +77,8 @@ def _as_messages(body: Json) -> Json:
 
 def _message(item: Json) -> Json:
     if "output" in item:
-        return {"role": "user", "content": [{"type": "tool_result", "content": _words(item["output"])}]}
+        result = {"type": "tool_result", "tool_use_id": item["call_id"], "content": _words(item["output"])}
+        return {"role": "user", "content": [result]}
     if "call_id" in item:
         return {"role": "assistant", "content": [{"type": "tool_use", "id": item["call_id"]}]}
     return {"role": item.get("role", "user"), "content": _words(item.get("content", ""))}

@@ -10,6 +10,7 @@ from surrogate.agents.codex.conversation import Conversation
 from surrogate.agents.codex.failures import Trouble
 from surrogate.agents.codex.gate import Gate
 from surrogate.agents.codex.guarded import guarded_server
+from surrogate.agents.codex.handover import copy_threads, home_of, taken_over
 from surrogate.agents.codex.selftest import Trial
 from surrogate.agents.codex.settings import Settings
 from surrogate.agents.reach import reaching
@@ -32,10 +33,12 @@ class CodexWorker:
             return trial.finding(await self._run(trial.turn, trial, trial.settings))
 
     async def _run(self, turn: Turn, desk: Desk, settings: Settings | None) -> Ending:
-        home, gate = turn.state_dir / "codex", Gate(desk)
+        home, gate = home_of(turn), Gate(desk)
         try:
             settings = settings or Settings.of_user()
             cell = await _furnished(turn, desk, settings, home)
+            if source := taken_over(turn):
+                await asyncio.to_thread(copy_threads, source, home)
             account = Account(settings, self._launcher, cell.pass_env)
             model = turn.spec.model or settings.config.get("model")
             with no_strays(cell.cwd):

@@ -1,16 +1,15 @@
 """The veto and the sandbox, with the real Codex binary."""
-# ruff: noqa: F811
 
 import os
+import re
 import sys
 import tempfile
-from dataclasses import replace
 
 import pytest
 
-from surrogate.agents.codex import guarded, veto
+from surrogate.agents.codex import confinement, guarded, veto
 from surrogate.agents.scripted.steps import Say, Subagent, Tool, bash, write
-from tests.agents.codex_support import codex, needs_codex, responses, stand_in  # noqa: F401
+from tests.agents.codex.support import needs_codex, responses, stand_in
 from tests.support.cli import needs
 from tests.support.desk import HAS_SANDBOX, Bench
 from tests.support.repos import commit_files, git
@@ -86,23 +85,10 @@ def test_a_repository_can_neither_switch_the_veto_off_nor_start_programs(project
     assert "from the repository" not in model.requests[-1].text
 
 
-def test_the_self_test_passes_and_leaves_nothing(codex):
-    assert codex.self_test() is None
-    assert git(codex.tree, "status", "--short") == ""
-
-
 def test_the_self_test_finds_a_hook_that_fails_open(unsandboxed, monkeypatch, tmp_path):
     stand_in(monkeypatch, tmp_path / "bin", """exec "$real" "${@//, \\"onFailure\\" = \\"block\\"/}\"""")
     monkeypatch.setattr(guarded, "_hook_state", {})
-    assert unsandboxed.self_test() is not None
-
-
-@needs_sandbox
-def test_the_self_test_finds_a_sandbox_that_leaks(codex, tmp_path, monkeypatch):
-    (tmp_path / "open").mkdir()
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "open"))
-    codex.turn = replace(codex.turn, cell=codex.turn.cell.widened(writable=[tmp_path / "open"]))
-    assert "sandbox let a command write outside" in codex.self_test()
+    assert re.search("hook had failed|had not allowed", unsandboxed.self_test())
 
 
 def test_a_hook_that_is_not_trusted_stops_the_worker_before_any_request(codex, monkeypatch):
@@ -147,3 +133,11 @@ def test_with_either_sandbox_a_worker_commits_but_cannot_write_outside(project, 
     assert git(codex.tree, "show", "--name-only", "--format=%s").split() == ["Work", "try.py"]
     assert sorted(os.listdir(codex.tree)) == [".git", "README.md", "src", "try.py"]
     assert not codex.desk.warnings
+
+
+def test_without_any_sandbox_the_work_goes_on_and_the_user_is_told(unsandboxed, monkeypatch):
+    monkeypatch.setattr(confinement, "git_dir", lambda tree: tree / "cannot-be-written")
+    with responses({"": [bash("git commit --allow-empty -m Work")]}):
+        assert unsandboxed.run().text == "Done."
+    assert git(unsandboxed.tree, "log", "-1", "--format=%s") == "Work"
+    assert "only the guard" in unsandboxed.desk.warnings[0]

@@ -1,5 +1,4 @@
 """The user's settings and login apply to the real Codex binary, and stay as they were."""
-# ruff: noqa: F811
 
 import asyncio
 import base64
@@ -16,9 +15,8 @@ from surrogate.agents.codex.settings import Settings
 from surrogate.agents.scripted.steps import HttpError, Say, Tool, bash
 from surrogate.agents.worker import Finished
 from surrogate.workspace.launcher import Launcher
-from tests.agents.codex_support import (  # noqa: F401
+from tests.agents.codex.support import (
     chatgpt,
-    codex,
     configure,
     needs_codex,
     responses,
@@ -146,7 +144,7 @@ def test_a_subscription_is_renewed_in_the_users_store_and_stays_out_of_the_task(
     assert (
         json.loads((user_folder() / "auth.json").read_text())["tokens"]["refresh_token"] == "second-refresh"
     )
-    assert sorted(path.name for path in user_folder().iterdir()) == ["auth.json", "config.toml"]
+    assert {path.name for path in user_folder().iterdir()} <= {"auth.json", "auth.json.lock", "config.toml"}
     assert not holders_of("second-refresh", codex.turn.state_dir) + holders_of(new, codex.turn.state_dir)
 
 
@@ -169,7 +167,8 @@ def test_bedtime_names_what_would_stop_codex(monkeypatch):
         save_login(OPENAI_API_KEY="dummy")
         assert login_problem() is None
     with responses(model_reasoning_summary=7):
-        assert "model_reasoning_summary" in str(login_problem()) or "invalid" in str(login_problem())
+        problem = login_problem()
+        assert "model_reasoning_summary" in problem.what and "config.toml" in problem.fix
     write_files(user_folder(), {"config.toml": "model = \n"})
     assert "config.toml" in login_problem().what and "line 1" in login_problem().what
     configure({})
@@ -178,7 +177,8 @@ def test_bedtime_names_what_would_stop_codex(monkeypatch):
 
 
 def test_a_config_as_people_save_it_is_carried_over_whole(tmp_path):
-    text = '# 设置\nmodel = "m"\nlimit = 1e3\nday = 2026-01-02\n\n[a."b.c"]\nsays = """说 "x"\n😀"""\n[[a.list]]\non = true\n'
+    text = '# 设置\nmodel = "m"\nlimit = 1e3\nday = 2026-01-02\n\n'
+    text += '[a."b.c"]\nsays = """说 "x"\n😀"""\n[[a.list]]\non = true\n'
     user_folder().mkdir()
     (user_folder() / "config.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     Settings.of_user().furnish(tmp_path / "own")

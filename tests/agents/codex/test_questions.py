@@ -1,5 +1,4 @@
 """The real Codex binary asks, is held, resumes and rewinds."""
-# ruff: noqa: F811
 
 import asyncio
 import shutil
@@ -9,7 +8,8 @@ from surrogate.agents.scripted.steps import Say, Together, Tool, ask, ask_all, b
 from surrogate.agents.worker import Held
 from surrogate.core.question import Question
 from surrogate.core.work import Cost
-from tests.agents.codex_support import codex, needs_codex, responses  # noqa: F401
+from tests.agents.codex.support import needs_codex, responses
+from tests.support.desk import Bench
 
 pytestmark = needs_codex
 
@@ -109,3 +109,15 @@ def test_a_question_in_prose_can_be_rewound_and_a_lost_thread_starts_from_the_br
         codex.run(message="Go on.", brief="The brief, with the rulings so far.")
     assert model.requests[-1].prompts == ["The brief, with the rulings so far."]
     assert "began again from the brief" in codex.desk.warnings[0]
+
+
+def test_a_side_task_takes_the_conversation_up_and_hands_it_back(codex, project, tmp_path):
+    side = Bench(project, tmp_path / "side", agent="codex")
+    with responses({"": [WHICH, bash("touch explored"), Say("Explored"), Say("Done")]}) as model:
+        assert codex.run() == Held()
+        held = {"session": codex.desk.session, "fork_at": codex.desk.cursors[0]}
+        assert side.run(**held, message="Suppose tables.").text == "Explored"
+        assert codex.run(session=side.desk.session, message="Tables it is.").text == "Done"
+    assert model.requests[-1].prompts == ["Do the task.", "Suppose tables.", "Tables it is."]
+    assert (side.tree / "explored").exists() and not (codex.tree / "explored").exists()
+    assert not side.desk.asked + side.desk.warnings + codex.desk.warnings

@@ -1,12 +1,11 @@
 """Errors, limits and stops of the real Codex binary."""
-# ruff: noqa: F811
 
 from datetime import UTC, datetime
 
 import pytest
 
 from surrogate.agents.scripted.steps import Drop, HttpError, Say, bash
-from tests.agents.codex_support import codex, needs_codex, responses, stand_in  # noqa: F401
+from tests.agents.codex.support import needs_codex, responses, stand_in
 
 pytestmark = needs_codex
 
@@ -49,15 +48,6 @@ def test_quota_is_reported_and_a_limit_has_the_reset_of_the_full_window(codex):
         assert (codex.desk.quotas[0], codex.desk.quotas[-1]) == (42, 100)
         assert codex.run().text == "Done"
     assert codex.desk.cost.tokens == 2 * 1100 and codex.desk.cost.usd is None
-
-
-def test_cancelling_ends_the_command_and_the_thread_goes_on_later(codex):
-    with responses({"": [bash("touch begun; sleep 60; touch ended"), Say("Done")]}) as model:
-        assert codex.run(cancel_when=(codex.tree / "begun").exists) is None
-        assert not codex.left_running and len(model.requests) == 1
-        assert codex.run().text == "Done"
-    assert model.requests[-1].prompts[0] == "Do the task." and "interrupted" in model.requests[-1].prompts[-1]
-    assert not (codex.tree / "ended").exists() and not codex.desk.warnings
 
 
 def test_a_codex_that_dies_is_an_error_with_its_last_words(codex, monkeypatch, tmp_path):

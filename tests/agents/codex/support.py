@@ -2,27 +2,19 @@
 
 import json
 import os
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import shlex
 import shutil
+import threading
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-
-import pytest
 
 from surrogate.agents.codex.scripted import ScriptedResponses
 from surrogate.agents.codex.settings import toml
 from tests.support.cli import needs
-from tests.support.desk import Bench
 from tests.support.repos import write_files
 
 needs_codex = needs(shutil.which("codex"), "codex")
-
-
-@pytest.fixture
-def codex(project, home):
-    return Bench(project, home, agent="codex")
 
 
 def user_folder():
@@ -50,7 +42,7 @@ def chatgpt(renewal):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             routes = {
-                "workspace_backend_origin": "https://127.0.0.1",
+                "workspace_backend_origin": server.url.replace("http", "https"),
                 "account_routing_override": "NO_CONSTRAINT",
             }
             self.reply({"accounts": [{"id": "account", **routes}]} if self.path.endswith("/check") else {})

@@ -1,5 +1,4 @@
 """The real Codex binary as judge and reviewer."""
-# ruff: noqa: F811
 
 import asyncio
 
@@ -14,7 +13,7 @@ from surrogate.core.mandate import Mandate
 from surrogate.core.work import Cost
 from surrogate.ruling.ruler import SCHEMA
 from surrogate.workspace.launcher import Launcher
-from tests.agents.codex_support import codex, needs_codex, responses, snapshot, user_folder  # noqa: F401
+from tests.agents.codex.support import needs_codex, responses, snapshot, user_folder
 from tests.support.repos import write_files
 
 OK = {"type": "object", "properties": {"ok": {"type": "boolean", "default": False}}}

@@ -1,0 +1,8 @@
+import pytest
+
+from tests.support.desk import Bench
+
+
+@pytest.fixture
+def codex(project, home):
+    return Bench(project, home, agent="codex")
