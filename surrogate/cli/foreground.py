@@ -9,6 +9,7 @@ from surrogate.coordinator.supervisor import CRASHED
 from surrogate.core.errors import SurrogateError
 from surrogate.core.events import Event, Resumed
 from surrogate.core.night import Night
+from surrogate.demo.stage import staged_if_demo
 from surrogate.report.status import event_line
 from surrogate.report.summary import summary
 from surrogate.store.home import Home
@@ -16,7 +17,8 @@ from surrogate.store.home import Home
 
 def work_in_foreground(home: Home, night_id: str, resumed: Resumed, *, tested: bool) -> None:
     try:
-        night = shift.work(home, night_id, resumed, tested=tested, watcher=_tell)
+        with staged_if_demo(home):
+            night = shift.work(home, night_id, resumed, tested=tested, watcher=_tell)
     except (SurrogateError, OSError):
         raise
     except Exception as error:

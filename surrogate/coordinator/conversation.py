@@ -120,7 +120,8 @@ class Conversation:
         outcome = ending.outcome or outcome_in(ending.text)
         may_ask = outcome in (None, "blocked") and not self._is_command
         question = question_in(ending.text) if may_ask else None
-        summary = tail(mask(ending.text.strip(), self._context.journal.secrets), LONGEST_NOTE)
+        said = ending.text.strip().removesuffix(f"OUTCOME: {outcome}")
+        summary = tail(mask(said.strip(), self._context.journal.secrets), LONGEST_NOTE)
         if outcome == "blocked" and question is None:
             blocked = Question(text=summary or "The worker is blocked.", form="prose")
             holds.hold_unjudged(self._context, self._task, blocked, "The worker says that it is blocked.")

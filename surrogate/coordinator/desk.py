@@ -15,6 +15,7 @@ from surrogate.core import events as ev
 from surrogate.core import recall
 from surrogate.core.night import Decision, Task
 from surrogate.core.question import Answer, Question, spoken
+from surrogate.core.rules import LONGEST_QUESTION
 from surrogate.core.secrets import mask
 from surrogate.core.text import head
 from surrogate.core.work import Cost
@@ -24,7 +25,6 @@ from surrogate.guard.vet import vet
 from surrogate.store.journal import LogFailure
 from surrogate.workspace.project import GitError
 
-LONGEST_QUESTION = 40_000
 LONGEST_NOTE = 4_000
 
 

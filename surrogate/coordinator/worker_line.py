@@ -13,13 +13,13 @@ from pathlib import Path
 from surrogate import worker_call
 from surrogate.agents.worker import Desk
 from surrogate.core.question import Question
+from surrogate.core.rules import MOST_OPTIONS
 from surrogate.core.text import one_line
 from surrogate.store.journal import LogFailure
 from surrogate.worker_call import HOLD, SOCKET_VARIABLE
 from surrogate.workspace.cell import Cell
 
 LONGEST_REQUEST = 256_000
-MOST_OPTIONS = 50
 MOST_CALLERS = 64
 _USAGE = "Usage: surrogate ask --question TEXT [--option TEXT]... [--point POINT] [--multiple]"
 

@@ -48,7 +48,10 @@ def test_a_hang_is_told_from_a_long_run(project):
 
 
 def test_an_editor_that_waits_is_named(project, tmp_path):
-    script = f"grep -q 'waiting in' && echo x > x && exit; cp $(command -v sleep) {tmp_path}/vim; {tmp_path}/vim 600"
+    editor = tmp_path / "vim"
+    editor.write_text("#!/bin/sh\nsleep 600\n")
+    editor.chmod(0o755)
+    script = f"if grep -q 'waiting in'; then echo x > x; else {editor}; fi"
     assert states(run(task(project, "edit", script), limits={"silence": "4s"})) == {"edit": "done"}
     assert any("waiting in vim" in event["reason"] for event in events("moved"))
 

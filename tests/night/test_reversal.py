@@ -52,11 +52,12 @@ def test_overturn_while_the_task_is_running(project):
 
 @pytest.fixture
 def leaning(home):
-    """An entry remembered from the very question, but of low confidence, leans without a judge."""
+    """An entry remembered from the very question, of low confidence, leans with no judge."""
     (home / "preferences").mkdir(parents=True)
     (home / "preferences/mine.yaml").write_text(
         "preferences:\n- {id: w, situation: writing files, prefer: csv, confidence: low,\n"
-        "   remembered: {question: 'Which writer?', options: [csv, pandas], answer: csv, point: dependency}}\n"
+        "   remembered: {question: 'Which writer?', options: [csv, pandas], answer: csv,\n"
+        "                point: dependency}}\n"
     )
 
 

@@ -16,7 +16,8 @@ GRANTS = [{"point": "naming", "answer": "short"}]
 def tasks(project):
     def script(name):
         ask = "surrogate ask --point naming --option short --option long --question"
-        return f'for n in 1 2 3; do {ask} "Name {name} $n?" > {name}$n; sleep 0.05; done; git add -A; git commit -qm x || true'
+        asking = f'for n in 1 2 3; do {ask} "Name {name} $n?" > {name}$n; sleep 0.05; done'
+        return f"{asking}; git add -A; git commit -qm x || true"
 
     ready = {"setup": "sleep 0.1; mkdir -p .git/ready"}
     return [

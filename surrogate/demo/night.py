@@ -1,0 +1,35 @@
+"""Lays out the demo's project and home, and opens its night."""
+
+from pathlib import Path
+
+from surrogate.coordinator.confirmed import open_night
+from surrogate.coordinator.plan import plan_night
+from surrogate.coordinator.preflight import preflight
+from surrogate.core.errors import Problem
+from surrogate.demo import sample
+from surrogate.demo.stage import staged_if_demo, stand_in_user
+from surrogate.store.home import Home, write_whole
+from surrogate.store.journal import now
+from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.project import Project
+from surrogate.workspace.sandbox import sandbox_problem
+
+_GIT_SETTINGS = "[user]\nname = Demo\nemail = demo@example.invalid\n[init]\ndefaultBranch = main\n"
+
+
+async def open_demo(home: Home, project: Path) -> tuple[str, Problem | None]:
+    """Gives the night's id, and why it has no sandbox if it has none."""
+    home.create()
+    write_whole(stand_in_user(home) / ".gitconfig", _GIT_SETTINGS)
+    write_whole(home.preferences / "demo.yaml", sample.LIBRARY)
+    for name, text in sample.PROJECT.items():
+        write_whole(project / name, text)
+    with staged_if_demo(home):
+        async with Launcher() as launcher:
+            for args in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Add invoices"]):
+                await Project(launcher, project).git(*args)
+            unsandboxed = await sandbox_problem(launcher)
+            mandate = sample.mandate(str(project), sandbox=unsandboxed is None)
+            opened = (await plan_night(home, mandate, launcher, now())).opened
+            await preflight(opened.mandate, opened.mandate.tasks, launcher)
+        return open_night(home, opened), unsandboxed
