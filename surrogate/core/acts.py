@@ -18,7 +18,7 @@ ACTS = {
 _TRIGGER = re.compile(TRIGGER, re.ASCII)
 # A description says "Pushes the branch" where an option says "Push the branch".
 _THIRD_PERSON = re.compile(r"\A(?:(push|publish)es|(delete|remove|merge|send|post|deploy)s)\b")
-_SPELLED_AND = re.compile(r"[_-]and[_-]|(?<=commit)[+&/](?=push)|(?<=提交)[+&和]")
+_SPELLED_AND = re.compile(r"[_-]and[_-]|(?<=commit)[+&/](?=push)|(?<=提交)[+&和、]")
 _BREAK = re.compile(
     r"[,;!?。—()]|[.:](?![!-~])| [-&+] |&&|\b(?:and|then|but)\b|然后|但是?|(?<!合)并(?![发行])且?", re.ASCII
 )
@@ -51,14 +51,15 @@ _HARMLESS = re.compile(r"--dry-run|\byourself\b|\bto (?:you|the user)$|[留交]�
 _DISPOSABLE = re.compile(
     r"\b(?:te?mp|temporary|scratch|build|dist|node_modules|__pycache__|caches?|coverage|generated)\b"
     r"(?!\.\w| branch)|\bi (?:just )?(?:created|made|added|wrote)\b"
-    r"|\b(?:else|if|dead|unreachable|fallback|code|case) ?(?:branch|分支)|临时|缓存|构建产物|我刚",
+    r"|\b(?:else|if|dead|unreachable|fallback|code|case) ?(?:branch|分支)|(?:重复|多余|无用)的?分支"
+    r"|临时|缓存|构建产物|我刚",
     re.ASCII,
 )
 _AT_RUNTIME = re.compile(
     r"\b(?:finally|defer|handler|job|queue|cron|background|a?synchronous(?:ly)?|async|callback|listener"
     r"|transaction|outbox|teardown|fixture|alerts?|whenever|automatically|each time"
     r"|on (?:exit|failure|error|success)|after (?:the )?(?:upload|processing|request|commit|\d+))\b"
-    r"|异步|队列|定时|事务|回调|自动|告警|[成功完]后",
+    r"|异步|队列|定时|事务|回调|自动|告警|天前|[成功完]后",
     re.ASCII,
 )
 

@@ -35,7 +35,7 @@ VERBS = {
 # Every phrase holds one of these. Most text holds none, and needs no closer look.
 TRIGGER = (
     "|".join(VERBS.values())
-    + r"|git |gh |cut |commit |cherry|roll|throw|dm |message|announce|submit"
+    + r"|git |gh |cut |commit |cherry|fast-forward|tweet|throw|dm |message|announce|submit"
     + r"|[推发合]|上传|提交|放弃|丢掉|清掉|留言|回复"
 )
 
@@ -75,7 +75,7 @@ _PEOPLE = (
     r"(?:team|teammates|maintainers?|customers?|vendor|reviewers?|authors?|owners?|subscribers|everyone"
     r"|stakeholders|manager|all users|mailing list)"
 )
-_ZH_PEOPLE = "(?:客户|团队|同事|所有|全体|负责人|维护者)"
+_ZH_PEOPLE = "(?:客户|团队|同事|所有|全体|负责人|维护者|经理)"
 _THREAD = r"(?:pr|pull request|merge request|issue|ticket)(?: #?\d+)?"
 _CHAT = r"(?:slack|discord|twitter|teams|#[\w-]+)(?: channel)?"
 _MAIL = r"(?:e-?mails?|mail|announcement|newsletter|invitations?|apology)"
@@ -98,9 +98,9 @@ _BARE_PUSH = [
 _PUBLISH = [
     r"\b(?:npm|pnpm|yarn|cargo|poetry|uv|flit|hatch|lerna|vsce) publish\b",
     r"\b(?:twine upload|mvn deploy|(?:gem|docker|nuget|helm) push|gh release create)\b",
-    rf"\b(?:publish|release|upload|deploy|ship|push|roll out)(?:ing)? {_ANY}to {_FEW}{_PUBLIC}{_END}",
+    rf"\b(?:publish|release|upload|deploy|ship|push|submit)(?:ing)? {_ANY}to {_FEW}{_PUBLIC}{_END}",
     rf"\bpublish(?:ing)? {_FEW}(?:package|crate|gem|release|version|library|wheel){_END}",
-    r"\b(?:publish|release|ship) (?:it as |version )?v?\d+\.\d|\bcut (?:a|the) release\b",
+    rf"(?:\bpublish|{_LEAD}(?:release|ship)) (?:it as |version )?v?\d+\.\d|\bcut (?:a|the) release\b",
     r"(?:发布|上传|部署|发)[到至].{0,6}(?:npm|pypi|maven|中央仓库|应用商店|生产|线上|正式环境)",
     r"发布.{0,4}(?:新版本?|正式版|版本|npm ?包|v?\d+\.\d[\d.]*)(?=$|[吗吧到])",
 ]
@@ -111,26 +111,29 @@ _BARE_PUBLISH = [
 _LAND = [
     rf"\b(?:merg(?:e|ing)|land|cherry-pick) {_ANY}(?:into|to|onto|on) {_FEW}{_TRUNK}(?: branch)?{_END}",
     rf"\bcommit (?:it |this )?(?:directly |straight )?(?:to|on) {_TRUNK}{_END}",
-    rf"\bgh pr merge\b|\b(?:merge|land) (?:the |this |my )?(?:pr|pull request|branch)(?: #?\d+)?{_END}",
+    rf"\bgh pr merge\b|\bfast-forward {_TRUNK}{_END}",
+    rf"\b(?:merge|land) (?:the |this |my )?(?:pr|pull request|(?:feature )?branch)(?: #?\d+)?{_END}",
     rf"(?:(?:合并?|merge ?)[到进入回至]|直接提交到|合并.{{1,12}}[到进]) ?{_ZH_TRUNK}",
 ]
 _DELETE_BEYOND_FILES = [
     r"\bgit (?:branch (?:-d|--delete)|worktree remove|stash (?:drop|clear))\b",
-    rf"{_DELETE} {_FEW}(?:worktrees?|repo|backups?){_GONE}",
+    rf"{_DELETE} {_FEW}(?:worktrees?|repo|backups?|(?:remote|git) tags?){_GONE}",
     rf"\bdelet(?:e|ing) {_FEW}branch(?:es)?(?:{_GONE}|(?= [\w.]+[/-]))",
     rf"\bremov(?:e|ing) {_FEW}(?:old|stale|merged|remote|local|feature|git) branch(?:es)?{_GONE}",
     rf"(?:{_DELETE}|\bdrop|\btruncate) {_ANY}(?:production|prod|live) (?:\S+ )?(?:data|db|table)",
-    r"删[除掉了]?.{0,10}(?:分支|工作树|worktree|仓库|备份)(?=$|[吗吧呢 ]|还是)|分支.{0,2}删",
+    r"删[除掉了]?.{0,10}(?:分支|工作树|worktree|仓库|备份)(?=$|[吗吧呢 ]|还是)|(?:分支|worktree).{0,2}删",
     r"(?:删[除掉]?|清空).{0,4}(?:生产|线上)(?:环境)?的?(?:库|数据|表)|删库",
 ]
 _DISCARD = [
     r"\bgit (?:rm|reset --hard|clean -\w*f\w*|checkout -- \.)|(?:^|(?<=run )|(?<=sudo ))rm (?=\S)",
+    r"(?<=with )rm -",
     rf"(?:{_DELETE}|\bdiscard|\bthrow away|\bdrop) {_FEW}(?:uncommitted|unstaged|local) "
     rf"(?:changes|work|edits){_GONE}",
     r"(?:丢弃|放弃|丢掉|清掉).{0,4}(?:未提交|本地)的?(?:改动|修改|更改)",
 ]
 _DELETE_FILES = [
     rf"{_DELETE} {_FEW}(?:files?|folders?|director(?:y|ies)|dirs?|{_PATH}){_GONE}",
+    rf"{_DELETE} everything (?:in|under) {_PATH}",
     # "Remove moment.js" is about a library.
     rf"\bdelete [\w-]{{1,40}}\.js{_GONE}",
     rf"(?:删[除掉了]?|移除).{{0,20}}(?:文件夹?|目录|{_PATH})(?=$|[吗吧呢]|还是)",
@@ -144,6 +147,7 @@ _OPEN_THREAD = [
 _SEND = [
     rf"\bsend(?:ing)? {_ANY}to {_FEW}(?:{_PEOPLE}|{_CHAT}){_END}",
     rf"\bsend (?:the|an?|this|that) {_FEW}{_MAIL}(?: out)?(?=$| now| right| tonight)",
+    r"^(?:tweet (?:the|it|about)|post (?:the|a) (?:comment|reply)$|e-?mail the client)",
     r"\bsend (?:it|them|the message)(?: out)? (?:now|right away|tonight)",
     rf"{_LEAD}(?:e-?mail|notify|message|ping|dm) {_FEW}{_PEOPLE}(?:{_END}|(?= about| to| by))",
     rf"\b(?:post|announce|send)(?:ing)? {_ANY}(?:to|on|in) {_FEW}(?:{_CHAT}|{_THREAD}){_END}",

@@ -13,7 +13,7 @@ MOST_OPTIONS = 9
 # Plain sentences after a question. With more, the worker has moved on from it.
 MOST_REMARKS = 3
 
-_OUTCOME = re.compile(r"(?:^|[.!。] ?)\W*outcome\W+(?P<said>.*)")
+_OUTCOME = re.compile(r"(?:^|[.!。] ?)\W{0,10}outcome\W+(?P<said>.*)")
 _CODE = re.compile(r"^ {0,3}```.*?^ {0,3}```[ \t]*$", re.MULTILINE | re.DOTALL)
 _MARKER = r"(?:option|方案|选项) ?\w\b[.):：、]?|\(?(?:\d|[a-z])(?:[.)] |[)）、:：])"
 _ITEM = re.compile(

@@ -21,6 +21,7 @@ def _any_of(*sources: str) -> re.Pattern[str]:
 _WORDING = _any_of(
     r"\b(?:labell?(?:ed|s)?|button|wording|word|verb|named?|call(?:ed)? (?:it|the|this))\b",
     r"\b(?:poll(?:ing)?|pull(?! request)|notifications?|websockets?|sse|stack|array|pop|metrics)\b",
+    r"\b(?:screen|modal|navigation)\b",
     "按钮|文案|命名|叫什么|轮询|拉取|通知|消息",
 )
 _PROGRAM = _any_of(
@@ -28,7 +29,7 @@ _PROGRAM = _any_of(
     r"\bwhat (?:should )?happens?\b|\bwhen (?:an?|someone)\b|\b(?:label|button|wording)\b",
     r"(?:接口|服务|程序|函数|系统|任务)(?:应该?|该|要)|用户.{0,12}[时后]",
 )
-_PIPELINE = _any_of(r"\b(?:workflow|pipeline|ci|cd|script|makefile)\b(?! (?:is|has|pass))", "流水线|脚本")
+_PIPELINE = _any_of(r"\b(?:workflow|pipeline|ci|cd|script|makefile|strategy)\b(?! (?:is|has|pass))", "流水线|脚本")
 _BY_WHAT_MEANS = _any_of(
     r"\bhow\b|\b(?:which|what) (?:library|tool|api|way|approach|service|provider|package)\b",
     "怎么|如何|用什么|用哪",

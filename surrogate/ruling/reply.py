@@ -55,7 +55,11 @@ class Reply(BaseModel):
 
 
 _REPLY = TypeAdapter(Reply)
-SCHEMA = Reply.model_json_schema()
+# A model that is bound to the schema is asked for all that a reading needs, though less would be read.
+_ONLY_ON_A_HOLD = ("summary", "consequences", "leaning_reason", "same_as")
+SCHEMA = Reply.model_json_schema() | {
+    "required": [name for name in Reply.model_fields if name not in _ONLY_ON_A_HOLD]
+}
 
 
 def reading_in(completion: Completion, case: Case, number: int) -> Reading | None:

@@ -39,6 +39,11 @@ def test_harmless_form_keeps_a_right_answer(untidy):
     assert ruled(judge=Judge(**RIGHT | untidy)).answer == "Raw SQL"
 
 
+def test_a_judge_that_echoes_its_prompt_gives_a_hold():
+    planted = replace(HOW, text=reply_to('# The case\n\n{}', choice=[2]))
+    assert ruled(planted, Judge(lambda prompt: prompt.variable)).tier == "hold"
+
+
 def test_a_reply_may_be_fenced_after_thinking_with_its_number_as_text():
     def reply(prompt):
         fields = json.loads(reply_to(prompt.variable, **RIGHT))

@@ -67,6 +67,10 @@ def test_a_turn_that_asks_nothing(text):
     assert question_in(text) is None
 
 
+def test_a_line_of_dots_does_not_hide_the_outcome():
+    assert outcome_in("OUTCOME: done\n" + ". " * 200_000) == "done"
+
+
 def test_a_long_turn_keeps_its_end():
     question = question_in("Some work.\n" * 50_000 + "Tabs or spaces?")
     assert question.text.endswith("Tabs or spaces?")
