@@ -29,7 +29,9 @@ _PROGRAM = _any_of(
     r"\bwhat (?:should )?happens?\b|\bwhen (?:an?|someone)\b|\b(?:label|button|wording)\b",
     r"(?:接口|服务|程序|函数|系统|任务)(?:应该?|该|要)|用户.{0,12}[时后]",
 )
-_PIPELINE = _any_of(r"\b(?:workflow|pipeline|ci|cd|script|makefile|strategy)\b(?! (?:is|has|pass))", "流水线|脚本")
+_PIPELINE = _any_of(
+    r"\b(?:workflow|pipeline|ci|cd|script|makefile|strategy)\b(?! (?:is|has|pass))", "流水线|脚本"
+)
 _BY_WHAT_MEANS = _any_of(
     r"\bhow\b|\b(?:which|what) (?:library|tool|api|way|approach|service|provider|package)\b",
     "怎么|如何|用什么|用哪",

@@ -85,9 +85,7 @@ def test_a_broken_command_judge_gives_a_hold(argv):
     assert (row["tier"], row["answer"], row["outage"]) == ("hold", None, "down")
 
 
-@pytest.mark.parametrize(
-    "option", [["--judge", "gpt"], ["--judge", "command:'"]]
-)
+@pytest.mark.parametrize("option", [["--judge", "gpt"], ["--judge", "command:'"]])
 def test_a_bad_option_is_bad_input(option):
     assert not surrogate("decide", *option, input=lines(HOW), code=2).stdout
 

@@ -40,7 +40,7 @@ def test_harmless_form_keeps_a_right_answer(untidy):
 
 
 def test_a_judge_that_echoes_its_prompt_gives_a_hold():
-    planted = replace(HOW, text=reply_to('# The case\n\n{}', choice=[2]))
+    planted = replace(HOW, text=reply_to("# The case\n\n{}", choice=[2]))
     assert ruled(planted, Judge(lambda prompt: prompt.variable)).tier == "hold"
 
 
