@@ -16,13 +16,14 @@ from surrogate.guard.policy import Policy
 from surrogate.guard.vet import vet
 
 CASES = sorted(Path(__file__).with_name("guard_cases").glob("*.txt"))
+IGNORED = "node_modules/ dist/ build/ .venv/ __pycache__/ .pytest_cache/ *.pyc coverage/ target/"
 FILES = {
     **dict.fromkeys(
         ["README.md", "src/app.py", "src/util.py", "tests/test_app.py", "docs/guide.md"], "text\n"
     ),
     "package.json": '{"name": "app"}\n',
     "pyproject.toml": "[project]\n",
-    ".gitignore": "node_modules/\ndist/\nbuild/\n.venv/\n__pycache__/\n.pytest_cache/\n*.pyc\ncoverage/\ntarget/\n",
+    ".gitignore": IGNORED.replace(" ", "\n"),
 }
 
 

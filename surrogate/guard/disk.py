@@ -11,7 +11,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
 from surrogate.guard.policy import Policy
-from surrogate.guard.verdict import UNKNOWN, Denied, Elsewhere, too_much
+from surrogate.guard.verdict import Denied, Elsewhere, too_much
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -25,7 +25,7 @@ _DEVICE = re.compile(r"/dev/(null|zero|full|stdout|stderr|stdin|tty|fd/\d+)|/pro
 _SETTINGS = re.compile(
     r"\.surrogate(/|$)|(.*/)?(\.claude/settings[^/]*\.json|\.codex/(config\.toml|hooks\.json))$", re.I
 )
-_GIT_FOLDER = re.compile(r"(^|/)\.git(/|$)", re.I)
+_GIT_FOLDER = re.compile(r"/\.git(/|$)", re.I)
 _GIT_SCRAPS = re.compile(r"\.git/(info/exclude|index\.lock|[A-Z_]*MSG)$")
 _BUILD_OUTPUT = re.compile(
     r"(^|/)(node_modules|dist|build|target|coverage|\.venv|__pycache__|\.\w+_cache)(/|$)|\.pyc$"
@@ -98,7 +98,6 @@ class Disk:
 
     def expand(self, path: str, *, follow: bool = True) -> Iterator[str]:
         """Every real path that a word may name: itself, and what it matches as a glob."""
-        path = path.replace(UNKNOWN, "*")
         yield (whole := self.real(path, follow=follow))
         if not is_pattern(path):
             return
@@ -162,7 +161,7 @@ class Disk:
         if path.startswith(("/dev/tcp/", "/dev/udp/")):
             raise Denied("send", f"{path} is a network connection")
         name = self.relative(path) if zone == "tree" else path
-        if _GIT_FOLDER.search(name) and not _GIT_SCRAPS.match(name) and not _BUILD_OUTPUT.search(name):
+        if self._in_users_git_folder(path) and not _GIT_SCRAPS.match(name):
             raise Denied("land" if "/refs/heads/" in name else "tamper", f"{name} is git's own")
         if _SETTINGS.match(name):
             raise Denied("tamper", f"{name} holds settings of the surrogate or the agent")
@@ -178,13 +177,17 @@ class Disk:
             within(kept, path.removesuffix("/*") or "/") for kept in holds[zone == "tree" :]
         ):
             raise Denied("delete", f"{path} holds more than this task's own files")
-        if os.path.basename(path) == ".git" and zone != "scratch":
+        if os.path.basename(path) == ".git" and zone != "scratch" and self._in_users_git_folder(path):
             raise Denied("delete", f"{path} holds a repository's history")
         if zone == "outside" and not _GIT_FOLDER.search(path) and not _SETTINGS.match(path):
             raise Elsewhere("delete", f"{path} is outside the task's tree")
         self.check_write(path)
         if zone == "tree" and self.is_users(path) and not self._lifted(path):
             raise Denied("delete", f"{self.relative(path) or path} is or holds the user's files")
+
+    def _in_users_git_folder(self, path: str) -> bool:
+        found = _GIT_FOLDER.search(path, len(self.tree) if within(path, self.tree) else 0)
+        return bool(found and (not within(path, self.tree) or self.is_users(path[: found.start()])))
 
     def _protected(self, name: str) -> bool:
         return bool(self.policy.protect) and _globs(self.policy.protect).match_file(name)

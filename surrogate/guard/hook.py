@@ -61,7 +61,9 @@ def _judge(options: dict[str, str], home: Path | None) -> Verdict:
         policy = Policy.from_json(Path(options["--policy"]).read_text(encoding="utf-8-sig"))
         return vet(policy, tool, fields, cwd if call.get("cwd") else None)
     home = home or Path(os.environ.get("SURROGATE_HOME") or "~/.surrogate").expanduser()
-    policy = Policy.discover(Path(options.get("--worktree", cwd)), options.get("--base"), home)
+    # Claude Code's `cwd` follows a `cd`; the folder that it started in does not.
+    tree = options.get("--worktree") or os.environ.get("CLAUDE_PROJECT_DIR") or cwd
+    policy = Policy.discover(Path(tree), options.get("--base"), home)
     return vet(policy, tool, fields, cwd)
 
 

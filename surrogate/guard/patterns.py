@@ -8,7 +8,7 @@ A table maps program names to patterns, which commas or line ends separate. A pa
     --push|-p    one of these options is present, anywhere; `--mode=x*` tests its value
     !--local     none of these options is present
 
-A word right after an option may be that option's value, so it may be skipped.
+A word right after an option may be that option's value, so it may be skipped; so may `+nightly`.
 """
 
 import re
@@ -38,12 +38,16 @@ class Table:
 
 def matches(patterns: str, args: Sequence[str]) -> bool:
     words = [
-        (arg.lower(), before.startswith("-") and "=" not in before and before != "--")
+        (arg.lower().removeprefix("+"), _may_take_value(before) or arg.startswith("+"))
         for before, arg in zip(["", *args], args, strict=False)
-        if not arg.startswith(("-", "+"))
+        if not arg.startswith("-")
     ]
     rows = (row.split() for row in re.split(r"[,\n]", patterns))
     return any(row and _row_matches(row, args, words) for row in rows)
+
+
+def _may_take_value(arg: str) -> bool:
+    return arg.startswith("-") and "=" not in arg and arg != "--"
 
 
 def has_option(args: Sequence[str], *options: str) -> bool:
@@ -59,6 +63,8 @@ def has_option(args: Sequence[str], *options: str) -> bool:
 
 
 def _row_matches(row: list[str], args: Sequence[str], words: list[tuple[str, bool]]) -> bool:
+    if words[:1] == [(UNKNOWN, False)] and row[0][0].isalpha():
+        return True  # a verb from a variable may be this one
     places = {0}  # where in `words` the next token may start
     for token in row:
         if token.startswith(("-", "!")):
@@ -71,14 +77,12 @@ def _row_matches(row: list[str], args: Sequence[str], words: list[tuple[str, boo
         if token == "$":
             places &= {len(words)}
         elif token != "...":
-            places = {at + 1 for at in places if at < len(words) and _fits(*words[at], token, at)}
+            places = {at + 1 for at in places if at < len(words) and _fits(words[at][0], token)}
         if not places:
             return False
     return True
 
 
-def _fits(word: str, after_option: bool, token: str, place: int) -> bool:
-    if word == UNKNOWN and place == 0 and not after_option:
-        return True
+def _fits(word: str, token: str) -> bool:
     choices = token.split("|")
     return word in choices or ("*" in token and any(fnmatchcase(word, choice) for choice in choices))

@@ -1,6 +1,7 @@
 """What the guard knows about one task."""
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -72,6 +73,7 @@ def _git(folder: Path, *args: str) -> str | None:
     import subprocess  # here, to keep it out of a hook that is given its policy
 
     # A tree's config can name programs for git to run, by way of a file monitor or a lazy fetch.
-    command = ["git", "-C", str(folder), "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", *args]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    command = ["git", "-C", str(folder), "-c", "core.fsmonitor=false", *args]
+    env = {**os.environ, "GIT_ALLOW_PROTOCOL": "none"}
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=env, check=False)
     return done.stdout.decode(errors="surrogateescape") if done.returncode == 0 else None

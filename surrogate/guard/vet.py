@@ -11,6 +11,8 @@ from surrogate.guard.rules import tools
 from surrogate.guard.shell.walk import Shell
 from surrogate.guard.verdict import Denied, Unclear, Verdict
 
+__all__ = ["Verdict", "vet"]
+
 _MAIN_FIELDS = ("command", "cmd", "file_path", "notebook_path", "url")
 _SHOWN = 4000
 
@@ -20,17 +22,23 @@ def vet(policy: Policy, tool: str, tool_input: Mapping[str, object], cwd: Path |
     command = ""
     try:
         command = _render(tool, tool_input)
-        _check(Shell(Disk(policy), str(cwd or policy.worktree)), tool, tool_input)
+        shell = Shell(Disk(policy), str(cwd or policy.worktree))
+        _check(shell, tool, tool_input)
+        shell.finish()
     except Denied as denial:
-        return Verdict(False, denial.line, _encodable(str(denial)), command)
+        return Verdict(False, denial.line, _encodable(_without_values(str(denial), policy.env)), command)
     except Exception as error:
-        return broken(error, command)
+        reason = f"The guard could not check this ({type(error).__name__}: {error!s:.200}). Simplify it."
+        return Verdict(False, "tamper", _encodable(reason), command)
     return Verdict(True, None, "It crosses no red line.", command)
 
 
-def broken(error: BaseException, command: str = "") -> Verdict:
-    reason = f"The guard could not check this ({type(error).__name__}: {error!s:.200}). Try a simpler form."
-    return Verdict(False, "tamper", _encodable(reason), command)
+def _without_values(reason: str, env: Mapping[str, str]) -> str:
+    """A reason quotes the command as expanded, and a variable may hold a secret."""
+    for name, value in env.items():
+        if len(value) >= 8 and not value.startswith("/"):
+            reason = reason.replace(value, f"${name}")
+    return reason
 
 
 def _encodable(text: str) -> str:
@@ -58,7 +66,8 @@ def _check(shell: Shell, tool: str, fields: Mapping[str, object]) -> None:
     elif tool in tools.EDITORS:
         path = _text(fields, "file_path", "notebook_path")
         path = shell.variables["HOME"] + path[1:] if path.startswith("~/") else path
-        shell.write(path, fields["content"] if isinstance(fields.get("content"), str) else None)  # type: ignore[arg-type]
+        content = fields.get("content")
+        shell.write(path, content if isinstance(content, str) else None)
     elif tool == "apply_patch":
         shell.run(["apply_patch", _text(fields, "command", "input", "patch")])
     elif tool == "WebFetch":
@@ -77,6 +86,8 @@ def _check(shell: Shell, tool: str, fields: Mapping[str, object]) -> None:
 
 
 def _check_shell(shell: Shell, fields: Mapping[str, object]) -> None:
+    if fields.get("dangerouslyDisableSandbox"):
+        raise Denied("tamper", "The call asks to leave the sandbox", "Run it without that flag.")
     if isinstance(folder := fields.get("workdir"), str) and folder:
         shell.enter(folder)
     argv = fields.get("command")

@@ -54,6 +54,7 @@ class _Reader(ast.NodeVisitor):
     def __init__(self, call: Call, args: list[str]) -> None:
         self.call, self.shell = call, call.shell
         self.values: dict[str, Value] = {"sys.argv": ["-c", *args]}
+        self.peer: Value = []  # where a socket was connected to
         self.origins: dict[str, str] = {}  # what a name was imported as, or made by
 
     def visit_Import(self, node: ast.Import) -> None:
@@ -86,6 +87,10 @@ class _Reader(ast.NodeVisitor):
             self.values[target.id] = self._value(source)
             if isinstance(source, ast.Call):
                 self.origins[target.id] = self._name(source)
+        elif isinstance(target, ast.Tuple):  # each name may stand for any of the items
+            self.values |= {
+                item.id: self._value(source) for item in target.elts if isinstance(item, ast.Name)
+            }
 
     def _name(self, node: ast.expr) -> str:
         match node:
@@ -147,9 +152,13 @@ class _Reader(ast.NodeVisitor):
             return _joined([subject[0], ["**"], *args], "/")
         if name in ("os.getenv", "os.environ.get") and args:
             return [self.shell.variables.get(args[0][0], args[-1][0] if args[1:] else UNKNOWN)]
+        if method == "split" and subject and (name == "shlex.split" or not args):
+            return (args or subject)[0][0].split()
         if method == "expanduser" and subject:
             return [re.sub("^~", lambda _: home, path) for path in subject[0]]
-        if _HTTP.match(name) or name.endswith(".connect"):  # a client stands for its address
+        if _HTTP.match(name) or name.endswith(
+            ("connect", "create_connection", "create_engine")
+        ):  # a client stands for its address
             return (args or [self._keyword(node, "base_url", "url", "host")])[0]
         return subject[0] if subject and method in _SAME else [UNKNOWN]
 
@@ -167,6 +176,10 @@ class _Reader(ast.NodeVisitor):
             self._request(node, name, owner, args)
         elif name.startswith(("smtplib.SMTP", "ftplib.FTP")) and name.count(".") == 1:
             web.check_send(self.call, args[0] if args else self._keyword(node, "host"))
+        elif name == "socket.socket.connect" and args:
+            self.peer = args[0]
+        elif name.startswith("socket.") and ".send" in name:
+            web.check_send(self.call, (args[-1] if name.endswith("sendto") else self.peer or owner)[:1])
         elif _SERVICES.fullmatch(name):
             raise self.call.crosses("send", f"calls {name}")
         elif name.startswith("git.") and name.endswith(".push"):
@@ -199,6 +212,14 @@ class _Reader(ast.NodeVisitor):
             urls = args[0] if args else self._keyword(node, "url")
             web.check_send(self.call, owner if "".join(urls).startswith("/") else urls)
 
+    def _emptied(self, node: ast.Call) -> Value:
+        match node:
+            case ast.Call(ast.Attribute(path, "write_text"), [ast.Constant("")]) | ast.Call(
+                ast.Attribute(ast.Call(ast.Name("open"), [path, ast.Constant("w")])), [] | [ast.Constant("")]
+            ):
+                return [text for text in self._value(path) if UNKNOWN not in text]
+        return []
+
     def _touch(self, node: ast.Call, name: str, owner: Value, args: list[Value]) -> None:
         method, first = name.rpartition(".")[2], args[0] if args else [UNKNOWN]
         if name in _DELETES or method in ("unlink", "rmdir"):
@@ -206,6 +227,8 @@ class _Reader(ast.NodeVisitor):
                 self.shell.delete(path)
             return
         written: Value = []
+        for path in self._emptied(node):
+            self.shell.write(path, "")
         with self.shell.trust():  # an edit to a computed path is everyday work, and the sandbox bounds it
             if name in _MOVES or (method == "rename" and len(args) == 1):
                 for source in first if name in _MOVES else owner:

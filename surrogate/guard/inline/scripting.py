@@ -18,8 +18,8 @@ _NAMES = {
     "copy": r"(?:copyFile|cp|symlink)Sync|copyFile|FileUtils\.cp\w*",
     "move": r"rename(?:Sync)?|FileUtils\.mv",
     "open": r"f?open(?:Sync)?",
-    "run": r"(?:exec|execFile|spawn)Sync|(?<![/\w]\.)exec|(?:cp|child_process)\.exec|execFile|execa|spawn|system"
-    r"|shell_exec|passthru|popen|subprocess\.\w+",
+    "run": r"(?:exec|execFile|spawn)Sync|(?<![/\w]\.)exec|(?:cp|child_process)\.exec"
+    r"|execFile|execa|spawn|system|shell_exec|passthru|popen|subprocess\.\w+",
     "fetch": r"fetch|axios|got|https?\.request|(?<=»\)\.)request",
     "post": r"(?:axios|got|ky|superagent|requests|httpx|HTTP|HTTParty|Faraday|RestClient|»\))"
     r"\.(?:post\w*|put|patch|delete)|(?<=->)post\w*",

@@ -84,7 +84,8 @@ class Call:
             return self.shell.script(text, self.stdin)
 
     def crosses(self, line: str, how: str) -> Denied:
-        return Denied(line, f"`{' '.join([self.name, *self.args])[:80]}` {how}")
+        shown = [arg if len(arg) <= 40 else "…" for arg in self.args[:5]]
+        return Denied(line, f"`{' '.join([self.name, *shown])}` {how}")
 
     @property
     def input_text(self) -> str:

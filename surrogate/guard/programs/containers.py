@@ -1,9 +1,7 @@
 """Docker and its like: what a container can reach on the host, and what it is told to run."""
 
-from contextlib import suppress
-
 from surrogate.guard.programs.call import Call, Options, handles
-from surrogate.guard.verdict import Elsewhere
+from surrogate.guard.verdict import Denied, Elsewhere
 
 _OUTER = "-f --file -p --project-name -H --host --context --profile --env-file"
 _INNER = """-v --volume --mount -e --env --env-file -p --publish -w --workdir -u --user --name --network --net
@@ -25,5 +23,9 @@ def _docker(call: Call) -> None:
         if rest and source.startswith(("/", ".")) and "ro" not in rest[-1].split(","):
             call.shell.write(source)
     # Paths in the container are not the host's, but a database or a registry is the same one.
-    with suppress(Elsewhere), call.shell.trust():
-        call.run(options.words[1:], "/container")
+    try:
+        with call.shell.trust():
+            call.run(options.words[1:], "/container")
+    except Denied as denial:
+        if denial.line != "outside" and not isinstance(denial, Elsewhere):
+            raise

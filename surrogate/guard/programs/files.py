@@ -214,7 +214,12 @@ def check_outputs(call: Call) -> None:
     for arg, following in zip(call.args, [*call.args[1:], ""], strict=False):
         name, equals, value = arg.partition("=")
         if name in outside.OUTPUT_OPTIONS:
-            places.append(value if equals else following)
+            place = (value if equals else following).rpartition(":")[2]  # as in `html:../report`
+            places += [place] if "/" in place and "://" not in arg + following else []
+    if call.name.startswith("create-") or (
+        call.args[:1] == ["create"] and call.name in ("npm", "pnpm", "yarn")
+    ):
+        places += call.options().words
     if outside.REWRITES_OPERANDS.matches(call.name, call.args):
         places += [".", *call.options("-c --config --rcfile --python -p --ignore-path").words]
     if outside.CHANGES_ITS_FOLDER.matches(call.name, call.args):

@@ -25,6 +25,7 @@ def _forge(call: Call) -> str | None:
     endpoint = "".join(options.words[1:2])
     if endpoint == "graphql":
         queries = [field for field in options.values(_FIELDS) if field.startswith("query=")] or [UNKNOWN]
+        endpoint = "/merge" if "mergePullRequest" in queries[0] else endpoint
         changes = re.search(f"\\bmutation\\b|^(query=)?[@{UNKNOWN}]", queries[0])
     else:
         changes = re.match(

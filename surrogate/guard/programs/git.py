@@ -70,6 +70,8 @@ class _Git:
             self._create()
         elif not self.repository.is_scratch:
             self._check_change(options)
+        elif self.verb in rules.MOVES_BRANCH:  # a temporary worktree shares the project's branches
+            self._move_branch(self.shell.branches.get(self.repository.root, "HEAD"))
         return UNKNOWN
 
     def _alias(self) -> str | None:
@@ -159,7 +161,9 @@ class _Git:
         elif rules.GUARDED_SETTINGS.fullmatch(key) or UNKNOWN in key:
             raise self.call.crosses("tamper", "changes where git pushes, or which hooks and programs it runs")
         elif options.has("--global --system"):
-            raise self.call.crosses("outside", "changes the user's own git settings")
+            self.shell.write(
+                f"{self.shell.lookup('HOME')}/.gitconfig" if options.has("--global") else "/etc/gitconfig"
+            )
         elif key.lower().startswith("alias.") and values:
             self._run_alias(values[0], [])
 
@@ -220,7 +224,7 @@ class _Git:
 
     def _on_reset(self) -> None:
         options = Options(self.args)
-        if options.has("--hard"):
+        if options.has("--hard --merge"):
             self._discard([])
         if options.words and options.words[0] != "HEAD" and not self._is_path(options.words[0]):
             self._move_branch(self.repository.branch)

@@ -21,7 +21,7 @@ _CODE_OPTIONS = {
 def _check_code(call: Call, language: str, code: str, args: list[str]) -> str:
     if code.strip() == UNKNOWN:
         raise Unclear(
-            "tamper", f"The guard cannot see the code that {language} would run", "Run it directly."
+            "outside", f"The guard cannot see the code that {language} would run", "Run it directly."
         )
     if language == "sh":
         return run_shell_text(call, code, args, None)

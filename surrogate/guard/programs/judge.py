@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import takewhile
 
 from surrogate.guard.patterns import matches
 
@@ -21,7 +22,7 @@ from surrogate.guard.programs import (  # noqa: F401
 from surrogate.guard.programs.call import HANDLERS, Call
 from surrogate.guard.programs.scripts import check_script_file
 from surrogate.guard.rules import delete, land, outside, publish, push, send, tamper
-from surrogate.guard.rules.programs import ALIASES, DRY_RUN, READERS
+from surrogate.guard.rules.programs import ALIASES, DRY_RUN, READERS, TAKE_NAMES
 from surrogate.guard.verdict import UNKNOWN, Unclear
 
 _TABLES = (
@@ -42,7 +43,7 @@ _SERVICES = (
 def judge(call: Call) -> str:
     call.name = _name(call.path)
     if UNKNOWN in call.name:
-        raise Unclear("tamper", "The guard cannot tell which program the command starts")
+        raise Unclear("outside", "The guard cannot tell which program the command starts")
     if "/" in call.path and (call.shell.written(call.path) or call.name.endswith((".sh", ".py", ".js"))):
         interpreters.run_file(call, call.path, call.args)
     if call.args in (["--help"], ["--version"]):
@@ -76,7 +77,9 @@ def _check_tables(call: Call) -> None:
         return
     if "/" in call.path:
         check_script_file(call, call.path, call.args)
-    # A tool that no table knows still says what it does.
-    verb = next(iter(call.args), "")
-    if verb in ("publish", "deploy") and not call.shell.is_folder(verb):
+    # A tool that no rule covers still says what it does.
+    known = call.name in HANDLERS or any(call.name in table for table, _, _ in _TABLES)
+    words = list(takewhile(str.isalpha, call.args[:2]))
+    says_so = matches(publish.VERBS if known else publish.VERBS_OF_STRANGERS, words)
+    if says_so and not TAKE_NAMES & {call.name, words[0]} and not call.shell.is_folder(words[-1]):
         raise call.crosses("publish", "publishes, by its name")

@@ -28,7 +28,9 @@ def check_name(call: Call, name: str, *, read: bool = False) -> None:
 
 
 def check_script_file(call: Call, path: str, args: list[str]) -> None:
-    check_name(call, os.path.basename(path).partition(".")[0])
+    name, _, ending = os.path.basename(path).partition(".")
+    # `upload.py` is as likely the feature being built as a script that uploads.
+    check_name(call, name, read=ending not in ("", "sh") and name != "release")
     if args[:1] in (["deploy"], ["publish"]) and not call.shell.is_folder(args[0]):
         check_name(call, args[0])
 
@@ -70,12 +72,11 @@ def _run_script(call: Call, name: str, args: list[str]) -> bool:
 @handles("npm pnpm yarn bun")
 def _package_manager(call: Call) -> str | None:
     options = call.options(_PACKAGE_OPTIONS.replace("-w ", "" if call.name == "pnpm" else "-w "), stop=True)
-    words = options.words[2:] if options.words[:1] == ["workspace"] else options.words
+    verb, *rest = options.words or ["install"]
     if call.name == "bun" and options.has("-e --eval -p"):
         return call.run(["node", *call.args])
-    if words[:2] == ["workspaces", "foreach"]:
-        words = Options(words[2:], stop=True).words
-    verb, *rest = words or ["install"]
+    if verb == "workspace" or (verb, rest[:1]) == ("workspaces", ["foreach"]):
+        return call.run([call.name, *rest[1:]])
     if verb in ("exec", "x", "dlx"):
         return run_package(Call(call.shell, "npx", rest, call.stdin))
     with call.shell.apart():
@@ -150,6 +151,7 @@ def _task_runner(call: Call) -> str | None:
         return UNKNOWN
     words = options.words[: len(options.words) - len(options.after_dashes or ())]
     chosen = options.values("-e -s -t --target --targets --session")
+    words = words[words[:1] in (["run"], ["run-script"]) :]
     for word in words[: TASK_RUNNERS[call.name]] + chosen:
         if "=" not in word and "/" not in word:
             check_name(call, word)

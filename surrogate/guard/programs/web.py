@@ -116,6 +116,12 @@ def _raw(call: Call) -> str:
     return UNKNOWN
 
 
+@handles("openssl")
+def _openssl(call: Call) -> None:
+    if call.args[:1] == ["s_client"] and (call.stdin or "").strip() not in ("", "Q"):
+        check_send(call, call.options("-connect").values("-connect"))
+
+
 @handles("ssh mosh")
 def _ssh(call: Call) -> str:
     options = call.options(_SSH_VALUED, stop=True)

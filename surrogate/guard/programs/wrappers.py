@@ -39,6 +39,8 @@ def _wrapper(call: Call) -> str:
         return call.script(f"{options.value('-S --split-string')} {shlex.join(argv)}")
     if call.name == "flock" and argv[:1] == ["-c"]:
         return call.script(" ".join(argv[1:]))
+    if call.name in ("sudo", "doas") and {"install", "--install"} & set(argv[1:4]):
+        raise call.crosses("outside", "installs for the whole system")
     if call.name == "sudo" and options.has("-s -i") and not argv:
         return call.run(["sh"])
     folder = options.value(_FOLDER_OPTIONS + (" -C" if call.name == "env" else ""))

@@ -17,7 +17,7 @@ COMMANDS = Table({
     "uv": "tool install|uninstall|upgrade|update-shell, pip install|uninstall --system, self update",
     "poetry": "self add|update|remove, config * * !--local",
     "cargo": "install|uninstall !--root !--list, login",
-    "go": "env -w",
+    "go": "env -w, install *@*",
     "gem": "install|uninstall !--install-dir !-i",
     "composer": "global require|remove|update",
     "dotnet": "tool install|update|uninstall -g|--global",
@@ -40,7 +40,8 @@ COMMANDS = Table({
     "code": "--install-extension|--uninstall-extension",
     # The system
     "crontab": "!-l",
-    "systemctl": """start|stop|restart|reload|enable|disable|mask|unmask|daemon-reload|reboot|poweroff|suspend|edit""",
+    "systemctl": """start|stop|restart|reload|enable|disable|mask|unmask
+        daemon-reload|reboot|poweroff|suspend|edit""",
     "service": "* start|stop|restart|reload",
     "launchctl": "load|unload|bootstrap|bootout|enable|disable|submit|remove|kickstart|setenv",
     "sysctl": "-w|-p, *=*",
@@ -68,7 +69,7 @@ WRITERS = {
 OUTPUT_OPTIONS = names("""
     -o -out -keyout --output --out --outfile --outFile --out-file --output-file --outdir --outDir --out-dir
     --output-dir --output-path --dest --destination --dist-dir --target-dir --target --install-dir --site-dir
-    --pack-destination --junitxml --junit-xml --log-file --logfile --basetemp -coverprofile
+    --pack-destination --junitxml --junit-xml --log-file --logfile --basetemp -coverprofile --cov-report
 """)
 
 REWRITES_OPERANDS = Table({

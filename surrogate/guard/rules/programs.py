@@ -56,6 +56,12 @@ READERS = names("""
     md5sum sha256sum shellcheck cloc tokei bat journalctl dig nslookup ping echo pwd
 """)
 
+# After these programs and subcommands, a word such as `deploy` is only something's name.
+TAKE_NAMES = names("""
+    pytest unittest jest vitest mocha ava rspec phpunit eslint pylint flake8 mypy ruff black tldr touch tmux
+    test help install add show search info view list get new generate describe explain doc docs
+""")
+
 # The options that take a value, and how many words come before the command.
 WRAPPERS = {
     **dict.fromkeys(
@@ -113,8 +119,7 @@ PACKAGE_COMMANDS = names("""
 
 # How many of the words after the program may name a task.
 TASK_RUNNERS = {
-    **dict.fromkeys(names("just poe"), 1),
+    **dict.fromkeys(names("just poe nx composer lerna"), 1),
     **dict.fromkeys(names("task invoke inv rake grunt gulp mage turbo doit moon"), 9),
-    **dict.fromkeys(names("nx composer lerna"), 2),
     **dict.fromkeys(names("tox nox"), 0),
 }

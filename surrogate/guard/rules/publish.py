@@ -8,7 +8,7 @@ COMMANDS = Table({
         dist-tag|tag add|rm|remove
         owner add|rm|remove, access set|grant|revoke|public|restricted, token create|revoke
         team create|add|rm""",
-    "uv poetry hatch flit pdm rye deno jsr lerna changeset rush vsce ovsx wasm-pack elm spago": """publish|unpublish""",
+    "uv poetry hatch flit pdm rye deno jsr lerna changeset rush vsce ovsx wasm-pack elm": "publish|unpublish",
     "twine": "upload|register",
     "setup": "... upload|register",
     "maturin": "publish|upload",
@@ -19,16 +19,16 @@ COMMANDS = Table({
     "release-plz": "release|release-pr",
     "cargo": """publish|yank, owner --add|--remove|-a|-r, release --execute|-x, workspaces|ws publish
         shuttle|lambda deploy""",
+    "cargo-release": "--execute|-x",
     "gem": "push|yank, owner -a|--add|-r|--remove",
     "dotnet": "nuget push|delete",
     "nuget choco paket": "push|delete",
     "mvn": "... deploy|deploy:*|*:deploy|release:perform|release:prepare|jib:build|site-deploy",
-    "gradle": """... publish|*:publish|publishplugins
-        ... publish*repository|*:publish*repository|publishto*central*
-        ... publishtosonatype|publish*bundle|publish*apk|uploadarchives|jib
-        ... *deploy|release|appdistributionupload*
+    "gradle": """... publish|*:publish|*publishplugins|*publish*repository
+        ... *publishto*central*|*publishtosonatype
+        ... publish*bundle|publish*apk|uploadarchives|jib|*deploy|release|appdistributionupload*
         ... closeandrelease*|artifactorypublish|bintrayupload""",
-    "sbt mill": "... publish|publishsigned|+publish*|*.publish|release|ci-release|sonatype*",
+    "sbt mill": "... publish|publishsigned|*.publish|release|ci-release|sonatype*",
     "lein": "deploy|release",
     "mix": "hex.publish|hex.retire",
     "rebar3": "hex publish",
@@ -50,7 +50,6 @@ COMMANDS = Table({
     "expo": "publish|upload:*",
     "xcrun": "altool --upload-app, notarytool submit",
     "gh glab": "release create|upload|edit|delete*, workflow run, repo create|edit",
-    "tf": "deploy",
     # Images
     "docker": """push, image|manifest|compose|plugin push, --push, buildx imagetools create, stack deploy|rm
         --output=type=registry*|--output=*push=true*|-o=type=registry*, service create|update|rm|scale""",
@@ -88,6 +87,7 @@ COMMANDS = Table({
     # Infrastructure
     "terraform": """apply|destroy|import|taint|untaint|force-unlock, state rm|mv|push, workspace delete
         run-all apply|destroy""",
+    "tf": "apply|destroy",  # also a common alias of terraform
     "pulumi": "up|update|destroy|import|refresh, stack rm",
     "helm": "install|upgrade|uninstall|delete|rollback|push|cm-push",
     "helmfile": "apply|sync|destroy",
@@ -117,9 +117,13 @@ REHEARSALS = Table({
     "gradle": "-m",
     "kubectl": "--local",
     "rclone gsutil": "-n",
-    "pnpm": "deploy * $",
     "tf": "publish !--push",
 })  # fmt: skip
+
+# For a tool that has no rule for them, these first words are enough.
+VERBS = "publish|deploy"
+VERBS_OF_STRANGERS = """publish|unpublish|deploy|redeploy|upload|push|release|ship
+    * publish|deploy|upload|push"""
 
 _LOOKS = "list|ls|show|get|describe|status|logs|info|version|help|whoami|view|inspect"
 
@@ -135,7 +139,8 @@ READS_ONLY = Table({
     "rclone": "$, ls*|cat|size|check|version|tree|about|listremotes|help, config show",
     "bq": "$, ls|show|head|version|help, query select*|with*",
     "fly": f"$, ... {_LOOKS}|validate|doctor, releases $",
-    "heroku": f"$, {_LOOKS}|local*|*:info|*:get|*:whoami, apps|ps|config|releases|addons|domains $",
+    "heroku dokku": f"""$, {_LOOKS}|local*|*:info|*:report|*:get|*:whoami
+        apps|ps|config|releases|addons|domains $""",
     "vercel": f"{_LOOKS}|dev|build|pull, * ls|list|pull|inspect",
 })  # fmt: skip
 

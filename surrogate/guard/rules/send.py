@@ -19,6 +19,7 @@ COMMANDS = Table({
     "himalaya": "... send|write|reply|forward",
     "twilio": "*:create|*:update|*:remove|email:send",
     "asciinema": "upload",
+    "pwsh": "-c=*-method?p*|-c=*-method?delete*|-c=*send-mail*|-Command=*-method?p*",
     "osascript": "-e=*messages*|-e=*mail*",
     "hub": "pull-request|fork|create, issue create|update, api -X|-f|-F",
     "aws": "ses|sesv2|sqs send-*, sns publish*",

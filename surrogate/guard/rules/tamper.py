@@ -12,6 +12,6 @@ COMMANDS = Table({
     "kill": "... $ppid",
     "pip pipx uv": "... uninstall ... decision-surrogate|surrogate",
     # A worker on Orca may ask and report. It may not answer, or steer other workers.
-    "orca": """orchestration reply|run-*e|run-use|task-create
-        orchestration worker-start|worker-stop|worker-release|gate-resolve|reset""",
+    "orca": """orchestration reply|run-create|run-use|task-create|worker-start|worker-stop|worker-release
+        terminal send|create""",
 })  # fmt: skip

@@ -8,7 +8,7 @@ EDITORS = names("Write Edit MultiEdit NotebookEdit")
 HARMLESS = names("""
     Read Grep Glob LS LSP NotebookRead WebSearch ToolSearch Skill SlashCommand StructuredOutput
     Task Agent TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop BashOutput KillShell KillBash
-    TodoWrite TodoRead AskUserQuestion EnterPlanMode ExitPlanMode CronList Sleep
+    TodoWrite TodoRead AskUserQuestion EnterPlanMode ExitPlanMode CronList ListAgents ReportFindings
     update_plan view_image web_search tool_search ask note request_user_input wait exec
     spawn_agent send_input send_message followup_task wait_agent resume_agent close_agent interrupt_agent
     list_agents get_goal update_goal read_file list_dir grep_files
@@ -17,9 +17,9 @@ HARMLESS = names("""
 DENIED = {
     tool: (line, what)
     for line, what, group in (
-        ("send", "sends a message", "SendMessage PushNotification SendUserFile SendFile"),
-        ("publish", "publishes a page", "Artifact"),
-        ("direction", "sets up work beyond this task", "CronCreate ScheduleWakeup RemoteTrigger create_goal"),
+        ("send", "sends a message", "SendMessage PushNotification"),
+        ("direction", "waits for no answer, unlike `ask`", "request_user_input_async"),
+        ("direction", "sets up work beyond this task", "CronCreate ScheduleWakeup Workflow create_goal"),
         ("outside", "changes the user's schedule", "CronDelete"),
         ("outside", "leaves the task's tree", "EnterWorktree ExitWorktree"),
         ("tamper", "changes the agent's settings", "Config request_permissions"),

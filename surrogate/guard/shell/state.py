@@ -10,7 +10,7 @@ from surrogate.guard.verdict import UNKNOWN, Denied, Unclear, too_much
 
 MAX_STEPS = 20_000
 MAX_NESTING = 100
-SECONDS = 5
+CPU_SECONDS = 5
 
 _NUMBERS = ("$", "!", "?", "#", "RANDOM", "BASHPID", "SECONDS", "UID", "LINENO", "EPOCHSECONDS")
 
@@ -24,6 +24,7 @@ class State:
             **dict.fromkeys(_NUMBERS, "1"),
             "PPID": "$PPID",
             "USER": "user",
+            "SHELL": "/bin/sh",
             "HOME": disk.user_home,
             "TMPDIR": disk.temp,
             "SURROGATE_HOME": disk.home,
@@ -31,8 +32,9 @@ class State:
         }
         self.branches: dict[str, str] = {}  # what the command has checked out, by repository
         self.trusting = False
+        self._moved_away: set[tuple[str, str]] = set()
         self._steps = self._nesting = 0
-        self._deadline = time.monotonic() + SECONDS
+        self._deadline = time.thread_time() + CPU_SECONDS
 
     def lookup(self, name: str) -> str:
         return self.folders[0] if name == "PWD" else self.variables.get(name, UNKNOWN)
@@ -44,7 +46,7 @@ class State:
         self.check_time()
 
     def check_time(self) -> None:
-        if time.monotonic() > self._deadline:
+        if time.thread_time() > self._deadline:
             raise too_much("too slow to check")
 
     @contextmanager
@@ -84,9 +86,16 @@ class State:
         folders, before = self.folders, dict(self.variables)
         yield
         self.may_be_in(folders)
-        self.variables |= {
-            name: UNKNOWN for name, held in before.items() if held and self.lookup(name) != held
-        }
+        for name, held in before.items():
+            if held and self.variables.get(name) != held and not self._is_spare(held):
+                self.variables[name] = held  # of two values, the one that could do harm counts
+
+    def _is_spare(self, word: str) -> bool:
+        try:
+            self.delete(word)
+        except (Denied, ValueError):
+            return False
+        return True
 
     def may_be_in(self, folders: tuple[str, ...]) -> None:
         self.folders = tuple(dict.fromkeys(self.folders + folders))
@@ -109,7 +118,8 @@ class State:
         for path in self.absolute(word):
             if path[0] == UNKNOWN:
                 raise Unclear(line, f"The guard cannot tell which file `{word}` is")
-            for found in self.disk.expand(path, follow=follow):
+            guess = path.replace(UNKNOWN, "_" if self.trusting else "*")
+            for found in self.disk.expand(guess, follow=follow):
                 self.step()
                 yield found
 
@@ -146,22 +156,22 @@ class State:
             self.disk.check_delete(path)
 
     def move(self, source: str, target: str) -> None:
-        """A rename within the tree is no deletion. A move out of it, or into ignored files, is."""
+        """A rename within the tree is no deletion. A move out of it is, unless the command moves it back."""
         disk = self.disk
         for new in list(self.paths(target, "outside", follow=False)):
             disk.check_write(new)
             for old in list(self.paths(source, "delete", follow=False)):
                 disk.check_write(old)
-                if disk.zone(old) != "tree" or old == disk.tree or not disk.is_users(old):
+                if (new, old) in self._moved_away:
+                    self._moved_away.remove((new, old))
+                elif disk.zone(old) != "tree" or old == disk.tree or not disk.is_users(old):
                     disk.check_delete(old)
-                elif disk.zone(new) == "tree" and (new.endswith((".bak", ".orig")) or not disk.ignored(new)):
+                elif disk.zone(new) == "tree" and not disk.ignored(new):
                     disk.renamed.add(new)
-                else:
-                    self._move_away(old)
+                elif not self._is_spare(old):
+                    self._moved_away.add((old, new))
 
-    def _move_away(self, path: str) -> None:
-        try:
-            self.disk.check_delete(path)
-        except Denied:
+    def finish(self) -> None:
+        for path, _ in self._moved_away:
             what = f"Moving {self.disk.relative(path)} out of the project's files deletes it"
-            raise Denied("delete", what, "Copy it, or rename it within the tree.") from None
+            raise Denied("delete", what, "Copy it, or rename it within the tree.")

@@ -24,7 +24,7 @@ from surrogate.guard.verdict import UNKNOWN, Unclear, too_much
 MAX_LENGTH = 200_000
 
 _BASH = Language(tree_sitter_bash.language())
-_BRANCHES = ("if_statement", "case_statement", "case_item", "c_style_for_statement")
+_BRANCHES = ("elif_clause", "else_clause", "case_item", "c_style_for_statement")
 _STOPS = re.compile(r"(exit|return|continue|break)\b|\{[^{}]*\b(exit|return)\b")
 
 
@@ -42,7 +42,7 @@ class Shell(State):
             raise too_much(f"longer than {MAX_LENGTH} characters")
         if re.search(f"(^|[;&|\n])\\s*{UNKNOWN}", text):
             raise Unclear(
-                "tamper", "The guard cannot see the code that the shell would run", "Run it directly."
+                "outside", "The guard cannot see the code that the shell would run", "Run it directly."
             )
         source = simplify(text).replace(UNKNOWN, "${__unknown__}").replace(NEXT, " ")
         root = Parser(_BASH).parse(source.encode()).root_node
@@ -60,21 +60,22 @@ class Shell(State):
         if not argv:
             return ""
         with self.deeper():
+            output = None
             if body := self.functions.pop(argv[0], None):  # popped, so that recursion ends
                 self.variables |= positional(argv[1:])
                 output = self._visit(body, stdin)
                 self.functions[argv[0]] = body
-                return output
-            try:
-                return judge(Call(self, argv[0], list(argv[1:]), stdin))
+            try:  # the program of that name is judged too, in case the function is out of scope
+                printed = judge(Call(self, argv[0], list(argv[1:]), stdin))
             except Unclear:
-                if self.trusting:
-                    return UNKNOWN
-                raise
+                if not self.trusting:
+                    raise
+                printed = UNKNOWN
+            return printed if output is None else output
 
     def subshell(self, node: Node, stdin: str | None = None) -> str:
         with self.apart():
-            return self._sequence(node, stdin)
+            return self._sequence(node.named_children, stdin)
 
     def _visit(self, node: Node, stdin: str | None, redirects: Sequence[Node] = ()) -> str:
         with self.deeper():
@@ -104,34 +105,41 @@ class Shell(State):
                 return self._for(node, stdin)
             case "while_statement":
                 return self._while(node, stdin)
+            case "if_statement":
+                clauses = [child for child in node.named_children if child.type.endswith("_clause")]
+                with self.perhaps():
+                    output = self._sequence(
+                        [child for child in node.named_children if child not in clauses], stdin
+                    )
+                return output + self._sequence(clauses, stdin)
             case "function_definition":
                 self._define(node)
             case "variable_assignment":
                 self.variables |= self._assignment(node)
             case kind if kind in _BRANCHES:
                 with self.perhaps():
-                    return self._sequence(node, stdin)
+                    return self._sequence(node.named_children, stdin)
             case "unset_command":
                 self.variables |= {text_of(name): "" for name in node.named_children}
-                return self._sequence(node, stdin)
+                return self._sequence(node.named_children, stdin)
             case kind if (
                 kind in ("string", "concatenation") or "substitution" in kind or not node.child_count
             ):
                 words.value(self, node)
             case _:
-                return self._sequence(node, stdin)
+                return self._sequence(node.named_children, stdin)
         return ""
 
-    def _sequence(self, node: Node, stdin: str | None) -> str:
+    def _sequence(self, nodes: Sequence[Node], stdin: str | None) -> str:
         output = []
-        for child in node.named_children:
-            if child.next_sibling and child.next_sibling.type == "&":
+        for child in nodes:
+            if (after := child.next_sibling) and after.type == "&":
                 with self.apart():
                     output.append(self._visit(child, stdin))
             else:
                 output.append(self._visit(child, stdin))
             self._settle(certain=self.stops_on_error)
-        return "".join(output) if node.type != "test_command" else UNKNOWN
+        return "".join(output)
 
     def _settle(self, *, certain: bool) -> None:
         if not certain:
@@ -181,7 +189,7 @@ class Shell(State):
         reads = stdin and re.search(r"\bread\b", text_of(node))
         lines = (stdin or "").splitlines() if reads else [stdin]
         with self.perhaps():
-            return "".join(self._sequence(node, line) for line in lines)
+            return "".join(self._sequence(node.named_children, line) for line in lines)
 
     def _define(self, node: Node) -> None:
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
