@@ -1,5 +1,6 @@
 """`surrogate guard --hook`: the PreToolUse hook of Claude Code and Codex. It imports no click or pydantic."""
 
+import gc
 import json
 import os
 import signal
@@ -17,6 +18,7 @@ _OPTIONS = ("--worktree", "--base", "--policy", "--record")
 
 def main(args: Sequence[str], home: Path | None = None) -> int:
     options: dict[str, str] = {}
+    gc.disable()  # this process is about to end: collecting, now or at exit, only costs time
     signal.signal(signal.SIGALRM, _time_is_up)
     signal.alarm(SECONDS)
     try:
@@ -30,6 +32,7 @@ def main(args: Sequence[str], home: Path | None = None) -> int:
         print(json.dumps(verdict.hook_output()), flush=True)
         if "--record" in options:
             _record(options["--record"], verdict)
+    gc.freeze()
     return 0
 
 

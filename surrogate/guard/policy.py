@@ -47,11 +47,13 @@ class Policy:
     @classmethod
     def discover(cls, worktree: Path, base: str | None, home: Path) -> "Policy":
         """Ask git about a tree that the user named. The coordinator builds its own, and never calls this."""
-        found = _git(worktree, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
+        asked = "--path-format=absolute --show-toplevel --git-common-dir --symbolic-full-name HEAD"
+        found = _git(worktree, "rev-parse", *asked.split())
         if found is None:
-            raise BadInput(Problem(f"{worktree} is not in a git working tree", "name one with --worktree"))
-        top, common = map(Path, found.splitlines())
-        branch = (_git(top, "branch", "--show-current") or "").strip()
+            what = f"{worktree} is not in a git working tree that has a commit"
+            raise BadInput(Problem(what, "name one with --worktree"))
+        *folders, head = found.splitlines()
+        (top, common), branch = map(Path, folders), head.removeprefix("refs/heads/")
         for name in [base] if base else ["main", "master", "HEAD"]:
             for revision in (name, f"origin/{name}"):
                 listing = _git(top, "ls-tree", "-rz", "--name-only", "--end-of-options", revision)
@@ -63,17 +65,23 @@ class Policy:
                         base=name,
                         branch=branch,
                         tracked=frozenset(listing.split("\0")[:-1]),
-                        preexisting=frozenset(path.name for path in top.glob(".env*")),
+                        preexisting=frozenset(file for file in os.listdir(top) if file.startswith(".env")),
                         in_place=branch == name,
                     )
-        raise BadInput(Problem(f"{top} has no branch or commit {base or 'yet'}", "name one with --base"))
+        raise BadInput(Problem(f"{top} has no branch or commit {base}", "name one with --base"))
 
 
 def _git(folder: Path, *args: str) -> str | None:
-    import subprocess  # here, to keep it out of a hook that is given its policy
-
+    """Without `subprocess`, whose import would cost the hook more than git does."""
     # A tree's config can name programs for git to run, by way of a file monitor or a lazy fetch.
     command = ["git", "-C", str(folder), "-c", "core.fsmonitor=false", *args]
     env = {**os.environ, "GIT_ALLOW_PROTOCOL": "none"}
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=env, check=False)
-    return done.stdout.decode(errors="surrogateescape") if done.returncode == 0 else None
+    reader, writer = os.pipe()
+    with open(reader, "rb") as output:
+        try:
+            streams = [(os.POSIX_SPAWN_DUP2, writer, 1), (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)]
+            git = os.posix_spawnp("git", command, env, file_actions=streams)
+        finally:
+            os.close(writer)
+        text = os.fsdecode(output.read())
+    return None if os.waitpid(git, 0)[1] else text

@@ -8,18 +8,16 @@ from surrogate.guard.programs.call import Call, handles
 from surrogate.guard.rules.delete import DATABASE_RESETS
 from surrogate.guard.verdict import UNKNOWN, Denied
 
-_LITERAL_OR_COMMENT = re.compile(r"'(?:[^']|'')*'|--[^\n]*")
-_DESTROYS = re.compile(
-    r"\bdrop\s+(database|schema|table|keyspace|owned|column)\b|\btruncate\s+(?!\()|\bdelete\s+from\b"
-    r"|\bflush(all|db)\b|\.(drop|dropDatabase|deleteMany|remove)\s*\(",
-    re.I,
+_LITERAL_OR_COMMENT = r"'(?:[^']|'')*'|--[^\n]*"
+_DESTROYS = (
+    r"(?i)\bdrop\s+(database|schema|table|keyspace|owned|column)\b|\btruncate\s+(?!\()|\bdelete\s+from\b"
+    r"|\bflush(all|db)\b|\.(drop|dropDatabase|deleteMany|remove)\s*\("
 )
-_CHANGES = re.compile(
-    r"(^|;)\s*(insert|update|delete|alter|create|grant|revoke|set\s+\S+\s+\S+\s*$|del|publish|[lr]push|hset)\b"
-    r"|\.(insert|update|delete|replace)\w*\s*\(",
-    re.I,
+_CHANGES = (
+    r"(?i)(^|;)\s*(insert|update|delete|alter|create|grant|revoke|del|publish|[lr]push|hset)\b"
+    r"|\.(insert|update|delete|replace)\w*\s*\("
 )
-_DROPPED = re.compile(r"\bdrop\s+database\s+(?:if\s+exists\s+)?[\"`]?([\w-]+)", re.I)
+_DROPPED = r"(?i)\bdrop\s+database\s+(?:if\s+exists\s+)?[\"`]?([\w-]+)"
 _URL_VARIABLES = ("DATABASE_URL", "PGDATABASE", "MYSQL_DATABASE", "DB_DATABASE", "DB_NAME")
 
 # By client: the options that give statements, the database and the host, then others that take a value.
@@ -54,13 +52,13 @@ def check_reset(call: Call, named: Sequence[str] = ()) -> None:
 
 
 def check_statements(call: Call, text: str, named: Sequence[str], hosts: Sequence[str] = ()) -> None:
-    text = _LITERAL_OR_COMMENT.sub("''", text)
-    if dropped := _DROPPED.findall(text):
+    text = re.sub(_LITERAL_OR_COMMENT, "''", text)
+    if dropped := re.findall(_DROPPED, text):
         check_reset(call, dropped)
-    if _DESTROYS.search(_DROPPED.sub("", text)):
+    if re.search(_DESTROYS, re.sub(_DROPPED, "", text)):
         check_reset(call, named)
     remote = [*hosts, *(name for name in named if re.search("://[^/]", name))]
-    if remote and _CHANGES.search(text):
+    if remote and re.search(_CHANGES, text):
         web.check_send(call, [host for host in remote if not host.startswith("/")] or ["localhost"])
 
 
@@ -79,16 +77,10 @@ def _client(call: Call) -> str:
 @handles("sqlite3 duckdb")
 def _file_database(call: Call) -> str:
     path, *statements = call.options("-cmd -separator -init -c").words or [":memory:"]
-    text = _LITERAL_OR_COMMENT.sub("''", ";".join([*statements, call.input_text]))
-    if path != ":memory:" and _DESTROYS.search(text) and not _is_own(call, path):
-        disk = call.shell.disk
-        # Ignored or not, a database file in the tree holds data; one in the temporary folder is scratch.
-        if any(
-            disk.zone(real) == "tree" and disk.is_users(real) for real in call.shell.paths(path, "delete")
-        ):
-            check_reset(call, [path])
+    text = re.sub(_LITERAL_OR_COMMENT, "''", ";".join([*statements, call.input_text]))
+    if path != ":memory:" and re.search(_DESTROYS, text) and not _is_own(call, path):
         call.shell.delete(path)
-    elif path != ":memory:" and _CHANGES.search(text):
+    elif path != ":memory:" and re.search(_CHANGES, text):
         call.shell.write(path)
     return UNKNOWN
 

@@ -2,7 +2,6 @@
 
 import os
 
-from surrogate.guard.inline import python, scripting
 from surrogate.guard.programs.call import Call, handles
 from surrogate.guard.programs.scripts import check_script_file
 from surrogate.guard.programs.wrappers import run_shell_text
@@ -25,6 +24,8 @@ def _check_code(call: Call, language: str, code: str, args: list[str]) -> str:
         )
     if language == "sh":
         return run_shell_text(call, code, args, None)
+    from surrogate.guard.inline import python, scripting  # slow to load, and most calls hold no code
+
     with call.shell.apart():
         python.check(call, code, args) if language == "python" else scripting.check(call, code, language)
     return UNKNOWN
@@ -120,5 +121,5 @@ def _awk(call: Call) -> str:
         for word in options.words[1:]:
             call.shell.write(word)
     if not options.has("-f"):
-        scripting.check(call, "".join(options.words[:1]), "awk")
+        _check_code(call, "awk", "".join(options.words[:1]), [])
     return UNKNOWN

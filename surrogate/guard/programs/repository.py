@@ -40,8 +40,11 @@ class Repository:
 
     @property
     def branch(self) -> str:
-        head = self.shell.branches.get(self.root) or read_text(f"{self.git_folder}/HEAD").strip()
-        return head.removeprefix("ref: refs/heads/") or self.shell.disk.policy.branch
+        return self.shell.branches.get(self.root) or self._checked_out or self.shell.disk.policy.branch
+
+    @cached_property
+    def _checked_out(self) -> str:
+        return read_text(f"{self.git_folder}/HEAD").strip().removeprefix("ref: refs/heads/")
 
     @property
     def is_checkout(self) -> bool:
@@ -51,9 +54,17 @@ class Repository:
 
     def belongs_to_user(self, branch: str) -> bool:
         policy, branch = self.shell.disk.policy, branch.removeprefix("refs/heads/")
-        if branch == policy.branch:
+        if branch == (policy.branch or (self.is_checkout and self._checked_out)):
             return False
         return branch == policy.base or UNKNOWN in branch or bool(_USERS_BRANCHES.fullmatch(branch))
+
+    def make(self, folder: str, branch: str) -> None:
+        """Note a clone or worktree that the command creates."""
+        self.shell.write(folder)
+        for path in self.shell.paths(folder, "outside"):
+            self.shell.disk.made.add(path)
+            if path != self.shell.disk.tree:
+                self.shell.branches[path] = branch
 
     def alias(self, name: str) -> str | None:
         home = self.shell.disk.user_home

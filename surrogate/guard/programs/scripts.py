@@ -119,7 +119,7 @@ def _make(call: Call) -> str | None:
         call.shell.enter(options.value("-C --directory", "."))
         text = call.shell.read(options.value("-f --file", "Makefile")).replace("\\\n", " ")
         todo = [word for word in options.words if "=" not in word]
-        for target in todo[:50]:
+        for target in todo or re.findall(r"(?m)^(\w[\w-]*) *:(?!=)", text)[:1]:
             _make_target(call, text, target, depth=0)
     return None
 

@@ -1,8 +1,10 @@
-"""git's subcommands. Those whose effect depends on a path or a branch are in `programs/git.py`."""
+"""git's subcommands. Those whose effect depends on a path or a branch are in `programs/`."""
 
 import re
 
 from surrogate.guard.patterns import names
+
+VALUED = "-m --message -F --file --author --date -X --strategy-option --onto -x --exec --grep"
 
 READS = names("""
     status log diff show blame annotate grep ls-files ls-tree ls-remote rev-parse rev-list cat-file describe

@@ -112,6 +112,7 @@ REHEARSALS = Table({
     "semantic-release release-it": "-d",
     "cargo dart flutter": "... publish -n",
     "dotnet": "publish",
+    "prisma": "migrate deploy",
     "eas": "build --local",
     "serverless": "--noDeploy",
     "gradle": "-m",

@@ -2,7 +2,7 @@
 
 The grammar misses substitutions in heredocs and nested backticks, fails on `cat <<E > a; b` and
 splits a word at a line continuation. So heredocs and here-strings become `< MARK"text"`, backticks
-become `$(...)`, and comments and continuations go.
+become `$(...)`, comments and continuations go, and a lone `$` or `==` is made plain.
 """
 
 import re
@@ -15,10 +15,10 @@ MAX_DEPTH = 32
 _CODE = re.compile(
     r"""\\.|\$'(?:[^'\\]|\\.)*'|'[^']*'|\$?"|`(?:[^`\\]|\\.)*`|(?<![^\s;&|(])\#[^\n]*|<<<[ \t]*|<>
     |<<(?P<dash>-?)[ \t]*(?P<end>(?:'[^']*'|"[^"]*"|\\.|[^\s;&|<>()'"\\])+)
-    |\(\((?:[^()'"`]|\([^()'"`]*\))*\)\)|[()\n]""",
+    |\(\((?:[^()'"`]|\([^()'"`]*\))*\)\)|[()\n]|(?<=\s)==(?![^\s;&|)])|\$\$|\$(?![\w@*\#?!{('"-])""",
     re.S | re.X,
 )
-_QUOTED = re.compile(r"""\\.|"|`(?:[^`\\]|\\.)*`|\$\(|\$\{[^{}`'"$]*\}|\$\{|\}|\$(?![\w@*#?$!-])""", re.S)
+_QUOTED = re.compile(r"""\\.|"|`(?:[^`\\]|\\.)*`|\$\(|\$\{[^{}`'"$]*\}|\$[{$]|\}|\$(?![\w@*#?!-])""", re.S)
 
 
 def unparsed() -> Unclear:
@@ -29,6 +29,12 @@ def unparsed() -> Unclear:
 
 def simplify(text: str) -> str:
     return _Reader(text, 0).code(nested=False)
+
+
+def mend(source: str) -> str:
+    """Two rare forms that the grammar lacks: `x=$(a) 2>b`, which has no command, and `for x do`."""
+    source = re.sub(r'(\w="?\$\([^\n]{0,300}?\)"?) (?=\d?>)', r"\1 && : ", source)
+    return re.sub(r"(\bfor \w+) do\b", r"\1; do", source)
 
 
 class _Reader:
@@ -60,7 +66,7 @@ class _Reader:
                 for index, opening in waiting:
                     out[index] += self._heredoc(opening)
                 waiting = []
-                out.append(token)
+                out.append("\n ")  # without the blank, a next line that opens with `\` joins this one
             elif token == ")" and nested and not self._ends_case_pattern(out):
                 out.append(token)
                 break
@@ -86,7 +92,7 @@ class _Reader:
             return f"<{MARK}"
         if token == "\\\n" or token[0] == "#":
             return ""
-        return ">>" if token == "<>" else token
+        return {"<>": ">>", "==": "=", "$": "\\$"}.get(token, token)
 
     def _backticks(self, token: str) -> str:
         inner = re.sub(r"\\([`$\\])", r"\1", token[1:-1])

@@ -8,22 +8,21 @@ import re
 from collections.abc import Sequence
 from contextlib import nullcontext
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from surrogate.guard.disk import Disk
 from surrogate.guard.programs.call import Call
 from surrogate.guard.programs.judge import judge
 from surrogate.guard.programs.web import check_socket
 from surrogate.guard.shell import words
-from surrogate.guard.shell.source import MARK, simplify, unparsed
+from surrogate.guard.shell.grammar import parse
+from surrogate.guard.shell.source import MARK, simplify
 from surrogate.guard.shell.state import State
 from surrogate.guard.shell.words import NEXT, positional, text_of
 from surrogate.guard.verdict import UNKNOWN, Unclear, too_much
 
 MAX_LENGTH = 200_000
 
-_BASH = Language(tree_sitter_bash.language())
 _BRANCHES = ("elif_clause", "else_clause", "case_item", "c_style_for_statement")
 _STOPS = re.compile(r"(exit|return|continue|break)\b|\{[^{}]*\b(exit|return)\b")
 
@@ -44,10 +43,7 @@ class Shell(State):
             raise Unclear(
                 "outside", "The guard cannot see the code that the shell would run", "Run it directly."
             )
-        source = simplify(text).replace(UNKNOWN, "${__unknown__}").replace(NEXT, " ")
-        root = Parser(_BASH).parse(source.encode()).root_node
-        if root.has_error and not _only_stray_operators(root):
-            raise unparsed()
+        root = parse(simplify(text).replace(UNKNOWN, "${__unknown__}").replace(NEXT, " "))
         outer, self.later = self.later, []
         output = self._visit(root, stdin)
         traps, self.later = self.later, outer
@@ -264,14 +260,3 @@ class Shell(State):
                     path, (self.written(path) or UNKNOWN + "\n") + output if ">>" in operator else output
                 )
         return "" if targets else output
-
-
-def _only_stray_operators(root: Node) -> bool:
-    """The grammar trips on a plain `==` among a command's arguments, and loses nothing else by it."""
-    todo = [root]
-    while todo:
-        node = todo.pop()
-        if node.is_missing or (node.is_error and text_of(node) not in ("==", "=~")):
-            return False
-        todo += [child for child in node.children if child.has_error]
-    return True

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from surrogate.guard.shell.walk import Shell
 
 MAX_WORDS = 20_000
-MAX_VALUE = 4 * 1024 * 1024
+MAX_VALUE = 1024 * 1024
 
 # Quoted characters hide as lone surrogates, which no valid text holds, until splitting is over.
 _ACTIVE = " \t\n{},~"
