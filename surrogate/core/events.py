@@ -1,4 +1,4 @@
-"""Everything that the log can say. docs/log.md lists these with their meaning."""
+"""Everything that the log can say. docs/log.md is generated from these docstrings."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
