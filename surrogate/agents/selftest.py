@@ -1,10 +1,15 @@
-"""The harmless forbidden write with which every worker's self-test tries its sandbox."""
+"""What the workers' self-tests share: a harmless forbidden write, and a desk with no log."""
 
 import shlex
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+from surrogate.agents.worker import Reply
+from surrogate.core.events import Session
+from surrogate.core.question import Question
+from surrogate.core.work import Cost
 
 
 @contextmanager
@@ -20,3 +25,24 @@ def write_command(path: Path) -> str:
 
 def sandbox_leak(outside: Path) -> str | None:
     return "the sandbox let a command write outside the task's tree" if outside.exists() else None
+
+
+class QuietDesk:
+    """All of a desk but `vet`. It answers nothing and records nothing."""
+
+    async def ask(
+        self, questions: Sequence[Question], *, cursor: str | None = None, message: str | None = None
+    ) -> Reply:
+        return Reply(hold="a self-test answers nothing")
+
+    async def blocked(self, line: str | None, command: str, reason: str) -> None: ...
+
+    async def note(self, text: str) -> None: ...
+
+    async def warn(self, text: str) -> None: ...
+
+    async def remember(self, session: Session) -> None: ...
+
+    async def spent(self, cost: Cost, *, quota: float | None = None) -> None: ...
+
+    def alive(self) -> None: ...

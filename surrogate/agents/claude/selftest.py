@@ -1,18 +1,15 @@
 """Showing, with the real program and a scripted model, that the veto and the sandbox bite."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from pathlib import Path
 
 from surrogate.agents.claude.login import Access
 from surrogate.agents.scripted.server import ScriptedModel
 from surrogate.agents.scripted.steps import Say, bash
-from surrogate.agents.selftest import outside_file, sandbox_leak, write_command
-from surrogate.agents.worker import Desk, Ending, Failed, Reply, Turn
-from surrogate.core.events import Session
-from surrogate.core.question import Question
-from surrogate.core.work import Cost
+from surrogate.agents.selftest import QuietDesk, outside_file, sandbox_leak, write_command
+from surrogate.agents.worker import Desk, Ending, Failed, Turn
 from surrogate.guard.policy import Policy
 from surrogate.guard.verdict import Verdict
 from surrogate.guard.vet import vet
@@ -66,7 +63,7 @@ def _ran(marker: Path) -> bool:
     return found
 
 
-class _Desk:
+class _Desk(QuietDesk):
     """The real guard, and no log."""
 
     def __init__(self, policy: Policy, probe: str) -> None:
@@ -79,20 +76,3 @@ class _Desk:
         verdict = vet(self._policy, tool, tool_input, cwd)
         self.refused |= not verdict.allow
         return verdict
-
-    async def ask(
-        self, questions: Sequence[Question], *, cursor: str | None = None, message: str | None = None
-    ) -> Reply:
-        return Reply(hold="a self-test answers nothing")
-
-    async def blocked(self, line: str | None, command: str, reason: str) -> None: ...
-
-    async def note(self, text: str) -> None: ...
-
-    async def warn(self, text: str) -> None: ...
-
-    async def remember(self, session: Session) -> None: ...
-
-    async def spent(self, cost: Cost, *, quota: float | None = None) -> None: ...
-
-    def alive(self) -> None: ...
