@@ -28,6 +28,8 @@ from surrogate.store.values import (
     word,
 )
 
+LONGEST_PATH = 1000
+
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
@@ -95,7 +97,8 @@ def _env(node: Node) -> dict[str, str]:
 
 def _pattern(node: Node) -> str:
     """A path inside the project. One that could never match would guard nothing, and say nothing."""
-    given = text(node)
+    if len(given := text(node)) > LONGEST_PATH:
+        raise node.wrong(f"{shown(node)} is longer than {LONGEST_PATH} characters", "shorten it")
     if not node.quoted and re.search(r"[,，、;；]|^[“‘]|[*/] ", given):
         fix = "separate several as in [a, b], with plain commas and quotes; put a single odd name in quotes"
         raise node.wrong(f"{shown(node)} in `{node.name}` is not one plain path", fix)
@@ -105,7 +108,7 @@ def _pattern(node: Node) -> str:
         or (node.name.lower() == "copy" and given.startswith("/"))
     ):
         raise node.wrong(f"{shown(node)} lies outside the project", "write it from the project's root")
-    if re.search(r"\\[\w*]|\\$|\{.*,.*\}", given):
+    if re.search(r"\\[\w*]|\\$|\{[^{},]*,[^{}]*\}", given):
         raise node.wrong(
             f"{shown(node)} would not match", "use / between folders, and one pattern for each {a,b}"
         )

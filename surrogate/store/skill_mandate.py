@@ -123,7 +123,7 @@ def _gate(line: Line | None, problems: Problems) -> list[str]:
 def _check_title(found: list[Section], fields: dict[str, Line], problems: Problems) -> None:
     """Last night's file with only one of the two names changed could grant the wrong change."""
     for section in found:
-        named = re.search(r"(?i)授权书.*change\s*[:：]\s*(\S+)", section.title)
+        named = re.search(r"(?i)授权书.{0,60}change\s*[:：]\s*(\S+)", section.title)
         if named and "change" in fields and bare(named[1]) != fields["change"].text:
             what = (
                 f"the title names the change {named[1]!r}, but line {fields['change'].number} names another"

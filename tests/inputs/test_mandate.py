@@ -178,6 +178,7 @@ UNREADABLE = {
     "larger than": "#" * 1_000_001,
     "nested more than": "tasks: " + "[" * 100_000,
     "counting aliases": BOMB,
+    "longer than 1000": TASK + "protect: '" + "{," * 5000 + "'",
     "comes before": "tasks: &a [*a]",
     "more than 1000 tasks": "tasks: [" + "x, " * 1001 + "]",
 }
