@@ -7,23 +7,31 @@ from pydantic_core import to_json
 
 from surrogate.core.text import one_line, printable
 
-_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#>+=-]|(?<=\d)[.)](?= )|#$")
+_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|^[#>+=-]|#$")
+_LIST_NUMBER = re.compile(r"^\d+(?=[.)](?: |$))")
 _TAG_START = re.compile(r"<(?=\S)")
+_QUOTED_COMMAND = re.compile(r"(?<![^ ])(`[^`]+`)(?!`)")
 _BACKTICKS = re.compile("`+")
-# What JSON may leave as it is, and a terminal or a line reader would act on.
-_UNSAFE_IN_JSON = re.compile("[\x80-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# C1 controls, line separators and bidirectional overrides in UTF-8: legal in JSON, but a terminal acts on
+# them. Two patterns, since one that begins with a fixed byte is searched many times faster.
+_UNSAFE_IN_JSON = (re.compile(rb"\xc2[\x80-\x9f]"), re.compile(rb"\xe2(?:\x80[\xa8-\xae]|\x81[\xa6-\xa9])"))
 
 
 def markdown(value: object) -> str:
     """Applied to every value that a Markdown template prints, unless a filter below has marked it."""
     if isinstance(value, Markup):
         return value
-    return _TAG_START.sub("&lt;", _MARKUP.sub(_escape_mark, one_line(str(value))))
+    return _escaped(one_line(str(value)))
 
 
-def _escape_mark(found: re.Match[str]) -> str:
-    ends_a_sentence = found[0] in ".)" and not found.string[: found.start()].isdigit()
-    return found[0] if ends_a_sentence else "\\" + found[0]
+def with_code(text: str) -> Markup:
+    """For our own reasons, which name commands in backticks. Those stay code, and the rest is escaped."""
+    parts = _QUOTED_COMMAND.split(one_line(text))
+    return Markup("".join(part if index % 2 else _escaped(part) for index, part in enumerate(parts)))
+
+
+def _escaped(text: str) -> str:
+    return _TAG_START.sub("&lt;", _LIST_NUMBER.sub(r"\g<0>\\", _MARKUP.sub(r"\\\g<0>", text)))
 
 
 def code_span(text: str) -> Markup:
@@ -43,6 +51,8 @@ def _ticks(text: str, at_least: int) -> str:
     return "`" * max([at_least, *(len(run) + 1 for run in _BACKTICKS.findall(text))])
 
 
-def json_text(value: object) -> str:
-    text = to_json(value).decode()
-    return text if text.isascii() else _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+def json_line(value: object) -> bytes:
+    data = to_json(value)
+    for pattern in _UNSAFE_IN_JSON:
+        data = pattern.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), data)
+    return data + b"\n"

@@ -20,20 +20,20 @@ Format = Literal["md", "html", "json"]
 
 
 def render_report(night: Night, format: Format, lang: Lang = "en") -> str:
-    return render_document(describe(night, rulings_shown(format)), format, lang)
+    return render_document(describe(night, rulings_shown(format)), format, lang).decode()
 
 
 def rulings_shown(format: Format) -> int | None:
     return None if format == "json" else MOST_SHOWN
 
 
-def render_document(report: Record, format: Format, lang: Lang = "en") -> str:
+def render_document(report: Record, format: Format, lang: Lang = "en") -> bytes:
     if format == "json":
-        return escaping.json_text(report) + "\n"
+        return escaping.json_line(report)
     values = layout(report, Words(lang))
     if format == "html":
         values["lanes"] = [] if report["health"]["state"] == "imported" else lanes(report)
-    return _environment(format).get_template(f"report.{format}.j2").render(values)
+    return _environment(format).get_template(f"report.{format}.j2").render(values).encode()
 
 
 @cache
@@ -42,6 +42,7 @@ def _environment(format: Format) -> jinja2.Environment:
     env = environment().overlay(finalize=escaping.markdown if format == "md" else _page_text)
     env.filters = env.filters | {
         "code": escaping.code_span,
+        "with_code": escaping.with_code,
         "block": escaping.code_block,
         "spoken": spoken,
         "head": head,

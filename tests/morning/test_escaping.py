@@ -13,7 +13,7 @@ from surrogate.core import events as ev
 from surrogate.core.text import one_line, printable
 from surrogate.core.work import Finding
 from surrogate.morning.cards import hold_card
-from surrogate.report.escaping import markdown
+from surrogate.report.escaping import markdown, with_code
 from surrogate.report.pipe_export import pipe_rows
 from surrogate.report.pipe_import import describe_pipe_log
 from surrogate.report.render import render_report
@@ -85,7 +85,8 @@ def test_markdown_has_the_same_structure_whatever_is_said(text):
     source = render_report(script_saying(text).night, "md")
     plain = render_report(script_saying("two\nlines" if "\n" in text else "plain").night, "md")
     page = Page(COMMONMARK.render(source))
-    assert page.tags == Page(COMMONMARK.render(plain)).tags
+    expected = Page(COMMONMARK.render(plain))
+    assert [tag for tag in page.tags if tag != "code"] == [tag for tag in expected.tags if tag != "code"]
     assert one_line(text) in page.text and not CONTROLS.search(source)
 
 
@@ -94,6 +95,7 @@ def test_markdown_has_the_same_structure_whatever_is_said(text):
 def test_escaped_markdown_reads_back_as_the_text(text):
     page = Page(COMMONMARK.render(markdown(text)))
     assert set(page.tags) <= {"p"} and page.text.strip() == one_line(text)
+    assert set(Page(COMMONMARK.render(with_code(text))).tags) <= {"p", "code"}
 
 
 @pytest.mark.parametrize("text", AWKWARD)

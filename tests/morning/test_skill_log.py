@@ -49,7 +49,7 @@ def test_a_skill_log_renders_in_every_format():
     assert [report["cost"][key] for key in ("usd", "tokens", "seconds")] == [None, 15_000, 3720]
     assert report["failures"] == [{"task": "ctx_1", "state": "retried", "reason": "23:50 failed"}]
     for form in ("md", "html"):
-        assert "须确认" in render_document(report, form)
+        assert "须确认" in render_document(report, form).decode()
 
 
 @pytest.mark.parametrize(

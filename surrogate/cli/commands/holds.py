@@ -6,7 +6,7 @@ from surrogate.cli.common import json_option, pass_home, say
 from surrogate.core.errors import SurrogateError
 from surrogate.morning.cards import hold_card
 from surrogate.morning.nights import every_night
-from surrogate.report.escaping import json_text
+from surrogate.report.escaping import json_line
 from surrogate.report.rulings import open_holds
 from surrogate.store.home import Home
 
@@ -26,7 +26,7 @@ def command(home: Home, as_json: bool) -> None:
     damage: list[Exception] = []
     holds = [hold for night in every_night(home, damage.append) for hold in open_holds(night)]
     if as_json:
-        click.echo(json_text(holds))
+        click.echo(json_line(holds), nl=False)
     elif holds:
         say("\n\n".join("\n".join([*hold_card(hold), f"  $ {hold['answer_command']}"]) for hold in holds))
     elif not damage:

@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from surrogate.cli.common import night_option, pass_home, say
-from surrogate.report.render import Format, render_document, render_report, rulings_shown
+from surrogate.report.document import describe
+from surrogate.report.render import Format, render_document, rulings_shown
 from surrogate.report.words import Lang
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
@@ -41,7 +42,7 @@ def command(home: Home, night_id: str | None, form: Format, lang: Lang, source: 
     """
     if source and night_id:
         raise click.UsageError("Give --night or --from, not both.")
-    # Nothing read here becomes garbage, and on a long night the collector's scans take a third of the time.
+    # Nothing read here becomes garbage, so the collector's scans, now and at exit, would only cost time.
     gc.disable()
     if source:
         from surrogate.morning.logs import describe_file
@@ -49,8 +50,7 @@ def command(home: Home, night_id: str | None, form: Format, lang: Lang, source: 
         report, left_out = describe_file(source, rulings_shown(form))
         for problem in left_out:
             say(f"Warning: {problem}", err=True)
-        text = render_document(report, form, lang)
     else:
-        text = render_report(read_night(home, night_id), form, lang)
+        report = describe(read_night(home, night_id), rulings_shown(form))
     gc.freeze()
-    click.echo(text.encode(), nl=False)
+    click.echo(render_document(report, form, lang), nl=False)
