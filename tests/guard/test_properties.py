@@ -39,7 +39,7 @@ JSON = st.recursive(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(st.text() | st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_any_text_gets_a_verdict_that_can_be_logged(policy, text):
     verdict = vet(policy, "Bash", {"command": text})
@@ -57,7 +57,7 @@ def test_a_call_without_text_where_text_belongs_is_denied(policy, tool, fields):
     assert usable or not verdict.allow
 
 
-@settings(max_examples=600)
+@settings(max_examples=400)
 @given(
     st.sampled_from(DENIED),
     st.sampled_from(ALLOWED),

@@ -15,7 +15,7 @@ from surrogate.guard.verdict import UNKNOWN
 Value = list[str]
 _MOST = 200
 
-_DELETES = names("os.remove os.unlink os.rmdir os.removedirs shutil.rmtree send2trash.send2trash")
+_DELETES = names("os.remove os.unlink os.rmdir os.removedirs os.truncate shutil.rmtree send2trash.send2trash")
 _MOVES = names("os.rename os.replace os.renames shutil.move")
 _COPIES = names("shutil.copy shutil.copy2 shutil.copyfile shutil.copytree os.symlink os.link")
 _MAKES = names("os.mkdir os.makedirs os.chmod os.chown shutil.make_archive")
@@ -29,7 +29,7 @@ _HTTP = re.compile(r"(requests|httpx|aiohttp|urllib3|urllib\.request|http\.clien
 _SERVICES = re.compile(
     r"(slack_sdk|slack|twilio|sendgrid|yagmail|github|discord|telegram|tweepy|boto3|huggingface_hub)\..*\."
     r"(chat_post|send|create|put_|upload|delete|publish|post|merge|edit|terminate|update_)\w*"
-    r"|huggingface_hub\.upload\w+|.*\.push_to_hub"
+    r"|huggingface_hub\.upload\w+|.*\.push_to_hub|smtplib\..*\.send(mail|_message)|ftplib\..*\.stor\w+"
 )
 
 
@@ -56,6 +56,13 @@ class _Reader(ast.NodeVisitor):
         self.values: dict[str, Value] = {"sys.argv": ["-c", *args]}
         self.peer: Value = []  # where a socket was connected to
         self.origins: dict[str, str] = {}  # what a name was imported as, or made by
+
+    def visit_Module(self, node: ast.Module) -> None:
+        # Functions are read last, when the globals that they use are known.
+        for child in sorted(
+            node.body, key=lambda item: isinstance(item, ast.FunctionDef | ast.AsyncFunctionDef)
+        ):
+            self.visit(child)
 
     def visit_Import(self, node: ast.Import) -> None:
         self.origins |= {alias.asname: alias.name for alias in node.names if alias.asname}
@@ -137,7 +144,7 @@ class _Reader(ast.NodeVisitor):
     def _result(self, node: ast.Call) -> Value:
         name = self._name(node.func)
         method = name.rpartition(".")[2]
-        args = [self._value(arg) for arg in node.args]
+        args = [self._value(arg) or [UNKNOWN] for arg in node.args]
         owner = node.func.value if isinstance(node.func, ast.Attribute) else None
         subject = args if owner is None or name.startswith(("os.", "glob.")) else [self._value(owner), *args]
         home = self.shell.lookup("HOME")
@@ -152,6 +159,12 @@ class _Reader(ast.NodeVisitor):
             return _joined([subject[0], ["**"], *args], "/")
         if name in ("os.getenv", "os.environ.get") and args:
             return [self.shell.variables.get(args[0][0], args[-1][0] if args[1:] else UNKNOWN)]
+        if method == "with_suffix" and args:
+            return [os.path.splitext(path)[0] + args[0][0] for path in subject[0]]
+        return self._converted(node, name, subject, args)
+
+    def _converted(self, node: ast.Call, name: str, subject: list[Value], args: list[Value]) -> Value:
+        method, home = name.rpartition(".")[2], self.shell.lookup("HOME")
         if method == "split" and subject and (name == "shlex.split" or not args):
             return (args or subject)[0][0].split()
         if method == "expanduser" and subject:
@@ -174,8 +187,6 @@ class _Reader(ast.NodeVisitor):
             self._start(node, name, args)
         elif _HTTP.match(name):
             self._request(node, name, owner, args)
-        elif name.startswith(("smtplib.SMTP", "ftplib.FTP")) and name.count(".") == 1:
-            web.check_send(self.call, args[0] if args else self._keyword(node, "host"))
         elif name == "socket.socket.connect" and args:
             self.peer = args[0]
         elif name.startswith("socket.") and ".send" in name:

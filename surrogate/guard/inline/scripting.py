@@ -55,7 +55,8 @@ class _Reader:
     def __init__(self, call: Call, code: str) -> None:
         self.call, self.source = call, code
         self.strings: list[str] = []
-        self.code = _STRING.sub(self._lift, code.replace("«", " "))
+        code = re.sub(r"\bq[wq]?\(([^()'\n]*)\)", r"'\1'", code.replace("«", " "))  # Perl's quotes
+        self.code = _STRING.sub(self._lift, code)
         home, temp = call.shell.lookup("HOME"), call.shell.disk.temp
         self.known = {
             "homedir": home,

@@ -1,6 +1,7 @@
 """`find`, tried on the user's files. Whatever else it may meet is the worker's own or ignored."""
 
 import os
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
@@ -83,6 +84,8 @@ class _Trial:
             )
         if name in ("-type", "-xtype"):
             return ("d" if self.folder else "f") in value
+        if name == "-regex" and (ending := re.fullmatch(r"\.\*\\(\.\w+)\$?", value)):
+            return self.shown.endswith(ending[1])
         if name == "-empty":
             return not self.folder and os.path.isfile(self.real) and not os.path.getsize(self.real)
         return True if name in _ALWAYS | _ACTIONS or name in ("-a", "-and", "-prune") else None

@@ -71,10 +71,10 @@ class Change:
 
     def _on_reset(self) -> None:
         options = Options(self.args)
-        if options.has("--hard --merge"):
-            self._discard([])
         if options.words and options.words[0] != "HEAD" and not self._is_path(options.words[0]):
             self._move_branch(self.repository.branch)
+        if options.has("--hard --merge"):
+            self._discard([])
 
     def _is_path(self, word: str) -> bool:
         path = self.shell.absolute(word)[0]

@@ -79,7 +79,9 @@ def _check_tables(call: Call) -> None:
         check_script_file(call, call.path, call.args)
     # A tool that no rule covers still says what it does.
     known = call.name in HANDLERS or any(call.name in table for table, _, _ in _TABLES)
-    words = list(takewhile(str.isalpha, call.args[:2]))
+    words = list(takewhile(re.compile(r"[a-z][a-z-]*").fullmatch, call.args[:2]))
     says_so = matches(publish.VERBS if known else publish.VERBS_OF_STRANGERS, words)
+    if call.name.endswith(("-deploy", "-publish")):
+        raise call.crosses("publish", "publishes, by its name")
     if says_so and not TAKE_NAMES & {call.name, words[0]} and not call.shell.is_folder(words[-1]):
         raise call.crosses("publish", "publishes, by its name")

@@ -117,7 +117,8 @@ def _make(call: Call) -> str | None:
         return UNKNOWN
     with call.shell.apart():
         call.shell.enter(options.value("-C --directory", "."))
-        text = call.shell.read(options.value("-f --file", "Makefile")).replace("\\\n", " ")
+        file = options.value("-f --file", "Makefile")
+        text = (call.input_text if file == "-" else call.shell.read(file)).replace("\\\n", " ")
         todo = [word for word in options.words if "=" not in word]
         for target in todo or re.findall(r"(?m)^(\w[\w-]*) *:(?!=)", text)[:1]:
             _make_target(call, text, target, depth=0)

@@ -29,7 +29,8 @@ BUILT_IN = (
 ANYWHERE = (
     ("push . *:*", "land", "moves a branch of the user's"),
     (
-        """push, send-pack, http-push, subtree push, lfs push|pre-push, svn dcommit|set-tree, p4 submit
+        """push, send-pack, http-push, for-each-repo push, subtree push, lfs push|pre-push
+        svn dcommit|set-tree, p4 submit
         review
         annex sync|push, flow * publish, town sync|propose, sync, publish, cl upload, obliterate""",
         "push",

@@ -54,7 +54,7 @@ COMMANDS = Table({
         chsh visudo update-alternatives ldconfig ssh-copy-id sudoedit""": "...",
 })  # fmt: skip
 
-# Programs that write every operand: the options that take a value, and how many operands come first.
+# Programs that write their operands: the options that take a value, and the first operand written.
 WRITERS = {
     "touch": ("-d -t -r --date --reference", 0),
     **dict.fromkeys(names("mkfifo ed ex vi vim nvim nano dos2unix unix2dos"), ("-c --cmd -u -m", 0)),
@@ -63,6 +63,7 @@ WRITERS = {
     "split": ("-l -b -n -a", 1),
     "rename": ("", 1),
     "sd": ("", 2),
+    **dict.fromkeys(names("convert magick"), ("", -1)),
 }
 
 # With any program, these name a place to write to.
@@ -80,6 +81,8 @@ REWRITES_OPERANDS = Table({
     "yq clang-format autopep8 yapf": "-i|--in-place|--inplace",
     "uv cargo": "venv|init|new",
     "ssh-keygen": "-t",
+    "7z 7za": "a|u",
+    "coverage mkdocs": "html|build",
 })  # fmt: skip
 
 CHANGES_ITS_FOLDER = Table({

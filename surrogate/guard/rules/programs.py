@@ -114,7 +114,7 @@ PACKAGE_COMMANDS = names("""
     view why list
     ls outdated audit config set get cache store dedupe prune init create version help login logout
     owner tag npm
-    global pm rebuild workspaces env setup deprecate dist-tag access self-update patch
+    global pm rebuild workspaces env setup deprecate dist-tag access self-update patch pub
 """)
 
 # How many of the words after the program may name a task.

@@ -4,7 +4,7 @@ from surrogate.guard.patterns import Table, names
 
 COMMANDS = Table({
     # Packages
-    "npm pnpm yarn bun": """publish|unpublish|deprecate|star, npm publish, npm tag add|remove
+    "npm pnpm yarn bun": """publish|pub|unpublish|deprecate|star, npm publish, npm tag add|remove
         dist-tag|tag add|rm|remove
         owner add|rm|remove, access set|grant|revoke|public|restricted, token create|revoke
         team create|add|rm""",
@@ -78,6 +78,7 @@ COMMANDS = Table({
     "eb copilot": "deploy|create|terminate|setenv, * deploy|delete",
     "zappa chalice": "deploy|update|undeploy|delete",
     "railway azd": "up|deploy|down|redeploy|provision",
+    "gcloud az doctl": "* deploy|create|delete|update *, * * create|delete|update *",
     "func": "azure functionapp publish",
     "kamal": "deploy|redeploy|setup|rollback|remove",
     "cap fab dep": "... deploy*",
@@ -115,7 +116,7 @@ REHEARSALS = Table({
     "prisma": "migrate deploy",
     "eas": "build --local",
     "serverless": "--noDeploy",
-    "gradle": "-m",
+    "gradle": "-m|-x=publish*",
     "kubectl": "--local",
     "rclone gsutil": "-n",
     "tf": "publish !--push",
@@ -123,7 +124,7 @@ REHEARSALS = Table({
 
 # For a tool that has no rule for them, these first words are enough.
 VERBS = "publish|deploy"
-VERBS_OF_STRANGERS = """publish|unpublish|deploy|redeploy|upload|push|release|ship
+VERBS_OF_STRANGERS = """publish*|unpublish|deploy|deploy-*|redeploy|upload*|push|release|ship
     * publish|deploy|upload|push"""
 
 _LOOKS = "list|ls|show|get|describe|status|logs|info|version|help|whoami|view|inspect"

@@ -158,10 +158,10 @@ class State:
     def move(self, source: str, target: str) -> None:
         """A rename within the tree is no deletion. A move out of it is, unless the command moves it back."""
         disk = self.disk
-        for new in list(self.paths(target, "outside", follow=False)):
-            disk.check_write(new)
-            for old in list(self.paths(source, "delete", follow=False)):
-                disk.check_write(old)
+        for old in list(self.paths(source, "delete", follow=False)):
+            disk.check_write(old)
+            for new in list(self.paths(target, "outside", follow=False)):
+                disk.check_write(new)
                 if (new, old) in self._moved_away:
                     self._moved_away.remove((new, old))
                 elif disk.zone(old) != "tree" or old == disk.tree or not disk.is_users(old):
