@@ -1,0 +1,40 @@
+"""`surrogate doctor`."""
+
+import asyncio
+import sys
+from dataclasses import asdict
+
+import click
+from rich.console import Console
+
+from surrogate.bedtime.doctor import diagnose
+from surrogate.cli.common import json_option, pass_home, say, say_json
+from surrogate.core.text import one_line
+from surrogate.store.home import Home
+
+COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
+
+
+@click.command("doctor")
+@json_option
+@pass_home
+def command(home: Home, as_json: bool) -> None:
+    """Probe this machine, and give the fix for each miss. Changes nothing. Exit 0 if a night could run.
+
+    \b
+    Example:
+      surrogate doctor
+    """
+    with Console(stderr=True, quiet=not sys.stderr.isatty()).status("Probing"):
+        findings = asyncio.run(diagnose(home))
+    failed = [name for name, found in findings.items() if found.state == "fail"]
+    if as_json:
+        say_json({"ready": not failed, "probes": [{"name": n, **asdict(f)} for n, f in findings.items()]})
+    else:
+        for name, found in findings.items():
+            state = click.style(f"{found.state:<4}", fg=COLOURS[found.state])
+            click.echo(f"{state}  {name:<8} {one_line(found.detail)}")
+            if found.fix:
+                say(f"{'':<15}Fix: {one_line(found.fix)}")
+        say("\nA night cannot run yet." if failed else "\nA night can run.")
+    sys.exit(1 if failed else 0)
