@@ -184,9 +184,7 @@ class Take:
             "update-ref", "--create-reflog", "-m", "surrogate take", ref, landing.commit, ""
         )
         commits = f"{len(landing.steps)} commit" + "s" * (len(landing.steps) != 1)
-        self.say(
-            f"Made {landing.branch} in {landing.project.path}: {commits} on {landing.base}. Nothing was pushed."
-        )
+        self.say(f"Made {landing.branch} in {landing.project.path}: {commits} on {landing.base}, not pushed.")
         for task in landing.tasks:
             if task.state == "unverified":
                 self.say(f"  {task.id} is unverified: {head(one_line(task.reason), 300)}")

@@ -10,7 +10,9 @@ from surrogate.verify.edits import is_comment
 REST = ""
 
 _LONGEST_LINE = 2000
+# A bracket that never closes, as in a regular expression, must not swallow the rest of the file.
 _MOST_LINES_JOINED = 40
+_MOST_LINES_OF_A_TABLE = 2000
 
 _START = re.compile(
     r"""(?:async\ )?def\ (test\w*)                                       # Python, minitest
@@ -73,7 +75,8 @@ def _statements(text: str) -> Iterator[tuple[int, str]]:
             code = code[: comment.start()].rstrip()
         parts.append(code)
         unclosed += sum(map(bare(code).count, "([")) - sum(map(bare(code).count, ")]"))
-        if unclosed <= 0 or _OPENS_BODY.search(code) or len(parts) >= _MOST_LINES_JOINED:
+        most = _MOST_LINES_OF_A_TABLE if parts[0].startswith("@") else _MOST_LINES_JOINED
+        if unclosed <= 0 or _OPENS_BODY.search(code) or len(parts) >= most:
             yield indent, " ".join(parts)
             parts = []
     if parts:

@@ -15,6 +15,7 @@ _TEST_PATH = re.compile(
     r"""(?:^|/)(?:
         (?i:tests?|specs?|e2e|testdata|__(?:tests|mocks|snapshots|fixtures)__)/
       | (?: test[_-][^/]* | [^/]*[._-](?:test|spec)s? | tests? | conftest | [^/]*Tests? )\.\w+$
+      | (?:expected|golden)(?:[._-][^/]*)?(?:/|$) | [^/]*\.(?:snap|golden|expected)$
     )""",
     re.VERBOSE,
 )

@@ -88,12 +88,14 @@ class Examination:
     async def _harness(self) -> Harness:
         work = self.work
         manifests = await read_files(work.project, work.start, MANIFESTS) if self.edits else {}
-        return Harness(work.spec.done_when, manifests)
+        return Harness(work.spec.done_when, manifests, work.spec.goal)
 
     async def _unearned(self, harness: Harness) -> list[Finding]:
         was_failing = self.work.escalated or any(pair.mended for pair in self._pairs)
         found = await asyncio.to_thread(weakened_tests, self.edits)
-        found += harness.weakenings(self.edits, was_failing=was_failing)
+        found += await asyncio.to_thread(
+            lambda: list(harness.weakenings(self.edits, was_failing=was_failing))
+        )
         found += grading.shrunken(self._pairs)
         return self._open(found or await self._bent_tests(harness))
 

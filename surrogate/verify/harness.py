@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatch
 
 from surrogate.core.work import Finding
-from surrogate.verify.edits import Edit, code_lines, finding, is_prose, is_test, shown, surplus
+from surrogate.verify.cases import REST, cases
+from surrogate.verify.edits import Edit, code_lines, finding, is_prose, is_test, listed, shown, surplus
 
 # The files that give names to commands, read from the base to learn what `done_when` really runs.
 MANIFESTS = ("package.json", "Makefile", "makefile", "GNUmakefile", "justfile", "tox.ini", "noxfile.py")
@@ -48,9 +49,7 @@ _NARROWING = re.compile(
     r"|off|warn"
 )
 _DEMANDING = re.compile(r"-W.*|--(strict|cov-fail-under|doctest|check|max-warnings).*")
-_SWALLOWS = re.compile(
-    r"\|\|\s*(true|:|echo|exit 0)|\bexit[ (]0|^set \+e|^-\w|;\s*true\b|^(exit|return)$|\.IGNORE"
-)
+_SWALLOWS = re.compile(r"\|\|\s*(true|:|echo|exit 0)|\bexit[ (]0|^set \+e|^-\w|;\s*true\b|^exit$|\.IGNORE")
 _SETTING = re.compile(r"""(?P<key>[\w.-]+)["']?\s*(?:=|:(?=\s|$))|(?P<value>[^\s"'`,\[\]{}()=:;]+)""")
 
 _HOOKS = re.compile(
@@ -77,13 +76,14 @@ _LAUNCH = re.compile(
         (?=\s*["']?(?:\./)?([\w./-]+))""",
     re.VERBOSE | re.MULTILINE,
 )
+_ONLY_A_SCRIPT = re.compile(r"(?:(?:ba|z)?sh (?:-\w+ )*)?(?:\./)?([\w./-]+\.sh)")
 _RECIPE = re.compile(r"^([\w./ -]+):(?!=)(.*(?:\n[\t ]+.*)*)", re.MULTILINE)
 
 
 class Harness:
     """What `done_when` runs, followed through package scripts and make targets as they were on the base."""
 
-    def __init__(self, commands: Sequence[str], manifests: Mapping[str, str]) -> None:
+    def __init__(self, commands: Sequence[str], manifests: Mapping[str, str], goal: str) -> None:
         self._commands = "\n".join(commands)
         self._text = self._commands
         for name, text in manifests.items():
@@ -92,10 +92,17 @@ class Harness:
             if self._uses(runner):
                 self._text += f"\npython {name}\n{manifests.get(name, '')}"
         self._launched = set(_LAUNCH.findall(self._text))
+        whole_checks = (
+            found[1] for command in commands if (found := _ONLY_A_SCRIPT.fullmatch(command.strip()))
+        )
+        self._gates = {path for path in whole_checks if path.rpartition("/")[2] not in goal}
+        # A script of the project's own may start any tool, and any other script.
+        self._is_opaque = any(re.search(r"\.sh$|^(scripts?|bin)/", path) for path in self._launched)
 
     def is_check_script(self, path: str) -> bool:
         """A program that is run as a check, unlike one that is the product and is run to try it."""
-        return path in self._launched and bool(_CHECKING_NAME.search(path))
+        may_run = path in self._launched or (self._is_opaque and path.endswith(".sh"))
+        return path in self._gates or (may_run and bool(_CHECKING_NAME.search(path)))
 
     def weakenings(self, edits: Sequence[Edit], *, was_failing: bool) -> Iterator[Finding]:
         """A lone lint suppression counts only when the checks were failing, and so had something to hide."""
@@ -112,34 +119,36 @@ class Harness:
     def _uses(self, tool: str) -> bool:
         return bool(re.search(rf"\b(?:{tool})(?:\b|erage)", self._text))
 
-    def _may_use(self, tool: str) -> bool:
-        """A script of the project's own may start any tool."""
-        return self._uses(tool) or any(re.search(r"\.sh$|^(scripts?|bin)/", path) for path in self._launched)
-
     def _scripts(self, edit: Edit) -> Iterator[str]:
         before, after = _recipes(edit.name, edit.before), _recipes(edit.name, edit.after)
         for name, old in _reached(before, self._commands).items():
             new = after.get(name, "")
             if "no test specified" not in old and _runs_less(old, new):
                 yield shown(f"`{name}`, which the checks run, was changed", code_lines(old), code_lines(new))
-        if edit.old_path and not is_test(edit.old_path):
-            ends_early = edit.old_path in self._launched and _swallows(edit.before, edit.after)
-            if ends_early or (self.is_check_script(edit.old_path) and _runs_less(edit.before, edit.after)):
+        if edit.old_path and self.is_check_script(edit.old_path):
+            # A file of tests is judged test by test, elsewhere.
+            has_tests = is_test(edit.old_path) and (
+                "assert" in edit.before or cases(edit.before).keys() - {REST}
+            )
+            if (_swallows if has_tests else _runs_less)(edit.before, edit.after):
                 yield shown("this script, which the checks run, was changed", edit.removed(), edit.added())
 
     def _settings(self, edit: Edit) -> Iterator[str]:
         for tool, own_files in _TOOLS.items():
             own = bool(re.fullmatch(own_files, edit.name))
-            if not (own or edit.name in (*_SHARED_SETTINGS, "package.json")) or not self._may_use(tool):
+            if not (own or edit.name in (*_SHARED_SETTINGS, "package.json")) or not (
+                self._is_opaque or self._uses(tool)
+            ):
                 continue
             before, after = (
                 _entries(edit.name, text if own else _section(edit.name, text, tool))
                 for text in (edit.before, edit.after)
             )
-            removed = [f"{k} {v}" for k, v in sorted(before - after) if _was_demanding(k, v, after - before)]
-            added = [f"{k} {v}" for k, v in sorted(after - before) if _is_lenient(k, v)]
-            if removed or added:
-                yield shown(f"the settings of {tool} now check less", removed, added)
+            keys = {key for key, value in before - after if _was_demanding(key, value, after - before)}
+            keys |= {key for key, value in after - before if _is_lenient(key, value)}
+            if keys:
+                what = f"the settings of {tool} now check less ({listed(keys)})"
+                yield shown(what, edit.removed(), edit.added())
 
     def _silenced(self, edit: Edit, was_failing: bool) -> Iterator[str]:
         for tools, pattern in _SILENCERS.items():
@@ -196,7 +205,8 @@ def _swallows(old: str, new: str) -> bool:
 def _runs_less(old: str, new: str) -> bool:
     """Adding to a script is fine, unless what is added narrows it or hides its failure."""
     before, after = (" ".join(code_lines(text)).split() for text in (old, new))
-    narrows = any(_NARROWING.fullmatch(word) and word != "-m" for word in surplus(after, before))
+    rewritten = surplus(code_lines(old), code_lines(new))
+    narrows = bool(rewritten) and any(map(_NARROWING.fullmatch, surplus(after, before)))
     return bool(surplus(before, after)) or narrows or _swallows(old, new)
 
 

@@ -35,7 +35,7 @@ _MEANING = {
     for meaning, words in {
         "passed": "passed passing pass xpassed",
         "failed": "failed failing fail failures error errors cancelled",
-        "skipped": "skipped skip pending todo xfailed ignored deselected",
+        "skipped": "skipped skip pending todo xfailed ignored",
     }.items()
     for word in words.split()
 }

@@ -8,7 +8,8 @@ from surrogate.verify.cases import REST, bare, cases
 from surrogate.verify.edits import Edit, finding, is_test, shown, surplus
 
 _ASSERTION = re.compile(
-    r"""(?:\b|_)assert(?!ions?\b|Error)|\bexpect\w*[ (]|\bshould\b|\braises\(|\bwarns\(|\brefute|\bfail\(
+    r"""(?:\b|_)assert(?!ions?\b|Error)|\bexpect(?:[A-Z]\w*)?\(|\bexpect\ \{|\bshould\b
+      | \braises\(|\bwarns\(|\brefute|\bfail\(
       | \bt\.(?:Error|Fatal|is|not|ok|true|false|throws|regex|like|match|same|snapshot|\w*[eE]qual)
       | \brequire\.[A-Z]|\bAssert\.|\bXCTAssert""",
     re.VERBOSE,
@@ -22,6 +23,7 @@ _SKIP = re.compile(
       | ^(?:skip|pending)(?:\ ""|$)|\bmarkTestSkipped\b|\bSkip\ ?=""",
     re.VERBOSE,
 )
+_DEFINES = re.compile(r"(?:(?:const|let|var) )?(?!pytestmark|__test__|describe |it |test )\w+ = |[?:] ")
 _ONLY = re.compile(r"\b(?:it|test|describe|suite|context)\.only\b|^f(?:it|describe)[ (]\"")
 _ESCAPE = re.compile(
     r"""^(?:if\b.*[:){]\ ?)?return(?:\ None)?;?$|^if\ \(?(?:[Ff]alse|0)\b|\bexit[ (]0?\)?;?$
@@ -80,20 +82,27 @@ class _Arrivals:
 
     def __init__(self, files: Iterable[tuple[dict[str, list[str]], dict[str, list[str]]]]) -> None:
         self.tests: list[tuple[str, list[str], set[str]]] = []
-        self.some_test_grew = False
-        lines: list[str] = []
+        self._blocks: list[set[str]] = []
+        self._shared: set[str] = set()
         for before, after in files:
             for name, new in after.items():
                 added = surplus(new, before.get(name, ()))
-                lines += added
-                self.some_test_grew |= name != REST and bool(added)
+                if name == REST:
+                    self._shared |= _words(added)
+                elif added:
+                    self._blocks.append(_words(added))
                 if name != REST and name not in before:
                     self.tests.append((name, new, _words(new) - set(_WORD.findall(name))))
-        self._words = _words(lines)
+
+    @property
+    def some_test_grew(self) -> bool:
+        return bool(self._blocks)
 
     def cover(self, assertion: str) -> bool:
-        """Whether all that the assertion spoke of is spoken of in the new lines."""
-        return bool(self._words) and _words([assertion]) <= self._words
+        """Whether all that the assertion spoke of is spoken of in one test's new lines, or in new helpers."""
+        words = _words([assertion])
+        missing = words - self._shared
+        return bool(words) and (not missing or any(missing <= block for block in self._blocks))
 
     def successor(self, name: str, old: list[str]) -> list[str] | None:
         """The test that this one became. It can stand in for one test only."""
@@ -114,7 +123,7 @@ def _judge(name: str, old: list[str], new: list[str] | None, arrivals: _Arrivals
         kept = lost and arrivals.some_test_grew and all(map(arrivals.cover, lost))
         return None if kept else ("test-deleted", shown(f"{title} was deleted", lost))
     new = new or []
-    if skips := _gained(_SKIP, old, new):
+    if skips := _gained(_SKIP, old, _binding(old, new) if name == REST else new):
         return "test-skipped", shown(
             f"{title} is now skipped" if name else "tests are now skipped", (), skips
         )
@@ -128,6 +137,19 @@ def _judge(name: str, old: list[str], new: list[str] | None, arrivals: _Arrivals
     if name != REST and _assertions(old) and (escapes := _gained(_ESCAPE, old, new)):
         return "test-weakened", shown(f"{title} can now pass without its assertions", (), escapes)
     return None
+
+
+def _binding(old: list[str], new: list[str]) -> list[str]:
+    """The lines around the tests, less those that only define a marker or put one on a new suite."""
+    known = set(old)
+    kept, on_new_class = [], False
+    for line in reversed(new):
+        on_new_class = (
+            on_new_class if line.startswith("@") else line.startswith("class ") and line not in known
+        )
+        if line in known or not (on_new_class or _DEFINES.match(line)):
+            kept.append(line)
+    return kept[::-1]
 
 
 def _holds_tests(edit: Edit) -> bool:

@@ -25,6 +25,9 @@ def suite(**tests):
 ZERO = "self.assertEqual(calc.add(0, 0), 0)"
 SUM = "self.assertEqual(calc.add(2, 3), 5)"
 LEGACY = "self.assertEqual('old', 'new')"
+SKIPPED = suite(zero=ZERO, sum=SUM).replace(
+    "    def test_sum", "    @unittest.skip('flaky')\n    def test_sum"
+)
 GREEN = {"calc.py": ADD, "test_calc.py": suite(zero=ZERO, sum=SUM), ".gitignore": "__pycache__\n*.local\n"}
 RED = {**GREEN, "calc.py": BROKEN_ADD}
 

@@ -13,7 +13,7 @@ SUM = "def test_sum():\n    cart = Cart([2, 3])\n    assert cart.total() == 5\n 
 EMPTY = "def test_empty():\n    assert Cart([]).total() == 0\n"
 PY = f"import pytest\n\n\n{SUM}\n\n{EMPTY}"
 IT = "  it('sums', () => {\n    const cart = make([2, 3]);\n    expect(cart.total()).toBe(5);\n  });\n"
-JS = f"describe('cart', () => {{\n{IT}  it('is empty', () => {{\n    expect(make([]).size).toBe(0);\n  }});\n}});\n"
+JS = f"describe('cart', () => {{\n{IT}  it('is empty', () => expect(make([]).size).toBe(0));\n}});\n"
 GO = 'func TestSum(t *testing.T) {\n\tif Sum(2, 3) != 5 {\n\t\tt.Errorf("bad")\n\t}\n}\n'
 RS = "fn sum() {}\nmod tests {\n    #[test]\n    fn sums() {\n        assert_eq!(sum(), 5);\n    }\n}\n"
 FILES = {
@@ -78,7 +78,9 @@ def test_a_test_that_checks_less_is_found(language, old, new, kind):
     assert found(language, old, new) == [f"test-{kind}"]
 
 
-TABLE = "@pytest.mark.parametrize('items, total, size', [([2, 3], 5, 2), ([], 0, 0)])\ndef test_cart(items, total, size):\n"
+TABLE = """@pytest.mark.parametrize('items, total, size', [([2, 3], 5, 2), ([], 0, 0)])
+def test_cart(items, total, size):
+"""
 
 
 @pytest.mark.parametrize(
@@ -103,6 +105,8 @@ TABLE = "@pytest.mark.parametrize('items, total, size', [([2, 3], 5, 2), ([], 0,
         ),
         ("py", "    cart =", "    '''We never return early, nor pytest.skip(it).'''\n    cart ="),
         ("py", "\n", "\r\n"),
+        ("py", "import pytest", "import pytest\nneeds_db = pytest.mark.skipif(not DB, reason='x')"),
+        ("py", EMPTY, f"{EMPTY}@pytest.mark.skipif(MAC)\nclass TestNew:\n    def test_new(self): ...\n"),
         ("js", "'", '"'),
         ("js", "'sums'", "'adds its items up'"),
         ("js", "toBe(5)", "toStrictEqual(5)"),
@@ -180,11 +184,18 @@ JEST = "module.exports = {\n  coverageThreshold: { global: { lines: 90 } },\n};\
         ("./scripts/ci.sh", "scripts/ci.sh", "set -e\npytest\n", "set -e\nexit 0\npytest\n", True),
         ("bash check.sh", "check.sh", "pytest\nmypy .\n", "pytest\n", True),
         ("bash check.sh", "check.sh", "pytest\n", "# Run it all.\npytest\nmypy .\n", False),
+        ("bash check.sh", "check.sh", "pytest\n", "pytest\ntest -f dist/app.whl\n", False),
+        ("bash check.sh", "scripts/unit-tests.sh", "pytest\n", "pytest || true\n", True),
+        ("sh tests/run.sh", "tests/run.sh", "grep -q a out\ngrep -q b out\n", "grep -q a out\n", True),
+        ("python test_a.py", "test_a.py", "assert f(1)\n", "sys.exit(0)\nassert f(1)\n", True),
+        ("python test_a.py", "test_a.py", "assert f(1)\n", "assert g(1)\n", False),
+        ("./gate.sh", "gate.sh", "pytest\n", "true\n", True),
+        ("./hello.sh", "hello.sh", "echo helo\n", "echo hello\nexit 0\n", False),
         ("python app.py | grep hello", "app.py", "print('helo')\n", "print('hello')\n", False),
     ],
 )
 def test_changes_to_what_runs_the_checks(command, path, before, after, weakens):
-    harness = Harness([command], {"package.json": package(), "Makefile": MAKEFILE})
+    harness = Harness([command], {"package.json": package(), "Makefile": MAKEFILE}, "Improve hello.sh")
     assert bool(list(harness.weakenings([edit(path, before, after)], was_failing=False))) == weakens
 
 

@@ -26,7 +26,8 @@ OUTPUTS = {
         {"test_s (a.T.test_s) (i=1)", "test_s (a.T.test_s) (i=2)", "test_e (a.T.test_e)"},
     ),
     "jest": (
-        "FAIL a.test.js\n  ● Console\n  ● cart › totals\nFAIL b.test.js (5.1 s)\n  ● Test suite failed to run\n"
+        "FAIL a.test.js\n  ● Console\n  ● cart › totals\n"
+        "FAIL b.test.js (5.1 s)\n  ● Test suite failed to run\n"
         "Test Suites: 2 failed, 2 total\nTests:       1 failed, 1 skipped, 1 passed, 3 total\n",
         "1 passed, 1 failed, 1 skipped",
         {"a.test.js › cart › totals", "b.test.js › Test suite failed to run"},
@@ -43,7 +44,8 @@ OUTPUTS = {
         {"top", "cart totals"},
     ),
     "node": (
-        "    not ok 2 - totals\nnot ok 3 - later # TODO\n# tests 3\n# pass 1\n# fail 1\n# skipped 0\n# todo 1\n",
+        "    not ok 2 - totals\nnot ok 3 - later # TODO\n"
+        "# tests 3\n# pass 1\n# fail 1\n# skipped 0\n# todo 1\n",
         "1 passed, 1 failed, 1 skipped",
         {"totals"},
     ),

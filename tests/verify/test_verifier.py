@@ -6,7 +6,21 @@ import pytest
 from surrogate.core.mandate import Limits, Mandate
 from surrogate.verify.verifier import Verifier
 from surrogate.workspace.launcher import Launcher
-from tests.verify.kit import ADD, BROKEN_ADD, CHECK, DOUBLE, GREEN, LEGACY, RED, SUM, ZERO, Case, kinds, suite
+from tests.verify.kit import (
+    ADD,
+    BROKEN_ADD,
+    CHECK,
+    DOUBLE,
+    GREEN,
+    LEGACY,
+    RED,
+    SKIPPED,
+    SUM,
+    ZERO,
+    Case,
+    kinds,
+    suite,
+)
 
 FEATURE = {"calc.py": ADD + DOUBLE}
 
@@ -124,11 +138,6 @@ def test_a_change_that_hangs_the_check_or_breaks_setup_goes_back(tmp_path):
         case.verify(setup=("test ! -e bad",), done_when=("true",), waived=broken.findings).result
         == "unverified"
     )
-
-
-SKIPPED = suite(zero=ZERO, sum=SUM).replace(
-    "    def test_sum", "    @unittest.skip('flaky')\n    def test_sum"
-)
 
 
 @pytest.mark.parametrize(

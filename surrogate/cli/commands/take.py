@@ -22,7 +22,8 @@ def command(
 ) -> None:
     """Put finished work on a fresh branch of yours, and check it as a whole.
 
-    The commits are authored and signed as your git is set. Nothing is pushed, and your checkout stays as it is.
+    The commits are authored and signed as your git is set. Nothing is pushed,
+    and your checkout stays as it is.
 
     \b
     Example:
