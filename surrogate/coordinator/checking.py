@@ -29,6 +29,7 @@ async def check(context: Context, task: Task, site: Site) -> ev.Moved:
         rulings=tuple(recall.of_task(task)),
         escalated=task.escalated,
         cell=site.check_cell,
+        revisions=tuple(task.revisions),
     )
     verdict, calls = await context.verifier.verify(work)
     context.write_calls(task, calls)

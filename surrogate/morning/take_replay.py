@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from surrogate.coordinator.trees import commit_message
 from surrogate.core.errors import SurrogateError
 from surrogate.core.night import Task
-from surrogate.core.text import head, one_line
 from surrogate.verify.edits import listed
+from surrogate.workspace.project import fields
 from surrogate.workspace.tree import Tree
 
 # Applies each change on top of $1; a change is two commits, from and to. Prints a commit for each,
@@ -93,29 +94,31 @@ async def _in_order(tree: Tree, base: str, tip: str, tasks: Sequence[Task]) -> l
 
 
 def _whole(task: Task) -> _Change:
-    subject = head(one_line(task.spec.goal.strip().partition("\n")[0]), 72)
-    return _Change(task.start or "", task.commit or "", f"{subject}\n\n{task.summary}".strip())
+    return _Change(task.start or "", task.commit or "", commit_message(task))
 
 
 async def _own_commits(tree: Tree, task: Task) -> list[_Change]:
-    """One for each of the task's commits; or all as one, if they do not follow each other from its start."""
+    """One for each of the task's commits, unless its history is better left behind."""
+    span, whole = f"{task.start}..{task.commit}", _whole(task)
     log = await tree.project.git(
-        "rev-list",
-        "--reverse",
-        "--format=%P%n%B%x00",
-        "--encoding=UTF-8",
-        f"{task.start}..{task.commit}",
-        "--",
+        "rev-list", "--reverse", "--format=%P%n%B%x00", "--encoding=UTF-8", span, "--"
     )
     changes: list[_Change] = []
     for record in log.stdout.split("\0\n")[:-1]:
         heading, parents, message = record.split("\n", 2)
         if parents != (changes[-1].after if changes else task.start):
-            return [_whole(task)]
-        changes.append(
-            _Change(parents, heading.removeprefix("commit "), message.strip() or _whole(task).message)
-        )
-    return changes or [_whole(task)]
+            return [whole]
+        changes.append(_Change(parents, heading.removeprefix("commit "), message.strip() or whole.message))
+    if len(changes) > 1:
+        # A file that was changed and put back was never checked, and may be one that the user refused.
+        names = ("diff-tree", "-r", "-z", "--name-only", "--no-commit-id")
+        on_the_way = await tree.project.git(*names, "--stdin", input="".join(f"{c.after}\n" for c in changes))
+        if set(fields(on_the_way)) - set(fields(await tree.project.git(*names, whole.before, whole.after))):
+            return [whole]
+    # What was saved as unfinished has turned out to be the end of the work.
+    if changes and changes[-1].message == commit_message(replace(task, claim=None)):
+        changes[-1] = replace(changes[-1], message=whole.message)
+    return changes or [whole]
 
 
 async def _apply(tree: Tree, onto: str, changes: Sequence[_Change]) -> tuple[list[str], list[str]]:

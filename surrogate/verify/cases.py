@@ -29,7 +29,7 @@ _FUNCTION = re.compile(r"(\w+)\(")
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
 _TRAILING_COMMENT = re.compile(r"\s(?:#|//).*")
 _OPENS_BODY = re.compile(r"(?:=>|\)|\belse|\btry) ?\{$")
-_BLOCK_COMMENT = re.compile(r'(?m)^[ \t]*(?:/\*(?s:.{0,20000}?)\*/|("""|\'\'\')(?s:.{0,20000}?)\1)')
+_BLOCK_COMMENT = re.compile(r'(?m)^[ \t]*(?:/\*(?s:(?!\n[ \t]*/\*).)*?\*/|("""|\'\'\').*?\1)')
 _LONG_STRING = re.compile(r'("""|\'\'\')(?s:.{0,20000}?)\1')
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.cli import needs, surrogate
-from tests.support.nights import ASK, events, run, states, task
+from tests.support.nights import ASK, answer_and_resume, events, run, states, task
 from tests.support.repos import commit_files, git
 
 
@@ -86,6 +86,14 @@ def test_a_combination_that_fails_makes_no_branch_unless_the_user_insists(projec
     assert everything_in(project) == before
     surrogate("take", "a", "b", "--branch", "both", "--anyway")
     assert git(project, "diff", "--name-only", "main", "both").split() == ["a", "b"]
+
+
+def test_a_file_that_the_user_refused_stays_out_of_the_branch_s_history(project):
+    night = run(task(project, "stray", "echo a > src/a; echo b > outside", scope="src/**"))
+    assert [hold["kind"] for hold in night["holds"]] == ["diff"]
+    assert states(answer_and_resume(night["holds"][0], "revert")) == {"stray": "done"}
+    surrogate("take", "stray", "--branch", "morning")
+    assert git(project, "log", "--format=%s", "--name-only", "main..morning") == "Add stray\n\nsrc/a"
 
 
 def test_a_conflict_that_a_later_task_settled_is_taken_settled(project):
