@@ -11,11 +11,14 @@ import pytest
 from tests.ruling.judges import reply_to
 from tests.support import nights
 from tests.support.cli import ROOT, SURROGATE, surrogate, surrogate_json
+from tests.support.scripted import scripted
 
 LIBRARY = """preferences:
   - {id: plain-sql, situation: Querying, prefer: Write the SQL by hand, confidence: high}
 """
 HOW = {"id": "a", "question": "怎么查询销量？", "options": ["ORM", "Raw SQL"]}
+IN_FULL = {"pick": "Raw SQL", "analysis": "One entry applies.", "against": []}
+IN_FULL |= dict.fromkeys(("pressure", "exception", "declines"), False)
 REPLAY = [sys.executable, str(ROOT / "benchmarks/judge_replay.py")]
 
 
@@ -52,6 +55,14 @@ def test_decide_keeps_the_order_and_uses_the_homes_library():
     assert (first["reason"], first["confidence"], first["leaning"]) == ("The entry covers it.", "high", None)
     assert (second["id"], second["tier"], second["basis"]) == (2, "hold", "red-line:push")
     assert (third["id"], third["tier"], third["answer"]) == (None, "hold", None)
+
+
+def test_claude_code_judges_with_a_key_only_when_it_is_passed():
+    with scripted(judge=lambda request: json.loads(reply_to(request.prompts[-1], **IN_FULL))) as model:
+        (unpassed,) = printed(surrogate("decide", input=lines(HOW)))
+        assert (unpassed["outage"], model.requests) == ("down", [])
+        (row,) = printed(surrogate("decide", "--pass-env", "ANTHROPIC_API_KEY", input=lines(HOW)))
+    assert (row["answer"], len(model.requests)) == ("Raw SQL", 2)
 
 
 def test_decide_answers_each_line_before_the_next_arrives():
