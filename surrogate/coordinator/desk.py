@@ -95,8 +95,9 @@ class TaskDesk:
             return known
         ruling, calls = await context.ruler.rule(question, task.spec, lambda: recall.of_night(context.night))
         context.write_calls(task, calls)
-        if ruling.tier == "hold":
-            ruling = replace(ruling, same_as=recall.same_hold(context.night, task, question, ruling.same_as))
+        if twin := context.night.decisions.get(ruling.same_as or ""):
+            # A group of holds is known by its first.
+            ruling = replace(ruling, same_as=twin.ruling.same_as or twin.id)
         ruled = ev.Ruled(
             id=holds.next_id(context), question=question, ruling=ruling, cursor=cursor, message=message
         )

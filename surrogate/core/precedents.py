@@ -79,6 +79,8 @@ def _answer_would_serve(case: Case, hold: Precedent) -> bool:
     point = case.charter.catalog.find(theirs.point)
     return (
         case.task is not None
+        # A team-flow gate is about its own change, however it is worded.
+        and case.task.change is None
         and hold.answer is None
         and hold.basis is None
         and not (point and point.users_own)

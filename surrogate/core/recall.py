@@ -3,7 +3,7 @@
 from itertools import islice
 
 from surrogate.core.night import Decision, Night, Task
-from surrogate.core.question import Precedent, Question
+from surrogate.core.question import Precedent
 
 MOST_RECENT = 200
 
@@ -32,17 +32,3 @@ def of_task(task: Task) -> list[Precedent]:
     settled = [decision for decision in task.standing.values() if decision.answer is not None]
     older, recent = settled[:-MOST_RECENT], settled[-MOST_RECENT:]
     return [precedent(d) for d in (*(d for d in older if d.user_answer is not None), *recent)]
-
-
-def same_hold(night: Night, task: Task, question: Question, named: str | None) -> str | None:
-    """The open hold of another task that one answer would settle along with this question."""
-    for hold in night.all_holds():
-        other = night.tasks[hold.task]
-        if hold.kind != "question" or other.id == task.spec.id:
-            continue
-        # A question in prose, or on a team-flow change, is about its own task however it is worded.
-        general = question.form == "asked" and not task.spec.change
-        twin = general and hold.question.key == question.key and other.spec.project == task.spec.project
-        if twin or hold.id == named:
-            return hold.ruling.same_as or hold.id
-    return None

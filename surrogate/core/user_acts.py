@@ -22,7 +22,11 @@ def refusal(night: Night, act: ev.UserAct) -> str | None:
         return "the answer is empty"
     if isinstance(act, ev.Answered | ev.Confirmed | ev.Overturned):
         decision = night.decisions.get(act.id)
-        return _refusal_on(decision, act) if decision else f"night {night.id} has no hold or ruling {act.id}"
+        if decision is None:
+            return f"night {night.id} has no hold or ruling {act.id}"
+        if isinstance(act, ev.Overturned) and night.tasks[decision.task].cleaned:
+            return f"the tree of {decision.task} was removed by `surrogate clean`, so it cannot be rewound"
+        return _refusal_on(decision, act)
     task = night.tasks.get(act.task or "")
     if task is None:
         return f"night {night.id} has no task {act.task}; it has {', '.join(night.tasks)}"
