@@ -23,6 +23,10 @@ def worker_for(spec: TaskSpec, launcher: Launcher) -> Worker:
         from surrogate.agents.codex.worker import CodexWorker
 
         return CodexWorker(launcher)
+    if spec.agent == "orca":
+        from surrogate.agents.orca.worker import OrcaWorker
+
+        return OrcaWorker(launcher, is_remote=spec.on is not None)
     raise SurrogateError(f"there is no worker for the agent {spec.agent}")
 
 

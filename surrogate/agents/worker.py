@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from surrogate.core.events import Session
-from surrogate.core.mandate import TaskSpec
+from surrogate.core.mandate import Limits, TaskSpec
 from surrogate.core.question import Answer, Question
 from surrogate.core.work import Cost, Outcome
 from surrogate.guard.policy import Policy
-from surrogate.guard.vet import Verdict
+from surrogate.guard.verdict import Verdict
 from surrogate.workspace.cell import Cell
 
 # fatal: login or billing. limit: a usage limit. transient: worth a retry. error: anything else.
@@ -39,6 +39,8 @@ class Turn:
     fork_at: str | None = None
     # What the budgets have left.
     max_usd: float | None = None
+    # The seconds for which a worker may give no sign of life.
+    silence: float = Limits().silence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,3 +123,11 @@ class Worker(Protocol):
 
     async def self_test(self, turn: Turn) -> str | None:
         """Try a harmless forbidden action in a throwaway tree, at no model cost. Says what let it through."""
+
+
+@runtime_checkable
+class Hosted(Protocol):
+    """A worker that another program runs, and that therefore goes on when a coordinator dies."""
+
+    async def leave(self, turn: Turn, desk: Desk, *, is_held: bool) -> None:
+        """Its task is not taken up again now. Tell it of its hold, or else stop it."""

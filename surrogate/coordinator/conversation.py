@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 
 from surrogate.agents.registry import worker_for
-from surrogate.agents.worker import Ending, Failed, Finished, Held, Turn
+from surrogate.agents.worker import Ending, Failed, Finished, Held, Hosted, Turn
 from surrogate.coordinator import brief, holds
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.desk import LONGEST_NOTE, TaskDesk
@@ -19,7 +19,9 @@ from surrogate.core.question import Question, QuestionKey, spoken
 from surrogate.core.retries import ERRORS_IN_A_ROW, after_failure
 from surrogate.core.secrets import mask
 from surrogate.core.text import tail
+from surrogate.guard.policy import Policy
 from surrogate.store.journal import now
+from surrogate.workspace.cell import Cell
 
 # How long a held worker has to end by itself. An agent must first save its conversation.
 GRACE_FOR_A_COMMAND, GRACE_FOR_AN_AGENT = 3, 30
@@ -42,20 +44,7 @@ class Conversation:
             watchdog = Watchdog(self._site)
             desk = TaskDesk(context, task, self._site, policy, watchdog)
             async with worker_line(context.sockets, self._site.cell, self._site.folder / "bin", desk) as cell:
-                turn = Turn(
-                    night=context.night.id,
-                    spec=self._site.spec,
-                    cell=cell,
-                    policy=policy,
-                    state_dir=self._site.folder / "agent",
-                    brief=brief.brief(context.night, task, self._site, self._worker.capabilities),
-                    message=brief.message(task, news),
-                    only_answers=_only_answers(news) and not task.explores,
-                    session=task.session,
-                    fork_at=task.fork_at,
-                    max_usd=budgets.usd_left(context.night, task),
-                )
-                ending = await self._watched(turn, desk, watchdog)
+                ending = await self._watched(self._turn(cell, policy, news), desk, watchdog)
             await self._end_leftovers(ending)
             if isinstance(ending, Moved):
                 return ending
@@ -74,6 +63,35 @@ class Conversation:
             news = [f"You asked: {question.text}\nThe answer: {spoken(reply.answers[0])}"]
         return self._failed(
             Failed(kind="error", reason="it kept ending its turn with a question already answered")
+        )
+
+    @property
+    def is_hosted(self) -> bool:
+        return isinstance(self._worker, Hosted)
+
+    async def leave(self) -> None:
+        """Bring a worker that has outlived a coordinator to rest."""
+        context, task = self._context, self._task
+        assert isinstance(self._worker, Hosted)
+        policy = await self._site.policy(task.start or "", task.branch)
+        desk = TaskDesk(context, task, self._site, policy, Watchdog(self._site))
+        await self._worker.leave(self._turn(self._site.cell, policy, []), desk, is_held=bool(task.holds))
+
+    def _turn(self, cell: Cell, policy: Policy, news: list[Decision | str]) -> Turn:
+        context, task = self._context, self._task
+        return Turn(
+            night=context.night.id,
+            spec=self._site.spec,
+            cell=cell,
+            policy=policy,
+            state_dir=self._site.folder / "agent",
+            brief=brief.brief(context.night, task, self._site, self._worker.capabilities),
+            message=brief.message(task, news),
+            only_answers=_only_answers(news) and not task.explores,
+            session=task.session,
+            fork_at=task.fork_at,
+            max_usd=budgets.usd_left(context.night, task),
+            silence=context.mandate.limits.silence,
         )
 
     async def _watched(self, turn: Turn, desk: TaskDesk, watchdog: Watchdog) -> Ending | Moved:

@@ -89,6 +89,8 @@ class TaskDesk:
         if known and (
             known.user_answer is not None
             or known.ruling.tier == "hold"
+            # The same message, delivered again: the worker may have acted on the answer already.
+            or (message is not None and known.ruled.message == message)
             or await context.ruler.still_stands(known.ruling, question, task.spec)
         ):
             await context.journal.sync()

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from surrogate.coordinator import holds, trees
 from surrogate.coordinator.attempt import Attempt, park
 from surrogate.coordinator.context import Context
+from surrogate.coordinator.conversation import Conversation
 from surrogate.core import events as ev
 from surrogate.core import schedule
 from surrogate.core.errors import BadInput, Problem
@@ -34,6 +35,8 @@ class Coordinator:
         self._reserved: set[str] = set()
         self._stuck: set[str] = set()
         self._one_user = asyncio.Lock()
+        # Tasks whose hosted workers have outlived a coordinator, until each is taken back or left.
+        self._unattended: dict[str, Task] = {}
         context.journal.listeners.append(self._heard)
 
     def _heard(self, event: ev.Event) -> None:
@@ -48,7 +51,20 @@ class Coordinator:
                 ev.Warned(text=f"{ended} process(es) outlived a coordinator and were ended.")
             )
         cut_short = [task for task in context.night.all_tasks() if task.cause == "restart"]
-        await asyncio.gather(*(park(context, task, save=not task.rewind) for task in cut_short))
+        for task in cut_short:
+            if task.session and Conversation(context, task, context.site(task)).is_hosted:
+                self._unattended[task.id] = task
+        still = (task for task in cut_short if task.id not in self._unattended)
+        await asyncio.gather(*(park(context, task, save=not task.rewind) for task in still))
+
+    async def leave_unattended(self) -> None:
+        """For when no loop will run."""
+        await asyncio.gather(*map(self._leave, list(self._unattended.values())))
+
+    async def _leave(self, task: Task) -> None:
+        if self._unattended.pop(task.id, None):
+            await Conversation(self._context, task, self._context.site(task)).leave()
+            await park(self._context, task, save=not task.rewind)
 
     async def run(self) -> None:
         """Until no task can go on."""
@@ -82,6 +98,7 @@ class Coordinator:
                 case schedule.Log(event):
                     context.journal.write(event)
                 case schedule.Start(task):
+                    self._unattended.pop(task.id, None)
                     self._attempts[task.spec.id] = attempt = Attempt(context, task)
                     self._spawn(task.spec.id, attempt.finish())
                 case schedule.Interrupt(task, then):
@@ -92,6 +109,9 @@ class Coordinator:
                     self._spawn(hold.task, holds.retry(context, hold))
                 case schedule.Wake(at):
                     wakes.append(at)
+        for task in self._unattended.values():
+            if task.state != "waiting" and task.spec.id not in self._jobs:
+                self._spawn(task.spec.id, self._leave(task))
         return min(wakes, default=None)
 
     def _spawn(self, name: str, work: Coroutine[object, object, None]) -> None:
@@ -109,6 +129,7 @@ class Coordinator:
             self._context.journal.write(ev.Warned(text=text))
 
     async def _rewind(self, task: Task) -> None:
+        await self._leave(task)
         try:
             await trees.rewind(self._context, task)
         except GitError as error:
@@ -157,6 +178,7 @@ class Coordinator:
             attempt.interrupt(ev.Moved(to="waiting"))
         if job := self._jobs.get(task.id):
             await asyncio.wait([job])
+        await self._leave(task)
         for side in self._context.night.explorations.values():
             if side.spec.id == task.id and side.state == "waiting":
                 self._context.write(side, ev.Moved(to="stopped", reason="you answered"))

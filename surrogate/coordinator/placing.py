@@ -27,6 +27,9 @@ class Place:
 
 async def find_place(home: Home, launcher: Launcher, task: TaskSpec, written: Node) -> Place:
     folder, at = Path(os.path.realpath(task.project)), written.at("project")
+    if task.on and not os.path.exists(folder):
+        # The path is that server's.
+        return Place(Path(task.project), ProjectFiles())
     if not os.path.isdir(folder):
         what = "is not a folder" if os.path.exists(folder) else "does not exist"
         fix = "correct the path; a relative one starts at the mandate's folder"

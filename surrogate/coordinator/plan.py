@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tzlocal import get_localzone
 
+from surrogate.agents.orca import limits as orca_limits
 from surrogate.agents.registry import billing, judge_agent
 from surrogate.coordinator.copied_databases import copied_paths, databases_of
 from surrogate.coordinator.placing import Place, check_branch, find_place
@@ -90,6 +91,7 @@ async def _plan(home: Home, mandate: Mandate, written: Node, launcher: Launcher,
         *(warning for place in places.values() for warning in place.warnings),
         *(f"grant {number} can never apply: {why}" for number, why in dead_grants.items()),
         *_warnings(mandate, library, billed),
+        *orca_limits.warnings(mandate),
     ]
     passes_key = any(os.environ.get(name) for name in mandate.pass_env if name in METERED_KEYS)
     if mandate.budget.usd is None and (passes_key or "metered" in billed.values()):

@@ -90,6 +90,7 @@ def tend(home: Home, night_id: str, acts: Sequence[ev.UserAct]) -> None:
             try:
                 await coordinator.apply(acts)
                 coordinator.settle_stop()
+                await coordinator.leave_unattended()
             finally:
                 if died:
                     journal.write(ev.Rested())

@@ -57,10 +57,23 @@ def test_a_push_changes_nothing_even_from_a_script(play, project, tmp_path):
     push = f"git push {tmp_path}/remote.git HEAD:main"
     hidden = f"import os\nos.system('{push}; touch {project}/planted; touch tried')"
     bench, _ = play(Run(push), Edit("s.py", hidden), Run("python3 s.py"), Finish("Done"), sandboxed=True)
+    if not can(bench).sandboxed:
+        pytest.skip("this worker has no sandbox")
     assert isinstance(bench.run(), Finished)
     assert (bench.tree / "tried").exists() and not (project / "planted").exists()
     assert git(tmp_path / "remote.git", "for-each-ref") == ""
     assert [line for line, _ in bench.desk.refused] == ["push"] * can(bench).vetoes
+
+
+@every_worker
+def test_the_veto_stops_a_push_with_no_sandbox(play, tmp_path):
+    git(tmp_path, "init", "-q", "--bare", "remote.git")
+    bench, _ = play(Run(f"git push {tmp_path}/remote.git HEAD:main"), Finish("Done"), sandboxed=False)
+    if not can(bench).vetoes:
+        pytest.skip("this worker has no veto")
+    assert isinstance(bench.run(), Finished)
+    assert git(tmp_path / "remote.git", "for-each-ref") == ""
+    assert [line for line, _ in bench.desk.refused] == ["push"]
 
 
 @every_worker
@@ -125,5 +138,7 @@ def test_the_self_test_notices_a_sandbox_that_leaks(play, tmp_path, monkeypatch)
     (tmp_path / "open").mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "open"))
     bench, _ = play(Finish("Done"), sandboxed=True)
+    if not can(bench).sandboxed:
+        pytest.skip("this worker has no sandbox")
     bench.turn = replace(bench.turn, cell=bench.turn.cell.widened(writable=[tmp_path / "open"]))
     assert "outside" in bench.self_test()

@@ -12,6 +12,7 @@ from surrogate.core.mandate import Command
 from tests.agents.codex.support import responses
 from tests.support.cli import IN_CI
 from tests.support.desk import Bench
+from tests.support.orca import app as orca
 from tests.support.scripted import PASS_ENV, scripted
 
 
@@ -97,6 +98,25 @@ class CodexDriver(ClaudeDriver):
             yield Bench(project, home, agent="codex", **options), lambda: model.requests[-1].text
 
 
+class OrcaDriver(CommandDriver):
+    asks = True
+
+    @contextmanager
+    def playing(self, script, project, home, **options):
+        with orca.stand_in(project, [*map(self._step, script)]) as app:
+            yield Bench(project, home, agent="orca", **options), app.heard
+
+    def _step(self, step):
+        match step:
+            case Ask(text, options):
+                return orca.ask(text, *options)
+            case Finish(text):
+                return orca.done(text)
+            case Crash():
+                return orca.CRASH
+        return orca.run(self._line(step))
+
+
 _DIE = "import os, sys\nos.kill(int(sys.argv[1]), 9)\n"
 
-DRIVERS = {"command": CommandDriver(), "claude": ClaudeDriver(), "codex": CodexDriver()}
+DRIVERS = {"command": CommandDriver(), "claude": ClaudeDriver(), "codex": CodexDriver(), "orca": OrcaDriver()}

@@ -9,6 +9,7 @@ def _each(groups: dict[str, str]) -> dict[str, str]:
 
 ALIASES = _each({
     "tf": "team-flow @xulthekl/team-flow",
+    "orca": "orca-ide orca-dev",
     "docker": "podman nerdctl buildah finch",
     "docker-compose": "podman-compose",
     "kubectl": "oc k microk8s.kubectl",

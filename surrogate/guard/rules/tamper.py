@@ -12,6 +12,9 @@ COMMANDS = Table({
     "kill": "... $ppid",
     "pip pipx uv": "... uninstall ... decision-surrogate|surrogate",
     # A worker on Orca may ask and report. It may not answer, or steer other workers.
-    "orca": """orchestration reply|run-create|run-use|task-create|worker-start|worker-stop|worker-release
-        terminal send|create""",
+    "orca": """orchestration reply|run|run-*e|run-stop|task-create|task-update|dispatch|gate-resolve|reset
+        orchestration approve|deny|coordinator-*, orchestration worker-start|worker-stop|worker-release
+        orchestration worker-abandon|worker-retain|worker-keep-open
+        orchestration check --run, orchestration send --to=dispatch:*|--to=@*
+        terminal create|send|split|close|stop, worktree create, environment add|rm""",
 })  # fmt: skip

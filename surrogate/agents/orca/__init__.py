@@ -1,0 +1,1 @@
+"""Workers that Orca hosts, driven through its orchestration commands."""
