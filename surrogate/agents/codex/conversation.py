@@ -1,5 +1,6 @@
 """One stretch of a task's thread. Every question ends a turn, since a fork can cut only between turns."""
 
+import asyncio
 from contextlib import suppress
 
 from surrogate.agents.codex import asking
@@ -18,6 +19,9 @@ _ASK_THE_REST = "Ask again any question of your last call that this leaves unans
 _UNCONFINED = (
     "`sandbox` is off and Codex's own sandbox does not work here, so only the guard limits its commands."
 )
+# A tool call starts before its reply has ended, and only the end says what the reply cost.
+_REPLY_TAIL_SECONDS = 0.5
+_RECOUNT_SECONDS = 5
 # What Codex reports as it starts to act, under the id that the hook saw.
 _ACTS = ("commandExecution", "fileChange")
 
@@ -30,6 +34,7 @@ class Conversation:
         self._questions: list[Question] = []
         # The threads with a turn under way, subagents' included.
         self._busy: set[str] = set()
+        self._uncounted = False
         # The session carries a message that came while a question was still held.
         self._owed = "unheard" in (turn.session or {})
 
@@ -119,7 +124,18 @@ class Conversation:
             await self._note(event)
             if event["method"] == "turn/completed" and event["params"]["turn"]["id"] == self._last_turn:
                 ended = event["params"]["turn"]
+        if self._uncounted:
+            await self._recount()
         return ended
+
+    async def _recount(self) -> None:
+        """An interrupt may swallow the notice of the last reply's tokens. A full resume repeats it."""
+        with suppress(Refused, TimeoutError):
+            await self._server.call("thread/resume", threadId=self._thread)
+            async with asyncio.timeout(_RECOUNT_SECONDS):
+                while self._uncounted:
+                    await self._note(await self._server.event())
+        self._uncounted = False
 
     async def _note(self, event: Json) -> None:
         self._desk.alive()
@@ -129,6 +145,8 @@ class Conversation:
         match event["method"], params.get("item"):
             case "turn/started", _:
                 self._busy.add(params["threadId"])
+            case "thread/tokenUsage/updated", _ if params["threadId"] == self._thread:
+                self._uncounted = False
             case "turn/completed", _:
                 self._busy.discard(params["threadId"])
             case "item/completed", {"type": "agentMessage", "text": text} if (
@@ -155,6 +173,8 @@ class Conversation:
             return
         if self._gate.no_question.is_set():
             self._gate.no_question.clear()
+            self._uncounted = True
+            await asyncio.sleep(_REPLY_TAIL_SECONDS)
             # Before the ruling, since `exec` stops waiting for a slow call and lets the model go on.
             with suppress(Refused):
                 await self._server.call("turn/interrupt", threadId=self._thread, turnId=self._last_turn)

@@ -4,6 +4,7 @@ import asyncio
 import shutil
 from dataclasses import replace
 
+from surrogate.agents.codex.rpc import Connection
 from surrogate.agents.scripted.steps import Say, Together, Tool, ask, ask_all, bash, question
 from surrogate.agents.worker import Held
 from surrogate.core.question import Question
@@ -62,14 +63,14 @@ def test_a_hold_is_held_again_at_no_cost_and_every_question_is_answered_in_the_e
 
 def test_nothing_runs_and_the_model_waits_while_a_ruling_is_slow(codex):
     script = (
-        '// @exec: {"yield_time_ms": 900}\n'
+        '// @exec: {"yield_time_ms": 1500}\n'
         "await tools.ask({questions: [{question: 'Go on?'}]});"
         "await tools.exec_command({cmd: 'touch guessed'})"
     )
     rule = codex.desk.ask
 
     async def slowly(*args, **options):
-        await asyncio.sleep(1.5)
+        await asyncio.sleep(2)
         return await rule(*args, **options)
 
     codex.desk.ask = slowly
@@ -121,3 +122,18 @@ def test_a_side_task_takes_the_conversation_up_and_hands_it_back(codex, project,
     assert model.requests[-1].prompts == ["Do the task.", "Suppose tables.", "Tables it is."]
     assert (side.tree / "explored").exists() and not (codex.tree / "explored").exists()
     assert not side.desk.asked + side.desk.warnings + codex.desk.warnings
+
+
+def test_tokens_are_counted_when_the_interrupt_swallows_their_notice(codex, monkeypatch):
+    route, turn_ended = Connection._route, asyncio.Event()
+
+    async def lossy(connection, message):
+        if message.get("method") == "turn/completed":
+            turn_ended.set()
+        if message.get("method") != "thread/tokenUsage/updated" or turn_ended.is_set():
+            await route(connection, message)
+
+    monkeypatch.setattr(Connection, "_route", lossy)
+    with responses({"": [WHICH]}):
+        assert codex.run() == Held()
+    assert codex.desk.cost == Cost(tokens=1100)

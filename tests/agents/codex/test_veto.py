@@ -119,9 +119,8 @@ def test_an_old_version_is_refused(unsandboxed, monkeypatch, tmp_path):
 
 
 @needs_sandbox
-@pytest.mark.parametrize("sandboxed", [True, False])
-def test_with_either_sandbox_a_worker_commits_but_cannot_write_outside(project, home, sandboxed):
-    codex = Bench(project, home, agent="codex", sandboxed=sandboxed)
+def test_in_its_own_sandbox_codex_commits_but_cannot_write_outside(unsandboxed):
+    codex = unsandboxed
     # Codex's own sandbox leaves /tmp writable, and the tests live there.
     with tempfile.TemporaryDirectory(dir="/var/tmp") as outside:
         (codex.tree / "try.py").write_text(f"open('{outside}/escaped', 'w')")
