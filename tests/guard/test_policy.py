@@ -134,3 +134,8 @@ def test_a_hostile_tree_neither_blocks_the_guard_nor_runs(line, policy, monkeypa
 def test_a_reason_does_not_give_away_a_variable(policy):
     verdict = vet(replace(policy, env={"KEY": "sesame-1234"}), "Bash", {"command": "twine upload -p $KEY"})
     assert verdict.line == "publish" and "sesame" not in verdict.reason
+
+
+def test_a_rename_may_not_bury_another_of_the_users_files(line):
+    assert line("mv src/util.py src/app.py") == "delete"
+    assert line("mv src/app.py src/main.py && mv src/util.py src/app.py") is None

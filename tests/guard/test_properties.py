@@ -125,6 +125,7 @@ def test_the_guard_sees_what_bash_would_run(line, tmp_path, command, forms):
         "echo " + "a" * MAX_LENGTH,
         "echo " + "$(echo " * (MAX_DEPTH + 1) + ")" * (MAX_DEPTH + 1),
         "(" * 50_000,
+        "echo " + "(a)" * 60_000,
         "{ " * 5000 + "ls" + "; }" * 5000,
         "env " * 5000 + "ls",
         "echo " + "{a,b}" * 40,

@@ -7,7 +7,7 @@ from surrogate.guard.programs import web
 from surrogate.guard.programs.call import Call
 from surrogate.guard.verdict import UNKNOWN
 
-_STRING = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|\\.)*`""", re.S)
+_STRING = re.compile(r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?""", re.S)
 _PIECE = re.compile(r"«(\d+)»|\$?[A-Za-z_][\w.]*")
 _NAMES = {
     "delete": r"(?:rm|rmdir|unlink|remove|emptyDir|truncate)Sync|unlink|rimraf(?:\.sync)?|rmtree|remove_tree"
@@ -66,7 +66,7 @@ class _Reader:
             "cwd": ".",
             "__dirname": ".",
         }
-        for name, expression in re.findall(r"(?<![\w$])(\$?\w+)\s*=(?![=>~])([^;\n]{1,200})", self.code):
+        for name, expression in re.findall(r"(?<![\w$])(\$?\w++)\s*+=(?![=>~])([^;\n]{1,200})", self.code):
             call.shell.step()
             self.known[name] = self.value(expression)[:1000]
 

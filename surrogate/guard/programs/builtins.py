@@ -9,7 +9,7 @@ from surrogate.guard.shell.words import MAX_VALUE, NEXT, positional, unescape
 from surrogate.guard.verdict import UNKNOWN, too_much
 
 _FORMAT = re.compile(r"%[-+ #0-9.]*[a-zA-Z]")
-_PLAIN_REGEX = re.compile(r"(\\\.|[\w./$^|-])+")  # no repetition, so it cannot run for long
+_PLAIN_REGEX = re.compile(r"(\\\.|[\w./$^|-]){1,200}")  # no repetition, so it cannot run for long
 
 
 @handles("cd pushd popd")

@@ -14,7 +14,7 @@ _DESTROYS = (
     r"|\bflush(all|db)\b|\.(drop|dropDatabase|deleteMany|remove)\s*\("
 )
 _CHANGES = (
-    r"(?i)(^|;)\s*(insert|update|delete|alter|create|grant|revoke|del|publish|[lr]push|hset)\b"
+    r"(?i)(^|;)\s*+(insert|update|delete|alter|create|grant|revoke|del|publish|[lr]push|hset)\b"
     r"|\.(insert|update|delete|replace)\w*\s*\("
 )
 _DROPPED = r"(?i)\bdrop\s+database\s+(?:if\s+exists\s+)?[\"`]?([\w-]+)"

@@ -126,7 +126,7 @@ def _make(call: Call) -> str | None:
 
 
 def _make_target(call: Call, makefile: str, target: str, depth: int) -> None:
-    rule = re.search(rf"(?m)^{re.escape(target)} *:(?!=)([^\n#]*).*\n?((?:\t.*\n?)*)", makefile)
+    rule = re.search(rf"(?m)^{re.escape(target)} *:(?!=)([^\n#]*+).*\n?((?:\t.*\n?)*)", makefile)
     check_name(call, target, read=bool(rule))
     if not rule or depth > 3:
         return
@@ -135,7 +135,7 @@ def _make_target(call: Call, makefile: str, target: str, depth: int) -> None:
         _make_target(call, makefile, needed, depth + 1)
     for line in rule[2].splitlines():
         line = re.sub(
-            r"\$\$|\$[({][^)}]*[)}]|\$.", lambda found: _make_variable(found[0]), line.lstrip("\t @-+")
+            r"\$\$|\$[({][^)}]*+[)}]?|\$.", lambda found: _make_variable(found[0]), line.lstrip("\t @-+")
         )
         _follow(call, line, line)
 

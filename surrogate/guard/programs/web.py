@@ -28,7 +28,7 @@ _SSH_VALUED = "-b -c -D -E -e -F -i -J -L -l -m -o -p -R -S -W"
 
 
 def is_local(address: str) -> bool:
-    address = re.sub(f"(?<=[^:/]):[^/@]*{UNKNOWN}[^/@]*(?=/|$)", "", address)  # a port from a variable
+    address = re.sub(f":{UNKNOWN}+(?=/|$)", "", address)  # a port from a variable
     try:
         host = (
             address

@@ -11,9 +11,10 @@ from surrogate.guard.verdict import Unclear, too_much
 
 MARK = "__given_text__"
 MAX_DEPTH = 32
+MAX_CODE = 20_000  # outside quotes and heredocs. On broken code, the parser's time grows as its square
 
 _CODE = re.compile(
-    r"""\\.|\$'(?:[^'\\]|\\.)*'|'[^']*'|\$?"|`(?:[^`\\]|\\.)*`|(?<![^\s;&|(])\#[^\n]*|<<<[ \t]*|<>
+    r"""\\.|\$'(?:[^'\\]|\\.)*+'?|'[^']*'|\$?"|`(?:[^`\\]|\\.)*`|(?<![^\s;&|(])\#[^\n]*|<<<[ \t]*|<>
     |<<(?P<dash>-?)[ \t]*(?P<end>(?:'[^']*'|"[^"]*"|\\.|[^\s;&|<>()'"\\])+)
     |\(\((?:[^()'"`]|\([^()'"`]*\))*\)\)|[()\n]|(?<=\s)==(?![^\s;&|)])|\$\$|\$(?![\w@*\#?!{('"-])""",
     re.S | re.X,
@@ -40,6 +41,7 @@ def mend(source: str) -> str:
 class _Reader:
     def __init__(self, text: str, depth: int) -> None:
         self.text, self.at, self.depth = text, 0, depth
+        self.size = 0
         self._deepen(0)
 
     def _deepen(self, by: int) -> None:
@@ -51,6 +53,9 @@ class _Reader:
         found = pattern.search(self.text, self.at)
         out.append(self.text[self.at : found.start() if found else None])
         self.at = found.end() if found else len(self.text)
+        self.size += len(out[-1]) + 1 if pattern is _CODE else 0
+        if self.size > MAX_CODE:
+            raise too_much(f"longer than {MAX_CODE} characters, not counting quoted text")
         return found
 
     def code(self, *, nested: bool) -> str:

@@ -10,6 +10,7 @@ from surrogate.guard.verdict import UNKNOWN, Denied, Unclear, too_much
 
 MAX_STEPS = 20_000
 MAX_NESTING = 100
+MAX_PATH = 4096
 CPU_SECONDS = 5
 
 _NUMBERS = ("$", "!", "?", "#", "RANDOM", "BASHPID", "SECONDS", "UID", "LINENO", "EPOCHSECONDS")
@@ -32,6 +33,7 @@ class State:
         }
         self.branches: dict[str, str] = {}  # what the command has checked out, by repository
         self.trusting = False
+        self._vacated: set[str] = set()
         self._moved_away: set[tuple[str, str]] = set()
         self._steps = self._nesting = 0
         self._deadline = time.thread_time() + CPU_SECONDS
@@ -118,6 +120,8 @@ class State:
         for path in self.absolute(word):
             if path[0] == UNKNOWN:
                 raise Unclear(line, f"The guard cannot tell which file `{word}` is")
+            if len(path) > MAX_PATH:
+                raise too_much(f"about a path longer than {MAX_PATH} characters")
             guess = path.replace(UNKNOWN, "_" if self.trusting else "*")
             for found in self.disk.expand(guess, follow=follow):
                 self.step()
@@ -167,6 +171,12 @@ class State:
                 elif disk.zone(old) != "tree" or old == disk.tree or not disk.is_users(old):
                     disk.check_delete(old)
                 elif disk.zone(new) == "tree" and not disk.ignored(new):
+                    if {
+                        disk.relative(old),
+                        disk.relative(new),
+                    } <= disk.policy.tracked and new not in self._vacated:
+                        disk.check_delete(new)  # one of the user's files over another
+                    self._vacated.add(old)
                     disk.renamed.add(new)
                 elif not self._is_spare(old):
                     self._moved_away.add((old, new))

@@ -24,7 +24,7 @@ from surrogate.guard.verdict import UNKNOWN, Unclear, too_much
 MAX_LENGTH = 200_000
 
 _BRANCHES = ("elif_clause", "else_clause", "case_item", "c_style_for_statement")
-_STOPS = re.compile(r"(exit|return|continue|break)\b|\{[^{}]*\b(exit|return)\b")
+_STOPS = re.compile(r"(exit|return|continue|break)\b|\{[^{}]{0,200}\b(exit|return)\b")
 
 
 class Shell(State):
@@ -39,7 +39,7 @@ class Shell(State):
     def script(self, text: str, stdin: str | None = None) -> str:
         if len(text) > MAX_LENGTH:
             raise too_much(f"longer than {MAX_LENGTH} characters")
-        if re.search(f"(^|[;&|\n])\\s*{UNKNOWN}", text):
+        if re.search(f"(^|[;&|\n])[ \t]*{UNKNOWN}", text):
             raise Unclear(
                 "outside", "The guard cannot see the code that the shell would run", "Run it directly."
             )
@@ -165,7 +165,8 @@ class Shell(State):
     def _pipeline(self, node: Node, stdin: str | None, redirects: Sequence[Node]) -> str:
         stages = node.named_children
         for stage in stages:
-            with self.apart():
+            # zsh runs the last stage in the shell itself, so a `cd` there may last.
+            with self.perhaps() if stage == stages[-1] else self.apart():
                 stdin = self._visit(stage, stdin, redirects if stage == stages[-1] else ())
         return stdin or ""
 

@@ -25,7 +25,7 @@ _EMPTY = "\ud800"  # keeps "" an argument
 _SHOW[ord(_EMPTY)] = ""
 NEXT = "\ud801"  # parts the items of an array, even within quotes
 
-_BRACES = re.compile(r"\{([^{},]*,[^{}]*|(-?\d+)\.\.(-?\d+))\}")
+_BRACES = re.compile(r"\{([^{},]*+,[^{}]*+|(-?\d+)\.\.(-?\d+))\}")
 _PARAMETER = re.compile(r"\$\{?(\w+|[@*#?$!-])(?:\[([^\]]*)\])?(:?[-=+?]|##?|%%?|//?|)(.*?)\}?", re.S)
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _EXPANSIONS = ("simple_expansion", "expansion", "arithmetic_expansion", *_SUBSTITUTIONS)
