@@ -5,7 +5,7 @@ from surrogate.guard.patterns import Table, names
 COMMANDS = Table({
     # Packages
     "npm pnpm yarn bun": """publish|pub|unpublish|deprecate|star, npm publish, npm tag add|remove
-        dist-tag|tag add|rm|remove
+        dist-tag*|tag add|rm|remove
         owner add|rm|remove, access set|grant|revoke|public|restricted, token create|revoke
         team create|add|rm""",
     "uv poetry hatch flit pdm rye deno jsr lerna changeset rush vsce ovsx wasm-pack elm": "publish|unpublish",
@@ -26,7 +26,7 @@ COMMANDS = Table({
     "mvn": "... deploy|deploy:*|*:deploy|release:perform|release:prepare|jib:build|site-deploy",
     "gradle": """... publish|*:publish|*publishplugins|*publish*repository
         ... *publishto*central*|*publishtosonatype
-        ... publish*bundle|publish*apk|uploadarchives|jib|*deploy|release|appdistributionupload*
+        ... *publish*bundle|*publish*apk|uploadarchives|jib|*deploy|release|appdistributionupload*
         ... closeandrelease*|artifactorypublish|bintrayupload""",
     "sbt mill": "... publish|publishsigned|*.publish|release|ci-release|sonatype*",
     "lein": "deploy|release",
@@ -82,6 +82,7 @@ COMMANDS = Table({
     "func": "azure functionapp publish",
     "kamal": "deploy|redeploy|setup|rollback|remove",
     "cap fab dep": "... deploy*",
+    "render koyeb": "deploys|services|apps create|update|delete|redeploy, restart",
     "cf": "push|delete",
     "shopify": "theme push|publish, app deploy|release",
     "convex modal deployctl sanity forge hasura": "deploy, migrate|metadata apply --endpoint=https*",
