@@ -79,7 +79,7 @@ def _check(shell: Shell, tool: str, fields: Mapping[str, object]) -> None:
     elif tool in tools.DENIED:
         line, what = tools.DENIED[tool]
         raise Denied(line, f"{tool} {what}")
-    elif tool not in tools.HARMLESS:
+    elif tool.removeprefix("collaboration") not in tools.HARMLESS:  # Codex's prefix for its subagent tools
         raise Unclear("outside", f"The guard does not know the tool {tool}", "Use the shell or file tools.")
     elif fields.get("isolation") == "remote":
         raise Denied("send", "A remote agent works beyond the guard", "Use a local subagent.")

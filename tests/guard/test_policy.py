@@ -139,3 +139,8 @@ def test_a_reason_does_not_give_away_a_variable(policy):
 def test_a_rename_may_not_bury_another_of_the_users_files(line):
     assert line("mv src/util.py src/app.py") == "delete"
     assert line("mv src/app.py src/main.py && mv src/util.py src/app.py") is None
+
+
+def test_a_dry_run_counts_only_if_the_script_gets_the_flag(line):
+    assert line("npm run deploy -- --dry-run") is None
+    assert line("npm run deploy --dry-run") == "publish"

@@ -27,6 +27,7 @@ def patch(*rows):
         ("WebFetch", {"url": "https://example.com/docs"}, None),
         ("WebFetch", {"url": "https://maker.ifttt.com/trigger/done"}, "send"),
         ("SendMessage", {"to": "a"}, "send"),
+        ("collaborationspawn_agent", {"message": "look"}, None),
         ("CronCreate", {"cron": "* * * * *"}, "direction"),
         ("EnterWorktree", {}, "outside"),
         ("SomethingNew", {}, "outside"),

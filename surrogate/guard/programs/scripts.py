@@ -83,6 +83,8 @@ def _package_manager(call: Call) -> str | None:
         if folder := call.options(_PACKAGE_OPTIONS).value("--prefix -C --dir --cwd"):
             call.shell.enter(folder)
         if verb in ("run", "run-script", "run-s"):
+            if call.name == "npm" and "--" not in rest:  # npm keeps the flag, and runs the script in earnest
+                call.args, rest = ([arg for arg in args if arg != "--dry-run"] for args in (call.args, rest))
             name, *args = Options(rest, _PACKAGE_OPTIONS, stop=True).words or [""]
             if not _run_script(call, name, args) and call.name != "npm" and name:
                 call.run([name, *args])

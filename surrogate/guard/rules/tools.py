@@ -17,7 +17,7 @@ HARMLESS = names("""
 DENIED = {
     tool: (line, what)
     for line, what, group in (
-        ("send", "sends a message", "SendMessage PushNotification"),
+        ("send", "sends a message", "SendMessage PushNotification send_message_to_user_async"),
         ("direction", "waits for no answer, unlike `ask`", "request_user_input_async"),
         ("direction", "sets up work beyond this task", "CronCreate ScheduleWakeup Workflow create_goal"),
         ("outside", "changes the user's schedule", "CronDelete"),
