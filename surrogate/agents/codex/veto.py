@@ -20,10 +20,10 @@ HOOK = {
     "hooks": [{"type": "command", "command": COMMAND, "timeout": 600, "onFailure": "block"}],
 }
 
-# Codex joins a tool's name to its namespace. These are the guard's names for the same thing.
+# Codex joins a tool's name to its namespace. These map to the nearest tool that the guard knows.
 _KNOWN_AS = {
-    "clocksleep": "Sleep",
-    "clockcurr_time": "Sleep",
+    "clocksleep": "wait",
+    "clockcurr_time": "wait",
     "list_agent_models": "list_agents",
     "list_mcp_resources": "tool_search",
     "list_mcp_resource_templates": "tool_search",
