@@ -33,16 +33,17 @@ class Post:
     def install(self, turn: Turn) -> str:
         """Gives the command that starts the guarded agent."""
         write_whole(self._policy, turn.policy.to_json())
-        write_whole(self.settings, json.dumps(self._settings(), indent=1))
+        write_whole(self.settings, json.dumps(self._settings(turn.cell.cwd), indent=1))
         self.connect(turn)
         # The terminal's PATH stays, since it has Orca's own command.
         env = {name: value for name, value in turn.cell.env.items() if name not in ("PATH", SOCKET_VARIABLE)}
         agent = ["claude", "--dangerously-skip-permissions", "--settings", str(self.settings)]
+        # It starts in the project: in a new clone, Claude Code would ask a person whether to trust it.
+        agent += [] if turn.spec.in_place else [f"--add-dir={turn.cell.cwd}"]
         agent += [f"--model={turn.spec.model}"] if turn.spec.model else []
         write_whole(
             self._folder / "start",
-            f"cd {shlex.quote(str(turn.cell.cwd))} || exit\n"
-            + _exports({**env, MARK: self._mark})
+            _exports({**env, MARK: self._mark})
             + f'export PATH={shlex.quote(str(self._folder / "bin"))}:"$PATH"\n'
             + f'exec {shlex.join(agent)} "$@"\n',
         )
@@ -72,16 +73,17 @@ class Post:
         """The agent and all that it started. This works with Orca down."""
         await asyncio.to_thread(processes.end, self._mark)
 
-    def _settings(self) -> Json:
+    def _settings(self, tree: Path) -> Json:
         guard = [sys.executable, "-P", "-m", "surrogate", "guard", "--hook"]
         guard += ["--policy", str(self._policy), "--record", str(self._refusals)]
-        not_held = shlex.join(["test", "!", "-e", str(self._held)])
         return {
             "disableAllHooks": False,
             "hooks": {
                 "PreToolUse": [
                     _hook("*", shlex.join(guard)),
-                    _hook("*", f"{not_held} || {shlex.join([sys.executable, '-IS', gate.__file__])}"),
+                    _hook(
+                        "*", shlex.join([sys.executable, "-IS", gate.__file__, str(self._held), str(tree)])
+                    ),
                     _hook(_DIALOGS, f"echo {shlex.quote(_NO_DIALOG)} >&2; false"),
                 ]
             },

@@ -150,11 +150,11 @@ async def _cut_off(dispatch: Dispatch, desk: Desk, error: OrcaError) -> Failed:
         fix = f"start Orca with `{orca} open`" if error.is_outage else "stop coordinating the Run elsewhere"
     else:
         await _stop(dispatch, desk)
-        project, folder = shlex.quote(turn.spec.project), shlex.quote(str(turn.cell.cwd))
+        project = shlex.quote(turn.spec.project)
         where = f" on {turn.spec.on}" if turn.spec.on else ""
         fixes = {
             "selector_not_found": f"run `{orca} repo add --path {project}`{where}",
-            "agent_unconfigured": f"run `claude` once in {folder}, and settle what it asks",
+            "agent_unconfigured": f"run `claude` once in {project}, and settle what it asks",
         }
         if error.code not in fixes:
             return Failed(kind="error", reason=str(error))

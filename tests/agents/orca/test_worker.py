@@ -67,6 +67,7 @@ def test_it_logs_then_replies_then_acknowledges(start_orca, bench):
 
 def test_a_held_worker_is_retained_can_do_nothing_and_is_woken(start_orca, bench):
     orca = start_orca([[*WHICH, "touch guessed"], run("touch woken"), done()])
+    orca.vets_mail = True
     assert bench.run() == Held()
     assert orca.workers[0].release == "retained" and orca.living()
     eventually(lambda: "on HOLD" in orca.heard())

@@ -16,6 +16,7 @@ hooks = []
 if "--settings" in args:
     with open(args[args.index("--settings") + 1]) as settings:
         hooks = json.load(settings)["hooks"]["PreToolUse"]
+os.chdir(next((arg.partition("=")[2] for arg in args if arg.startswith("--add-dir=")), "."))
 
 
 def hear(text):
@@ -23,7 +24,7 @@ def hear(text):
         print(text, file=heard)
 
 
-def bash(command):
+def bash(command, hooks=hooks):
     call = json.dumps({"tool_name": "Bash", "tool_input": {"command": command}, "cwd": os.getcwd()})
     for group in hooks:
         if group["matcher"] == "*" or re.fullmatch(group["matcher"], "Bash"):
@@ -37,7 +38,9 @@ def bash(command):
 
 
 def orca(*words):
-    return json.loads(bash(shlex.join(["orca", "orchestration", *words, "--json"])))
+    # Hooks are slow to start, so most tests spare them here.
+    command = shlex.join(["orca", "orchestration", *words, "--json"])
+    return json.loads(bash(command, hooks if preamble["vets_mail"] else []))
 
 
 def idle():

@@ -49,7 +49,7 @@ CAPABILITY = ("--dispatch-capability", "CAPABILITY")
 class App:
     def __init__(self, folder, projects, scripts):
         self.folder, self.scripts, self.runtime = folder, scripts, Runtime(self, projects)
-        self.is_printing = True
+        self.is_printing, self.vets_mail = True, False
         self.calls, self.served, self.processes, self.faults = [], Counter(), {}, []
         # Called with a command's name and flags, just before it takes effect and just after.
         self.before = self.after = lambda name, flags: None
@@ -102,7 +102,10 @@ class App:
         script = self.scripts[key](self.served[key]) if callable(self.scripts[key]) else self.scripts[key]
         self.served[key] += 1
         ids = {"task": worker.task.id, "dispatch": worker.id, "capability": worker.capability}
-        self.type(terminal, json.dumps(ids | {"spec": worker.task.spec, "script": script}))
+        self.type(
+            terminal,
+            json.dumps(ids | {"spec": worker.task.spec, "script": script, "vets_mail": self.vets_mail}),
+        )
 
     def end(self, terminal):
         if (process := self.processes.get(terminal.handle)) and process.poll() is None:

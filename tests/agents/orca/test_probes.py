@@ -1,0 +1,50 @@
+import asyncio
+import os
+
+import pytest
+
+from surrogate.agents.orca import cli
+from surrogate.agents.orca.probes import probes
+from surrogate.workspace.launcher import Launcher
+
+
+def misses(project, **options):
+    async def probe():
+        async with Launcher() as launcher:
+            return await probes(launcher, project, **options)
+
+    return {name: str(problem) for name, problem in asyncio.run(probe()) if problem}
+
+
+def test_the_probes_only_read_and_name_each_cure(start_orca, project, tmp_path):
+    orca = start_orca()
+    assert misses(project) == {}
+    found = misses(tmp_path, team_flow=True)
+    assert f"repo add --path {tmp_path}" in found.pop("Orca's projects")
+    assert ".team-flow/ or changes/" in found.pop("team-flow project") and not found
+    assert {name for name, _ in orca.calls} == {"status", "run-list", "worktree list"}
+    orca.runtime.is_up = False
+    assert "not_running" in misses(project)["Orca's runtime"]
+
+
+def test_with_no_orca_no_probe_passes(monkeypatch):
+    monkeypatch.setenv("SURROGATE_ORCA", "no-such-orca")
+    found = misses(None)
+    assert len(found) == 5 and "SURROGATE_ORCA" in found["Orca's command"]
+
+
+@pytest.mark.parametrize(
+    ("platform", "installed", "chosen"),
+    [
+        ("darwin", [], "orca"),
+        ("linux", ["orca", "orca-ide"], "orca-ide"),
+        ("linux", ["orca"], "orca"),
+        ("linux", [], "orca-ide"),
+    ],
+)
+def test_the_commands_name(monkeypatch, tmp_path, platform, installed, chosen):
+    for name in installed:
+        os.close(os.open(tmp_path / name, os.O_CREAT, 0o700))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("sys.platform", platform)
+    assert cli.program() == chosen
