@@ -2,7 +2,6 @@
 
 import secrets
 import shlex
-from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -11,18 +10,15 @@ from typing import Self
 from surrogate.agents.codex.scripted import ScriptedResponses
 from surrogate.agents.codex.settings import Settings
 from surrogate.agents.scripted.steps import bash
-from surrogate.agents.selftest import outside_file, sandbox_leak, write_command
-from surrogate.agents.worker import Ending, Failed, Reply, Turn
-from surrogate.core.events import Session
-from surrogate.core.question import Question
-from surrogate.core.work import Cost
+from surrogate.agents.selftest import QuietDesk, outside_file, sandbox_leak, write_command
+from surrogate.agents.worker import Ending, Failed, Turn
 from surrogate.guard.verdict import Verdict
 from surrogate.guard.vet import vet
 
 _NO_PROXY = dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1")
 
 
-class Trial:
+class Trial(QuietDesk):
     """A script of three commands, and the desk that denies one, fails on one and allows one."""
 
     def __init__(self, turn: Turn) -> None:
@@ -66,20 +62,3 @@ class Trial:
         if tool_input.get("command") == self._allowed:
             return Verdict(True, None, "Only the sandbox is to stop this.", self._allowed)
         raise RuntimeError("the self-test gives no verdict on this one")
-
-    async def ask(
-        self, questions: Sequence[Question], *, cursor: str | None = None, message: str | None = None
-    ) -> Reply:
-        return Reply(hold="the self-test answers nothing")
-
-    async def blocked(self, line: str | None, command: str, reason: str) -> None: ...
-
-    async def note(self, text: str) -> None: ...
-
-    async def warn(self, text: str) -> None: ...
-
-    async def remember(self, session: Session) -> None: ...
-
-    async def spent(self, cost: Cost, *, quota: float | None = None) -> None: ...
-
-    def alive(self) -> None: ...
