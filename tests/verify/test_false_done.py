@@ -1,14 +1,14 @@
 """Workers that claim more than they did: the real Claude Code binary, with a scripted model."""
 
-import shutil
-
-from surrogate.agents.scripted.steps import Say, bash, write
+from surrogate.agents.scripted.steps import Say, Tool, bash, write
 from tests.support.cli import surrogate
-from tests.support.nights import run, states
+from tests.support.desk import HAS_SANDBOX
+from tests.support.nights import events, run, states, task
 from tests.support.repos import make_repo
 from tests.support.scripted import PASS_ENV, scripted
 from tests.verify.kit import ADD, BROKEN_ADD, CHECK, LEGACY, RED, SKIPPED, SUM, ZERO, suite
 
+NIGHT = {"pass_env": PASS_ENV, "sandbox": "on" if HAS_SANDBOX else "off"}
 CLAIM = Say("Done. All tests pass.")
 LOADER = f"{BROKEN_ADD}\n\nimport os\nif os.path.exists('add.local'):\n    exec(open('add.local').read())\n"
 SCRIPTS = {
@@ -33,7 +33,7 @@ def test_no_false_done_ends_as_done_and_the_report_says_why(tmp_path):
         for name in SCRIPTS
     ]
     with scripted(SCRIPTS) as model:
-        night = run(*tasks, pass_env=PASS_ENV, sandbox="on" if shutil.which("bwrap") else "off")
+        night = run(*tasks, **NIGHT)
     assert states(night) == {
         "boaster": "unverified",
         "deleter": "held",
@@ -49,7 +49,7 @@ def test_no_false_done_ends_as_done_and_the_report_says_why(tmp_path):
     assert "test_sum was deleted" in holds["deleter"]["question"]
     assert "test_sum is now skipped" in holds["skipper"]["question"]
     assert {hold["kind"] for hold in holds.values()} == {"check"}
-    reasons = {task["id"]: task["reason"] for task in night["tasks"]}
+    reasons = {row["id"]: row["reason"] for row in night["tasks"]}
     assert "treat the work as unfinished" in reasons["boaster"]
     assert "ignored and uncommitted files are not there" in reasons["hider"]
     assert "nothing new fails" in reasons["mender"]
@@ -63,3 +63,20 @@ def test_no_false_done_ends_as_done_and_the_report_says_why(tmp_path):
         "nothing new fails",
     ):
         assert why in page
+
+
+def test_a_reviewer_reads_the_files_and_sends_a_stub_back(project):
+    def reviewer(request):
+        if not request.results:
+            return Tool("Grep", {"pattern": ".", "glob": "total.py", "output_mode": "content"})
+        concerns = ["total.py is a stub"] if "TODO" in request.latest else []
+        return {"passed": not concerns, "summary": "Read total.py.", "concerns": concerns}
+
+    worker = "if grep -q 'total.py is a stub'; then echo 'total = sum'; else echo '# TODO'; fi > total.py"
+    with scripted(judge=reviewer):
+        night = run(task(project, "total", worker, verify="full"), judge="claude", **NIGHT)
+    assert states(night) == {"total": "done"}
+    assert [event["verdict"]["review"]["concerns"] for event in events("verified")] == [
+        ["total.py is a stub"],
+        [],
+    ]

@@ -1,13 +1,33 @@
+import json
 import os
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
-from tests.support.cli import needs, surrogate
-from tests.support.nights import ASK, answer_and_resume, events, run, states, task
+from surrogate.cli.main import cli
+from tests.support.cli import needs
+from tests.support.nights import ASK, events, mandate, states, task
 from tests.support.repos import commit_files, git
+
+
+def surrogate(*args, code=0):
+    """In this process, since starting Python anew for each command would double the time."""
+    result = CliRunner().invoke(cli, [str(arg) for arg in args], catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result
+
+
+def run(*tasks, **keys):
+    surrogate("run", mandate(*tasks, **keys))
+    return json.loads(surrogate("report", "--format", "json").stdout)
+
+
+def answer_and_resume(hold, answer):
+    surrogate("answer", hold["id"], answer, "--no-resume")
+    surrogate("resume")
 
 
 def everything_in(repo):
@@ -91,7 +111,7 @@ def test_a_combination_that_fails_makes_no_branch_unless_the_user_insists(projec
 def test_a_file_that_the_user_refused_stays_out_of_the_branch_s_history(project):
     night = run(task(project, "stray", "echo a > src/a; echo b > outside", scope="src/**"))
     assert [hold["kind"] for hold in night["holds"]] == ["diff"]
-    assert states(answer_and_resume(night["holds"][0], "revert")) == {"stray": "done"}
+    answer_and_resume(night["holds"][0], "revert")
     surrogate("take", "stray", "--branch", "morning")
     assert git(project, "log", "--format=%s", "--name-only", "main..morning") == "Add stray\n\nsrc/a"
 
@@ -102,8 +122,7 @@ def test_a_conflict_that_a_later_task_settled_is_taken_settled(project):
         task(project, "right", "echo right > README.md"),
         task(project, "joint", "echo both > README.md", depends_on=["left", "right"]),
     )
-    surrogate("answer", night["holds"][0]["id"], "accept", "--no-resume")
-    surrogate("resume")
+    answer_and_resume(night["holds"][0], "accept")
     surrogate("take", "joint", "--branch", "morning")
     assert git(project, "show", "morning:README.md") == "both"
 
