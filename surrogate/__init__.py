@@ -3,25 +3,15 @@
 # Workers start this package for every question and tool call, so it imports nothing, not even `typing`.
 TYPE_CHECKING = False
 
-__all__ = ["Ruler", "load_library", "load_mandate", "read_night"]
-
-_MODULES = {
-    "load_mandate": "surrogate.store.mandate_file",
-    "load_library": "surrogate.store.library",
-    "Ruler": "surrogate.ruling.ruler",
-    "read_night": "surrogate.store.log",
-}
+__all__ = ["load_library", "load_mandate", "read_night", "rule"]
 
 if TYPE_CHECKING:
-    from surrogate.ruling.ruler import Ruler
-    from surrogate.store.library import load_library
-    from surrogate.store.log import read_night
-    from surrogate.store.mandate_file import load_mandate
+    from surrogate._api import load_library, load_mandate, read_night, rule
 else:
 
     def __getattr__(name):
-        if name not in _MODULES:
+        if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from importlib import import_module
 
-        return getattr(import_module(_MODULES[name]), name)
+        return getattr(import_module("surrogate._api"), name)

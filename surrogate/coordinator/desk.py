@@ -136,7 +136,7 @@ class TaskDesk:
         self.alive()
         if self.hold is not None or self._context.journal.failure:
             return Verdict(False, None, "This task is on HOLD. End your turn now.", tool)
-        verdict = vet(self._policy, tool, tool_input, cwd)
+        verdict = await asyncio.to_thread(vet, self._policy, tool, tool_input, cwd)
         try:
             if not verdict.allow:
                 await self.blocked(verdict.line, verdict.command, verdict.reason)

@@ -26,6 +26,7 @@ from surrogate.store.mandate_file import mandate_text, parse_mandate
 from surrogate.workspace.launcher import Launcher
 
 DEFAULT_CAP_USD = 20.0
+DEFAULT_CAP_TOKENS = 30_000_000
 METERED_KEYS = {"ANTHROPIC_API_KEY": "claude", "OPENAI_API_KEY": "codex", "CODEX_API_KEY": "codex"}
 
 
@@ -93,9 +94,7 @@ async def _plan(home: Home, mandate: Mandate, written: Node, launcher: Launcher,
         *_warnings(mandate, library, billed),
         *orca_limits.warnings(mandate),
     ]
-    passes_key = any(os.environ.get(name) for name in mandate.pass_env if name in METERED_KEYS)
-    if mandate.budget.usd is None and (passes_key or "metered" in billed.values()):
-        mandate = replace(mandate, budget=replace(mandate.budget, usd=DEFAULT_CAP_USD))
+    mandate = _capped(mandate, billed)
     return Plan(
         opened=NightOpened(
             night=night,
@@ -110,6 +109,17 @@ async def _plan(home: Home, mandate: Mandate, written: Node, launcher: Launcher,
         dirty=frozenset(str(place.root) for place in places.values() if place.dirty),
         databases={task.id: databases_of(task) for task in tasks},
     )
+
+
+def _capped(mandate: Mandate, billed: dict[str, Billing]) -> Mandate:
+    budget = mandate.budget
+    passes_key = any(os.environ.get(name) for name in mandate.pass_env if name in METERED_KEYS)
+    if budget.usd is None and (passes_key or "metered" in billed.values()):
+        budget = replace(budget, usd=DEFAULT_CAP_USD)
+    # Codex names no price, so only tokens can cap it.
+    if budget.tokens is None and billed.get("codex") == "metered":
+        budget = replace(budget, tokens=DEFAULT_CAP_TOKENS)
+    return replace(mandate, budget=budget)
 
 
 def _joined(*libraries: Library) -> Library:
@@ -134,6 +144,8 @@ def _warnings(mandate: Mandate, library: Library, billed: dict[str, Billing]) ->
     for name, agent in METERED_KEYS.items():
         if agent in billed and os.environ.get(name) and name not in mandate.pass_env:
             yield f"{name} is set in this shell but does not reach {agent}: add it to `pass_env` to use it"
+    if "codex" in billed and mandate.budget.usd is not None and mandate.budget.tokens is None:
+        yield "`budget.usd` does not limit Codex, which names no price: set `budget.tokens`"
     for name in mandate.pass_env:
         if name not in os.environ:
             yield f"`pass_env` names {name}, which is not set in this shell"

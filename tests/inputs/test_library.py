@@ -127,7 +127,7 @@ def test_settings(saved, refused, home):
 
 def test_the_package_exports_four_names_and_imports_none_until_asked():
     assert [getattr(package, name).__name__ for name in package.__all__] == [
-        *("Ruler", "load_library", "load_mandate", "read_night")
+        *("load_library", "load_mandate", "read_night", "rule")
     ]
     code = "import sys, surrogate; print([name for name in sys.modules if name.startswith('surrogate.')])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.cli import eventually, surrogate, surrogate_json
+from tests.support.cli import ROOT, eventually, surrogate, surrogate_json
 from tests.support.nights import (
     ASK,
     answer_and_resume,
@@ -158,3 +158,10 @@ def test_a_worker_that_says_it_is_blocked_is_held(project):
     night = run(task(project, "db", script))
     assert "No database" in night["holds"][0]["question"]
     assert states(answer_and_resume(night["holds"][0], "use the stub")) == {"db": "done"}
+
+
+def test_the_library_example_in_the_docs_runs(project, capsys):
+    run(task(project, "export", "echo x > x"), grants=[GRANT])
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    exec(page.partition("```python")[2].partition("```")[0])
+    assert capsys.readouterr().out == "answer csv grant:1\n{'export': 'done'}\n"

@@ -8,7 +8,7 @@ from typing import Any
 from surrogate.agents.codex.rpc import Json
 from surrogate.agents.scripted.request import Block, Request
 from surrogate.agents.scripted.script import Judge
-from surrogate.agents.scripted.server import INPUT_TOKENS, OUTPUT_TOKENS, ScriptedModel, _event, _Handler
+from surrogate.agents.scripted.server import INPUT_TOKENS, OUTPUT_TOKENS, ScriptedModel, server_event, MessagesHandler
 from surrogate.agents.scripted.steps import Fault, HttpError, Step
 
 _CONTEXT = ("<environment_context>", "# AGENTS.md instructions")
@@ -38,7 +38,7 @@ class ScriptedResponses(ScriptedModel):
         }
 
 
-class _ResponsesHandler(_Handler):
+class _ResponsesHandler(MessagesHandler):
     server: ScriptedResponses
 
     def do_POST(self) -> None:
@@ -139,8 +139,8 @@ def _in_codex_terms(tool: str, fields: Json) -> tuple[str, Any]:
 def _stream(items: list[Json]) -> Iterator[str]:
     name = f"resp_{secrets.token_hex(8)}"
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
-    yield _event("response.created", response={"id": name})
+    yield server_event("response.created", response={"id": name})
     for item in items:
-        yield _event("response.output_item.done", item=item)
+        yield server_event("response.output_item.done", item=item)
     usage["total_tokens"] = INPUT_TOKENS + OUTPUT_TOKENS
-    yield _event("response.completed", response={"id": name, "usage": usage})
+    yield server_event("response.completed", response={"id": name, "usage": usage})

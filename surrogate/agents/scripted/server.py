@@ -36,7 +36,7 @@ class ScriptedModel(ThreadingHTTPServer):
     def __init__(
         self, conversations: Mapping[str, Sequence[Step]] | None = None, *, judge: Judge | None = None
     ) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(("127.0.0.1", 0), MessagesHandler)
         self.script = Script(conversations or {}, judge)
         self.requests: list[Request] = []
         self.closing = threading.Event()
@@ -69,7 +69,7 @@ class ScriptedModel(ThreadingHTTPServer):
         return [request for request in self.requests if self.script.marker(request) == marker]
 
 
-class _Handler(BaseHTTPRequestHandler):
+class MessagesHandler(BaseHTTPRequestHandler):
     server: ScriptedModel
 
     def handle(self) -> None:
@@ -131,21 +131,21 @@ def _message(model: str, blocks: list[Block]) -> dict[str, Any]:
 
 def _events(message: dict[str, Any]) -> Iterator[str]:
     usage = {**message["usage"], "output_tokens": 1}
-    yield _event("message_start", message={**message, "content": [], "stop_reason": None, "usage": usage})
+    yield server_event("message_start", message={**message, "content": [], "stop_reason": None, "usage": usage})
     for index, block in enumerate(message["content"]):
         if block["type"] == "text":
             empty, delta = {**block, "text": ""}, {"type": "text_delta", "text": block["text"]}
         else:
             empty = {**block, "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
-        yield _event("content_block_start", index=index, content_block=empty)
-        yield _event("content_block_delta", index=index, delta=delta)
-        yield _event("content_block_stop", index=index)
-    yield _event(
+        yield server_event("content_block_start", index=index, content_block=empty)
+        yield server_event("content_block_delta", index=index, delta=delta)
+        yield server_event("content_block_stop", index=index)
+    yield server_event(
         "message_delta", delta={"stop_reason": message["stop_reason"]}, usage={"output_tokens": OUTPUT_TOKENS}
     )
-    yield _event("message_stop")
+    yield server_event("message_stop")
 
 
-def _event(name: str, **fields: object) -> str:
+def server_event(name: str, **fields: object) -> str:
     return f"event: {name}\ndata: {json.dumps({'type': name, **fields})}\n\n"
