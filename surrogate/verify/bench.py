@@ -71,8 +71,6 @@ class Bench:
             return Trial(await self.checks())
         except asyncio.CancelledError:
             patience = min(patience, _HURRIED_TEARDOWN_SECONDS)
-            # A command that was only just starting may have forked already.
-            await self.launcher.end(self.cell.owner)
             raise
         finally:
             for command in self.spec.teardown:

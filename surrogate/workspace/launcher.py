@@ -180,16 +180,21 @@ class Launcher:
         child = _Child(
             cell.owner, self._new_mark(cell.owner), limit, sweep=sweep and not ends_as_a_whole(cell)
         )
-        child.transport, _ = await loop.subprocess_exec(
-            lambda: child,
-            *confined(argv, cell),
-            stdin=streams[0],
-            stdout=streams[1],
-            stderr=streams[2],
-            cwd=cell.cwd,
-            env={**cell.environment(), MARK: child.mark},
-            start_new_session=True,
-        )
+        try:
+            child.transport, _ = await loop.subprocess_exec(
+                lambda: child,
+                *confined(argv, cell),
+                stdin=streams[0],
+                stdout=streams[1],
+                stderr=streams[2],
+                cwd=cell.cwd,
+                env={**cell.environment(), MARK: child.mark},
+                start_new_session=True,
+            )
+        except asyncio.CancelledError:
+            # asyncio has killed the process, but it may have forked already.
+            await asyncio.shield(self._end(child.mark, []))
+            raise
         child.process = Process(child.transport, child, loop)
         if sweep:
             ledgers.record(self._ledger or scratch / "ledger", self._token, "child", child.process.pid)
