@@ -4,10 +4,12 @@ import asyncio
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from surrogate.bedtime import machine
 from surrogate.bedtime.finding import Finding, Probe
 from surrogate.bedtime.logins import agent_ready
+from surrogate.bedtime.orca import orca_findings
 from surrogate.core.errors import SurrogateError
 from surrogate.store.home import Home
 from surrogate.workspace.launcher import Launcher
@@ -37,12 +39,13 @@ async def examine(home: Home, launcher: Launcher, probes: Iterable[Probe]) -> di
     return {name: found for name, found in await asyncio.gather(*map(look, probes)) if found}
 
 
-async def diagnose(home: Home) -> dict[str, Finding]:
+async def diagnose(home: Home, team_flow: Path | None = None) -> dict[str, Finding]:
     """Once one agent works, another's miss is only a warning."""
     async with Launcher() as launcher:
-        findings = await examine(home, launcher, PROBES)
+        findings = await examine(home, launcher, PROBES) | await orca_findings(launcher, team_flow)
     agents = [probe.name for probe in PROBES if probe.agent and probe.name in findings]
     failed = [name for name in agents if findings[name].state == "fail"]
-    if len(failed) < len(agents):
+    # With a team-flow project to check, Orca is the agent.
+    if len(failed) < len(agents) or team_flow:
         findings |= {name: replace(findings[name], state="warn") for name in failed}
     return findings

@@ -51,7 +51,7 @@ class Dispatch:
         write_whole(self._copy, json.dumps(self.ticket.session()))
 
     def forget(self) -> None:
-        self.ticket = Ticket(step=self.ticket.step)
+        self.ticket, self.is_outdated = Ticket(step=self.ticket.step), False
 
     async def start(self) -> None:
         """Always as a new Orca task, whose spec has the rulings so far. Orca cannot change a spec."""

@@ -12,15 +12,15 @@ from surrogate.workspace.launcher import Launcher
 Probe = tuple[str, Problem | None]
 
 _CONTRACT = "orchestration.contract.v1"
-_NAMES = ("Orca's command", "Orca's runtime", "Orca's orchestration", "Orca's coordinator", "Orca's projects")
+_NAMES = ("orca", "runtime", "runs", "binding", "projects")
 
 
-async def probes(launcher: Launcher, project: Path | None, *, team_flow: bool = False) -> list[Probe]:
-    """With no `project`, any that Orca knows will do. A probe that cannot be run counts as a miss."""
+async def probes(launcher: Launcher, project: Path | None) -> list[Probe]:
+    """`project` is a team-flow project to check as well. A probe that cannot be run counts as a miss."""
     problems = await _of_orca(launcher, project)
     untried = Problem("not tried, since Orca does not answer", "mend that first")
     found = list(zip(_NAMES, [*problems, *[untried] * len(_NAMES)], strict=False))
-    return [*found, ("team-flow project", _target(project))] if team_flow and project else found
+    return [*found, ("target", _target(project))] if project else found
 
 
 async def _of_orca(launcher: Launcher, project: Path | None) -> list[Problem | None]:

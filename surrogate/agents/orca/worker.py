@@ -145,7 +145,9 @@ async def _cut_off(dispatch: Dispatch, desk: Desk, error: OrcaError) -> Failed:
     turn, orca = dispatch.turn, program()
     if error.is_outage or error.code == "consumer_fenced":
         # Nobody can answer it now. It keeps its conversation, and is woken when the night resumes.
-        if dispatch.ticket.phase == "working":
+        if dispatch.is_outdated:
+            await _stop(dispatch, desk)
+        elif dispatch.ticket.phase == "working":
             await dispatch.retain()
         fix = f"start Orca with `{orca} open`" if error.is_outage else "stop coordinating the Run elsewhere"
     else:

@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from dataclasses import asdict
+from pathlib import Path
 
 import click
 from rich.console import Console
@@ -16,9 +17,14 @@ COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
 
 
 @click.command("doctor")
+@click.option(
+    "--team-flow",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="Require Orca, and check that it can run this team-flow project.",
+)
 @json_option
 @pass_home
-def command(home: Home, as_json: bool) -> None:
+def command(home: Home, team_flow: Path | None, as_json: bool) -> None:
     """Probe this machine, and give the fix for each miss. Changes nothing. Exit 0 if a night could run.
 
     \b
@@ -26,7 +32,7 @@ def command(home: Home, as_json: bool) -> None:
       surrogate doctor
     """
     with Console(stderr=True, quiet=not sys.stderr.isatty()).status("Probing"):
-        findings = asyncio.run(diagnose(home))
+        findings = asyncio.run(diagnose(home, team_flow))
     failed = [name for name, found in findings.items() if found.state == "fail"]
     if as_json:
         say_json({"ready": not failed, "probes": [{"name": n, **asdict(f)} for n, f in findings.items()]})

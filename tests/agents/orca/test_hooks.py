@@ -56,6 +56,11 @@ def test_the_self_test_notices_a_hook_that_does_not_bite(start_orca, bench, monk
     assert "git push" in bench.self_test()
 
 
+def test_the_self_test_fails_while_orca_is_down(start_orca, bench):
+    start_orca().runtime.is_up = False
+    assert " open`" in bench.self_test()
+
+
 def test_a_hook_that_cannot_start_refuses(start_orca, bench, monkeypatch):
     start_orca()
     monkeypatch.setattr("sys.executable", "/no/such/python")

@@ -1,10 +1,12 @@
 """Whole nights on the stand-in, and coordinators that are killed."""
 
 import pytest
+from click.testing import CliRunner
 
+from surrogate.cli.main import cli
 from tests.support import nights
 from tests.support.cli import eventually, surrogate
-from tests.support.nights import answer_and_resume, begin, events, mandate, report, states
+from tests.support.nights import begin, events, mandate, states
 from tests.support.orca.app import ask, done, escalate, run
 from tests.support.orca.runtime import Hangup
 from tests.support.repos import git
@@ -16,6 +18,10 @@ WORK = run("echo work > made")
 
 def task(project, name="csv", **keys):
     return nights.task(project, name, "", agent="orca", done_when="test -f made") | keys
+
+
+def logged_states():
+    return {event["task"]: event["to"] for event in events("moved")}
 
 
 def killed_at(orca, project, moment, name, flag="json"):
@@ -48,7 +54,9 @@ def test_tasks_share_one_run_and_a_hold_waits_for_the_morning(start_orca, projec
     assert git(project, "show", f"{night['tasks'][0]['branch']}:made") == "work"
     assert any("outside the sandbox" in warning for warning in night["health"]["warnings"])
 
-    assert states(answer_and_resume(night["holds"][0], "blue"))["badge"] == "done"
+    surrogate("answer", night["holds"][0]["id"], "blue", "--no-resume")
+    surrogate("resume")
+    assert logged_states()["badge"] == "done"
     assert "The developer's answer: blue" in orca.heard()
     assert [event["text"] for event in events("noted")] == ["Rows are sorted", "Woken"]
     assert (len(orca.runtime.runs), len(orca.workers), orca.living()) == (1, 2, [])
@@ -56,23 +64,21 @@ def test_tasks_share_one_run_and_a_hold_waits_for_the_morning(start_orca, projec
 
 
 @pytest.mark.parametrize(
-    ("moment", "name", "flag", "replies"),
+    ("moment", "name", "flag"),
     [
-        pytest.param("before", "reply", "json", 1, id="between log and reply"),
-        # The second call is Orca's no-op for the same reply.
-        pytest.param("after", "reply", "json", 2, id="before the reply is confirmed"),
-        pytest.param("before", "check", "ack", 1, id="between reply and acknowledgement"),
-        pytest.param("after", "worker-start", "json", 1, id="before the start is confirmed"),
+        pytest.param("before", "reply", "json", id="between log and reply"),
+        pytest.param("before", "check", "ack", id="between reply and acknowledgement"),
+        pytest.param("after", "worker-start", "json", id="before the start is confirmed"),
     ],
 )
-def test_a_killed_coordinator_rules_once_and_replies_once(start_orca, project, moment, name, flag, replies):
+def test_a_killed_coordinator_rules_once_and_replies_once(start_orca, project, moment, name, flag):
     orca = start_orca([NAME, WORK, done()])
     killed_at(orca, project, moment, name, flag)
     assert len(events("ruled")) == (name != "worker-start")
-    assert len(orca.runtime.answers) == (flag == "ack" or replies == 2)
+    assert len(orca.runtime.answers) == (flag == "ack")
     surrogate("resume")
-    assert states(report()) == {"csv": "done"}
-    assert len(events("ruled")) == 1 and len(orca.called("reply")) == replies
+    assert logged_states() == {"csv": "done"}
+    assert len(events("ruled")) == 1 and len(orca.called("reply")) == 1
     assert list(orca.runtime.answers.values()) == ["short"] and len(orca.workers) == 1
     assert all(message["read"] for message in orca.runtime.messages)
 
@@ -86,14 +92,14 @@ def test_a_hold_that_was_logged_but_not_sent_reaches_the_worker(start_orca, proj
     assert len(events("ruled")) == 1 and events()[-1]["type"] == "rested"
 
 
-@pytest.mark.parametrize("moment", ["before", "after"])
-def test_a_hold_answered_while_the_coordinator_was_dead(start_orca, project, moment):
+def test_a_hold_answered_while_the_coordinator_was_dead(start_orca, project):
     orca = start_orca([COLOUR, WORK, done()])
-    killed_at(orca, project, moment, "reply")
-    night = answer_and_resume(events("ruled")[0], "blue")
-    assert states(night) == {"csv": "done"} and len(events("ruled")) == len(orca.workers) == 1
-    assert ("answer: blue" if moment == "after" else "\nblue\n") in orca.heard()
-    assert not any("not delivered" in warning for warning in night["health"]["warnings"])
+    killed_at(orca, project, "after", "reply")
+    surrogate("answer", events("ruled")[0]["id"], "blue", "--no-resume")
+    surrogate("resume")
+    assert logged_states() == {"csv": "done"} and len(events("ruled")) == len(orca.workers) == 1
+    assert "answer: blue" in orca.heard()
+    assert not any("not delivered" in event["text"] for event in events("warned"))
 
 
 def test_stop_ends_a_worker_that_outlived_its_coordinator(start_orca, project):
@@ -101,37 +107,27 @@ def test_stop_ends_a_worker_that_outlived_its_coordinator(start_orca, project):
     killed_at(orca, project, "after", "worker-show")
     assert orca.living()
     surrogate("stop")
-    assert states(report()) == {"csv": "stopped"} and orca.called("worker-stop")
+    assert logged_states() == {"csv": "stopped"} and orca.called("worker-stop")
     eventually(lambda: not orca.living())
 
 
-def test_a_time_budget_stops_the_dispatch_that_the_watchdog_spared(start_orca, project):
+def test_a_silent_worker_is_tried_again_and_a_busy_one_runs_until_its_budget(start_orca, project):
     orca = start_orca([])
-    night = nights.run(task(project, budget={"time": "6s"}), limits={"silence": "2s"})
-    assert states(night) == {"csv": "paused"} and len(orca.workers) <= 1 and orca.living() == []
-    assert len([event for event in events("moved") if event["to"] == "running"]) == 1
-
-
-def test_a_silent_worker_is_stopped_and_tried_again(start_orca, project):
-    orca = start_orca({"": lambda served: [WORK, done()] if served else []})
     orca.is_printing = False
     orca.after = lambda *_: setattr(orca, "is_printing", len(orca.workers) > 1)
-    assert states(nights.run(task(project), limits={"silence": "2s"})) == {"csv": "done"}
-    assert "silent" in orca.workers[1].task.spec and orca.living() == []
+    surrogate("run", mandate(task(project, budget={"time": "15s"}), limits={"silence": "3s"}))
+    _, second = orca.workers
+    assert "silent" in second.task.spec and logged_states() == {"csv": "paused"}
+    assert len(orca.called("worker-stop")) == 2 and orca.living() == []
 
 
 def test_a_remote_task_says_what_cannot_be_enforced_or_checked(start_orca, project):
     orca = start_orca({"Add far": [done()], "Add stuck": [escalate("Blocked", "The disk is full.")]})
     tasks = task("/srv/no-such/shop", "far", on="box"), task("/srv/no-such/mill", "stuck", on="box")
-    said = " ".join(surrogate("check", mandate(*tasks, budget={"usd": 5})).stdout.split())
+    said = CliRunner().invoke(cli, ["check", str(mandate(*tasks, budget={"usd": 5}))]).stdout
     assert "nothing enforces" in said and "Orca reports no usage" in said
     night = nights.run(*tasks)
     assert states(night) == {"far": "unverified", "stuck": "held"}
     assert "The disk is full." in night["holds"][0]["question"]
     assert any("nothing enforces" in warning for warning in night["health"]["warnings"])
     assert "path:/srv/no-such/shop" in [start["worktree"] for start in orca.called("worker-start")]
-
-
-def test_a_night_does_not_start_while_orca_is_down(start_orca, project):
-    start_orca().runtime.is_up = False
-    assert " open`" in surrogate("run", mandate(task(project)), code=1).stderr

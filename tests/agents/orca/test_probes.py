@@ -1,36 +1,54 @@
 import asyncio
+import json
 import os
 
 import pytest
+from click.testing import CliRunner
 
 from surrogate.agents.orca import cli
 from surrogate.agents.orca.probes import probes
+from surrogate.bedtime import doctor
+from surrogate.cli.main import cli as command_line
 from surrogate.workspace.launcher import Launcher
 
 
-def misses(project, **options):
+def misses(project):
     async def probe():
         async with Launcher() as launcher:
-            return await probes(launcher, project, **options)
+            return await probes(launcher, project)
 
     return {name: str(problem) for name, problem in asyncio.run(probe()) if problem}
 
 
 def test_the_probes_only_read_and_name_each_cure(start_orca, project, tmp_path):
     orca = start_orca()
+    for name in (".team-flow", "changes"):
+        (project / name).mkdir()
     assert misses(project) == {}
-    found = misses(tmp_path, team_flow=True)
-    assert f"repo add --path {tmp_path}" in found.pop("Orca's projects")
-    assert ".team-flow/ or changes/" in found.pop("team-flow project") and not found
+    found = misses(tmp_path)
+    assert f"repo add --path {tmp_path}" in found.pop("projects")
+    assert ".team-flow/ or changes/" in found.pop("target") and not found
     assert {name for name, _ in orca.calls} == {"status", "run-list", "worktree list"}
     orca.runtime.is_up = False
-    assert "not_running" in misses(project)["Orca's runtime"]
+    assert "not_running" in misses(project)["runtime"]
+
+
+def test_doctor_requires_orca_only_for_a_team_flow_project(start_orca, project, monkeypatch):
+    def states(*args):
+        said = json.loads(CliRunner().invoke(command_line, ["doctor", "--json", *args]).stdout)
+        return said["ready"], [probe["state"] for probe in said["probes"]]
+
+    monkeypatch.setattr(doctor, "PROBES", [])
+    orca = start_orca()
+    assert states("--team-flow", str(project)) == (False, ["ok"] * 5 + ["fail"])
+    orca.runtime.is_up = False
+    assert states() == (True, ["ok", "warn"])
 
 
 def test_with_no_orca_no_probe_passes(monkeypatch):
     monkeypatch.setenv("SURROGATE_ORCA", "no-such-orca")
     found = misses(None)
-    assert len(found) == 5 and "SURROGATE_ORCA" in found["Orca's command"]
+    assert len(found) == 5 and "SURROGATE_ORCA" in found["orca"]
 
 
 @pytest.mark.parametrize(

@@ -152,7 +152,7 @@ def test_with_no_runtime_it_replies_as_the_recordings_do(tmp_path):
     for real in map(recorded, (1, 2, 94)):
         code, ours = command.call(str(tmp_path / "none"), real["argv"][1:])
         assert code == real["exit"]
-        compare(ours, real["stdout"], {}, "down")
+        compare(json.loads(ours), real["stdout"], {}, "down")
 
 
 def test_the_recorded_messages_are_understood():

@@ -7,6 +7,7 @@
 A script may be a function of how many workers it has served.
 """
 
+import ast
 import json
 import os
 import select
@@ -137,7 +138,8 @@ class _Line(socketserver.StreamRequestHandler):
         app = self.server.app
         try:
             if request := self.rfile.readline():
-                self.wfile.write(json.dumps(app.respond(*json.loads(request), is_gone)).encode())
+                code, printed = app.respond(*ast.literal_eval(request.decode()), is_gone)
+                self.wfile.write(f"{code}{json.dumps(printed)}".encode())
         except (Hangup, ConnectionError):
             pass
         except Exception as error:

@@ -1,32 +1,35 @@
-"""The stand-in `orca` executable. Like the real one, it only passes its arguments to a runtime."""
+"""The stand-in `orca` executable. Like the real one, it only passes its arguments to a runtime.
 
-import json
-import os
-import socket
+Tests start it hundreds of times, so it imports only what is built in.
+"""
+
+import _socket
+import posix
 import sys
 
-
-def unreachable(argv, message):
-    if argv[0] == "status":
-        runtime = {"state": "not_running", "reachable": False, "runtimeId": None}
-        return 0, {"ok": True, "result": {"app": {"running": False, "pid": None}, "runtime": runtime}}
-    return 1, {"ok": False, "error": {"code": "runtime_unavailable", "message": message}}
+NOT_RUNNING = b'0{"ok": true, "result": {"runtime": {"state": "not_running", "reachable": false}}}'
+UNAVAILABLE = b'1{"ok": false, "error": {"code": "runtime_unavailable", "message": "No runtime answers."}}'
 
 
 def call(address, argv):
-    with socket.socket(socket.AF_UNIX) as line:
-        try:
-            line.connect(address)
-            line.sendall(json.dumps([argv, os.environ.get("ORCA_TERMINAL_HANDLE")]).encode() + b"\n")
-            reply = line.makefile("rb").read()
-        except OSError:
-            reply = b""
-    return json.loads(reply) if reply else unreachable(argv, "The runtime does not answer.")
+    """The exit status and what is printed."""
+    line, reply = _socket.socket(_socket.AF_UNIX), b""
+    caller = posix.environ.get(b"ORCA_TERMINAL_HANDLE", b"").decode()
+    try:
+        line.connect(address)
+        line.sendall(ascii([argv, caller]).encode() + b"\n")
+        while part := line.recv(65536):
+            reply += part
+    except OSError:
+        reply = b""
+    line.close()
+    reply = reply or (NOT_RUNNING if argv[0] == "status" else UNAVAILABLE)
+    return int(reply[:1]), reply[1:].decode()
 
 
 if __name__ == "__main__":
     code, printed = call(sys.argv[1], sys.argv[2:])
     if "--wait" in sys.argv:
         print('{"_keepalive": true}', file=sys.stderr)
-    print(json.dumps(printed))
+    print(printed)
     sys.exit(code)
