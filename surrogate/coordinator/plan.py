@@ -23,6 +23,7 @@ from surrogate.store.document import Node, Problems, read_text
 from surrogate.store.home import Home
 from surrogate.store.library import load_library
 from surrogate.store.mandate_file import mandate_text, parse_mandate
+from surrogate.store.overlay import read_overlay
 from surrogate.workspace.launcher import Launcher
 
 DEFAULT_CAP_USD = 20.0
@@ -85,6 +86,7 @@ async def _plan(home: Home, mandate: Mandate, written: Node, launcher: Launcher,
 
     mandate = replace(mandate, tasks=tuple(tasks))
     library = _joined(library, *(place.files.library for place in places.values()))
+    library = read_overlay(home).with_suspensions(library)
     agents = [task.agent_name for task in tasks] + [judge_agent(mandate)]
     billed = {agent: billing(agent, mandate.pass_env) for agent in agents if agent != "none"}
     dead_grants = _dead_grants(mandate)

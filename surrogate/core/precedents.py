@@ -39,6 +39,9 @@ def reconciled(case: Case, ruling: Ruling, earlier: Sequence[Precedent], same_as
     if ruling.tier == "answer" or (ruling.tier == "hold" and ruling.basis):
         # One consent never covers two acts that are the user's alone.
         return ruling
+    if ruling.tier == "infer" and any(p.by_user and p.basis == ruling.basis for p in earlier):
+        reason = f"You overturned an answer from {ruling.basis} tonight, so it is suspended."
+        ruling = Ruling(tier="hold", reason=reason, point=ruling.point, struck=ruling.struck)
     wording = _wording(question)
     twins = [p for p in earlier if question.form == "asked" and _wording(p.question) == wording]
     told = next((twin.answer for twin in reversed(twins) if twin.by_user), None)

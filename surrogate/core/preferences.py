@@ -14,6 +14,8 @@ class Remembered:
     options: tuple[str, ...] = ()
     answer: str | tuple[str, ...]
     point: str | None = None
+    # The entry is in a worker's words, so it is no rule for any other question.
+    only: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +34,10 @@ class Preference:
     remembered: Remembered | None = None
     # Overturned, and not looked at since: it gives a leaning at most.
     suspended: bool = False
+
+    @property
+    def is_rule(self) -> bool:
+        return not (self.remembered and self.remembered.only)
 
 
 @dataclass(frozen=True, kw_only=True)

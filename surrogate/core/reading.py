@@ -121,6 +121,8 @@ def _unfounded_on_grant(case: Case, reading: Reading, grant: Grant) -> str | Non
 
 
 def _unfounded_on_entry(case: Case, reading: Reading, entry: Preference) -> str | None:
+    if not entry.is_rule and entry not in case.charter.remembered(case.question):
+        return f"preference {entry.id} covers only the question that it was remembered from"
     fields = [entry.situation, entry.prefer, *entry.over, entry.unless, entry.apply, entry.why]
     if not _quotes(reading.quote, fields):
         return f"the words that the judge quoted are not in preference {entry.id}"

@@ -1,5 +1,6 @@
 """Logging what the user decides, telling them what it did, and sending the nights on."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from surrogate.morning.rewinding import account_of_overturn
 from surrogate.report import offers
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
+from surrogate.store.suspension import suspend_overturned
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,16 @@ class Morning:
 
     def overturn(self, choice: Choice) -> None:
         night, ruling = choice.night, choice.decision
-        self._submit(night, [Overturned(id=ruling.id, task=ruling.task, answer=choice.answer)])
+        act = Overturned(id=ruling.id, task=ruling.task, answer=choice.answer)
+        _check(night, act)
+        # First, so that no kill can leave an overturned entry answering.
+        suspended = suspend_overturned(self.home, night, ruling, choice.answer)
+        self._submit(night, [act])
         self.say(f"Overturned {ruling.id} ({ruling.task}): {one_line(spoken(choice.answer))}")
         for line in account_of_overturn(night, read_night(self.home, night.id), ruling):
             self.say(line)
+        for name in (shlex.quote(entry.id) for entry in suspended):
+            self.say(f"Preference {name} is suspended. Edit or retire it, or: surrogate prefs restore {name}")
         self._mind_red_line(choice)
 
     def revise(self, night: Night, task_id: str, text: str) -> None:

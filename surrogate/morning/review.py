@@ -16,6 +16,12 @@ from surrogate.store.log import read_night
 # What a key does. False leaves the card on the screen for another key.
 Action = Callable[[], bool]
 Settle = Callable[[Reply], None]
+# Each press of the remember key moves on to the next.
+REACHES = (
+    "not be remembered",
+    "be remembered for this project. Press r again for all projects",
+    "be remembered for all projects",
+)
 
 
 def agenda(nights: Iterable[Night]) -> list[tuple[str, str]]:
@@ -29,8 +35,10 @@ def agenda(nights: Iterable[Night]) -> list[tuple[str, str]]:
 
 
 class Review:
-    def __init__(self, morning: Morning, keyboard: terminal.Keyboard) -> None:
-        self._morning, self._keyboard = morning, keyboard
+    def __init__(self, morning: Morning, keyboard: terminal.Keyboard, to_remember: dict[str, bool]) -> None:
+        """`to_remember` gains the id of each answer to keep, and whether it is for all projects."""
+        self._morning, self._keyboard, self._to_remember = morning, keyboard, to_remember
+        self._reach = 0
         self._quit = False
 
     def go_through(self, items: list[tuple[str, str]]) -> None:
@@ -50,6 +58,7 @@ class Review:
 
         def settle(reply: Reply) -> None:
             self._morning.answer([answering(night, decision, reply)])
+            self._keep(decision)
 
         keys: dict[str, tuple[str, Action]] = {}
         if record["can_take_leaning"]:
@@ -60,9 +69,11 @@ class Review:
     def _inference(self, night: Night, ruling: Decision, place: str) -> None:
         def settle(reply: Reply) -> None:
             self._morning.overturn(Choice(night, ruling, reply.answer_to(ruling)))
+            self._keep(ruling)
 
         def confirm() -> bool:
             self._morning.confirm(night, ruling)
+            self._keep(ruling)
             return True
 
         keys = {"y": ("confirm", confirm)} | self._reply_keys(
@@ -84,10 +95,21 @@ class Review:
             str(number): (f"{pick} that option", partial(_settled, settle, Reply(numbers=(number,))))
             for number in numbers
         }
-        return keys | {"t": (write, typed)}
+        keys["t"] = write, typed
+        return keys | ({"r": ("remember", self._widen_reach)} if decision.kind == "question" else {})
+
+    def _widen_reach(self) -> bool:
+        self._reach = (self._reach + 1) % len(REACHES)
+        self._morning.say(f"  Your answer will {REACHES[self._reach]}.")
+        return False
+
+    def _keep(self, decision: Decision) -> None:
+        if self._reach:
+            self._to_remember[decision.id] = self._reach > 1
 
     def _ask(self, card: list[str], keys: dict[str, tuple[str, Action]]) -> None:
         keys = keys | {"s": ("skip", lambda: True), "q": ("finish", self._finish)}
+        self._reach = 0
         terminal.show(card)
         while True:
             click.echo(_legend(keys))

@@ -30,7 +30,7 @@ def fixed_part(charter: Charter) -> str:
         points=charter.catalog.points.values(),
         red_lines=red_lines(charter),
         notes=charter.mandate.notes.strip(),
-        entries=[_json(_entry(entry)) for entry in charter.library.entries],
+        entries=[_json(_entry(entry)) for entry in charter.library.entries if entry.is_rule],
     )
     return printable(text)
 
@@ -52,6 +52,9 @@ def variable_part(case: Case, earlier: Sequence[Precedent], reading: int) -> str
         "grants": [
             _filled({"source": basis, "point": grant.point, "about": grant.about, "answer": grant.answer})
             for basis, grant in case.grants.items()
+        ],
+        "library_entries_for_this_question": [
+            _entry(entry) for entry in case.charter.remembered(question) if not entry.is_rule
         ],
         "earlier": [_precedent(precedent) for precedent in earlier],
         "worker_tag": case.tag.name if case.tag else None,

@@ -11,6 +11,7 @@ from surrogate.store.document import read_text
 from surrogate.store.home import Home
 from surrogate.store.library_reader import MAX_ENTRIES, parse_library
 from surrogate.store.library_writer import append
+from surrogate.store.overlay import library_lock, read_overlay
 
 
 def read_library(path: Path | str) -> Library:
@@ -19,7 +20,18 @@ def read_library(path: Path | str) -> Library:
 
 
 def load_library(home: Home) -> Library:
-    """The user's library: every YAML file in the home's `preferences`, in the order of their names."""
+    """The user's library, with what has been learned laid over it."""
+    return read_overlay(home).over(own_library(home))
+
+
+def every_entry(home: Home) -> list[Preference]:
+    """The entries as written and as learned. A new entry may take the id of none of them."""
+    own = own_library(home)
+    return [*read_overlay(home).changed(own).entries, *own.entries]
+
+
+def own_library(home: Home) -> Library:
+    """What the user wrote: every YAML file in the home's `preferences`, in the order of their names."""
     return parse_library({str(path): read_text(path) for path in library_files(home)})
 
 
@@ -30,13 +42,9 @@ def library_files(home: Home) -> list[Path]:
 
 def add_entries(home: Home, entries: Iterable[Preference], red_lines: Iterable[str] = ()) -> Path:
     """Add to the user's library, all or nothing, and return the file. What is already there is skipped."""
-    # Slow to import, and only a writer needs it.
-    from filelock import FileLock
-
-    home.create()
-    with FileLock(home.preferences / ".lock"):
-        library = load_library(home)
-        known = {(entry.project, entry.id): entry for entry in library.entries}
+    with library_lock(home):
+        library = own_library(home)
+        known = {(entry.project, entry.id): entry for entry in every_entry(home)}
         new = []
         for entry in entries:
             if (entry.project, entry.id) not in known:
@@ -52,9 +60,9 @@ def add_entries(home: Home, entries: Iterable[Preference], red_lines: Iterable[s
 
 def import_library(home: Home, offered: Library) -> tuple[Library, dict[str, str]]:
     """Add what the user's library lacks. Gives that, and the new id of each entry whose own was taken."""
-    library = load_library(home)
-    contents = {replace(entry, id="") for entry in library.entries}
-    used = {entry.id for entry in library.entries}
+    library, present = own_library(home), every_entry(home)
+    contents = {replace(entry, id="") for entry in present}
+    used = {entry.id for entry in present}
     taken = used | {entry.id for entry in offered.entries}
     entries, renamed = [], {}
     for entry in offered.entries:

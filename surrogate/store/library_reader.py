@@ -45,7 +45,7 @@ def _answer(node: Node) -> str | tuple[str, ...]:
 
 _REMEMBERED = record(
     Remembered,
-    {"question": text, "options": many(verbatim), "answer": _answer, "point": optional_text},
+    {"question": text, "options": many(verbatim), "answer": _answer, "point": optional_text, "only": switch},
     ["question", "answer"],
 )
 ENTRY_KEYS: dict[str, Reader[Any]] = {

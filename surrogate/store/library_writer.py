@@ -1,4 +1,4 @@
-"""Adding to a library file by inserting lines, so that every line of the user's stays as it is."""
+"""Changing a library file line by line, so that every other line of the user's stays as it is."""
 
 import re
 from collections.abc import Sequence
@@ -7,13 +7,13 @@ from itertools import count
 from pathlib import Path
 from textwrap import indent
 
-from surrogate.core.errors import BadInput
-from surrogate.core.preferences import Library
-from surrogate.store.document import Problems, as_text
+from surrogate.core.errors import BadInput, Problem
+from surrogate.core.preferences import Library, Preference
+from surrogate.store.document import Node, Problems, as_text, read_text
 from surrogate.store.home import write_whole
 from surrogate.store.library_reader import parse_library
 from surrogate.store.yaml_reader import parse_yaml
-from surrogate.store.yaml_writer import yaml_text
+from surrogate.store.yaml_writer import without_defaults, yaml_text
 
 
 def append(folder: Path, new: Library) -> Path:
@@ -37,6 +37,59 @@ def append(folder: Path, new: Library) -> Path:
                 write_whole(path, text)
                 break
     return path
+
+
+def rewrite(files: Sequence[Path], old: Preference, new: Preference | None) -> Path:
+    """Change the keys in which an entry differs, or remove it. Gives the file that it is in."""
+    texts = {str(path): read_text(path) for path in files}
+    entries = parse_library(texts).entries
+    lists = ((path, parse_yaml(texts[str(path)], "", Problems()).get("preferences")) for path in files)
+    nodes = [(path, node) for path, listed in lists if listed for node in listed.items]
+    path, node = nodes[entries.index(old)]
+    wanted = tuple(filter(None, (new if entry == old else entry for entry in entries)))
+    with suppress(BadInput):
+        text = _rewritten(path.read_bytes().decode(), node, old, new)
+        if parse_library(texts | {str(path): as_text(text.encode(), "")}).entries == wanted:
+            write_whole(path, text)
+            return path
+    fix = "edit it by hand; `surrogate prefs diff` shows the change"
+    raise BadInput(
+        Problem(f"{old.id} is laid out so that it cannot be changed safely", fix, str(path), node.line)
+    )
+
+
+def _rewritten(text: str, node: Node, old: Preference, new: Preference | None) -> str:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    lines = re.findall(r".*\n", text if text.endswith("\n") else text + newline)
+    start = (node.line or 1) - 1
+    column = len(lines[start]) - len(lines[start].lstrip(" -"))
+    end = _end_of(lines, start, column - 1)
+    if new is None:
+        return "".join(lines[:start] + lines[end:])
+    was, now = without_defaults(old), without_defaults(new)
+    # An id that was made from the situation must outlast a change to it.
+    changed = {key for key in was | now if was.get(key) != now.get(key)} | (
+        set() if node.get("id") else {"id"}
+    )
+    body = [" " * column + lines[start][column:], *lines[start + 1 : end]]
+    if body[0].lstrip().startswith("{"):
+        body, changed = [], set(now)
+    for key in (key for key in was | now if key in changed):
+        at = next((n for n, line in enumerate(body) if re.match(rf" {{{column}}}{key} *:", line)), len(body))
+        fresh = indent(yaml_text({key: now[key]}), " " * column) if key in now else ""
+        body[at : _end_of(body, at, column)] = fresh.replace("\n", newline).splitlines(keepends=True)
+    return "".join([*lines[:start], lines[start][:column] + body[0][column:], *body[1:], *lines[end:]])
+
+
+def _end_of(lines: Sequence[str], start: int, margin: int) -> int:
+    """Where the value that begins on a line ends: at the last line that is indented past the margin."""
+    end = start + 1
+    for number in range(start + 1, len(lines)):
+        if (content := lines[number].strip()) and not content.startswith("#"):
+            if lines[number][: margin + 1].strip():
+                break
+            end = number + 1
+    return end
 
 
 def _read(text: str) -> Library:

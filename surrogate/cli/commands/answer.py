@@ -5,6 +5,7 @@ from typing import BinaryIO
 import click
 
 from surrogate.cli.common import pass_home, say
+from surrogate.cli.remembering import remember_answers, remember_options
 from surrogate.morning import terminal
 from surrogate.morning.acts import Choice, Morning, answering, must_be_open
 from surrogate.morning.batch import read_batch
@@ -33,6 +34,7 @@ from surrogate.store.home import Home
     metavar="FILE",
     help="Many answers, one `ID TEXT` or `ID --option N` a line. `-` is standard input.",
 )
+@remember_options
 @click.option("--no-resume", is_flag=True, help="Log the answer, and leave the night at rest.")
 @pass_home
 def command(
@@ -42,6 +44,8 @@ def command(
     numbers: tuple[int, ...],
     leaning: bool,
     batch: BinaryIO | None,
+    remember: bool,
+    everywhere: bool,
     no_resume: bool,
 ) -> None:
     """Answer a hold, and send its task on.
@@ -50,7 +54,7 @@ def command(
 
     \b
     Example:
-      surrogate answer vk3-2 --option 1
+      surrogate answer vk3-2 --option 1 --remember
       surrogate answer vk3-2 "Keep the old column, and add a new one"
     """
     reply = Reply(" ".join(words) if words else None, numbers, leaning)
@@ -64,7 +68,11 @@ def command(
         )
     morning = Morning(home, say)
     morning.answer(choices)
-    morning.finish(resume=not no_resume)
+    try:
+        if remember or everywhere:
+            remember_answers(home, [choice.decision.id for choice in choices], everywhere=everywhere)
+    finally:
+        morning.finish(resume=not no_resume)
 
 
 def _one(home: Home, hold_id: str, reply: Reply) -> list[Choice]:

@@ -3,6 +3,7 @@
 import click
 
 from surrogate.cli.common import pass_home, say
+from surrogate.cli.remembering import remember_answers, remember_options
 from surrogate.morning import terminal
 from surrogate.morning.acts import Choice, Morning, must_be_reversible
 from surrogate.morning.cards import ruling_card
@@ -15,10 +16,17 @@ from surrogate.store.home import Home
 @click.argument("ruling_id", metavar="ID")
 @click.argument("words", metavar="[TEXT]", nargs=-1)
 @click.option("--option", "numbers", type=int, multiple=True, metavar="N", help="Option N, from 1.")
+@remember_options
 @click.option("--no-resume", is_flag=True, help="Rewind, and leave the night at rest.")
 @pass_home
 def command(
-    home: Home, ruling_id: str, words: tuple[str, ...], numbers: tuple[int, ...], no_resume: bool
+    home: Home,
+    ruling_id: str,
+    words: tuple[str, ...],
+    numbers: tuple[int, ...],
+    remember: bool,
+    everywhere: bool,
+    no_resume: bool,
 ) -> None:
     """Reverse a ruling: rewind its task to the question, and go on with your answer.
 
@@ -40,4 +48,8 @@ def command(
         return
     morning = Morning(home, say)
     morning.overturn(Choice(night, ruling, reply.answer_to(ruling)))
-    morning.finish(resume=not no_resume)
+    try:
+        if remember or everywhere:
+            remember_answers(home, [ruling.id], everywhere=everywhere)
+    finally:
+        morning.finish(resume=not no_resume)

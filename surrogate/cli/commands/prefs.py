@@ -7,17 +7,21 @@ from pathlib import Path
 
 import click
 
+from surrogate.cli import prefs_overlay
 from surrogate.cli.common import json_option, pass_home, say, say_json
+from surrogate.cli.entries import show_entry
 from surrogate.core.errors import BadInput, Problem
 from surrogate.core.naming import made_id
 from surrogate.core.preferences import Confidence, Preference
 from surrogate.core.text import one_line
+from surrogate.learning.shelf import Shelf
 from surrogate.store.accepted import DEFAULTS_FILE, Accepted
 from surrogate.store.home import Home
-from surrogate.store.library import add_entries, import_library, load_library, read_library
+from surrogate.store.library import add_entries, every_entry, import_library, load_library, read_library
+from surrogate.store.overlay import key_of
 
 
-@click.group("prefs")
+@click.group("prefs", commands=prefs_overlay.COMMANDS)
 def command() -> None:
     """Tend your preference library.
 
@@ -37,19 +41,17 @@ def list_entries(home: Home, as_json: bool) -> None:
     Example:
       surrogate prefs list --json
     """
-    library = load_library(home)
+    shelf = Shelf(home)
+    library, learned = shelf.library, shelf.overlay.in_force(shelf.own)
     if as_json:
-        say_json([asdict(entry) for entry in library.entries])
+        say_json([asdict(entry) | {"learned": key_of(entry) in learned} for entry in library.entries])
         return
     if not library.entries:
         say("The library has no entries. Start it with `surrogate init`.")
     for entry in library.entries:
-        marks = (entry.confidence, entry.guess and "a guess", entry.suspended and "suspended", entry.project)
-        say(one_line(f"{entry.id} ({', '.join(mark for mark in marks if mark)})"))
-        rows = {"when": entry.situation, "prefer": entry.prefer, "over": "; ".join(entry.over)}
-        for label, text in (rows | {"unless": entry.unless, "apply": entry.apply, "why": entry.why}).items():
-            if text:
-                say(f"  {label:8}{one_line(text)}")
+        show_entry(
+            entry, key_of(entry) in learned and "learned", shelf.overlay.is_frozen(key_of(entry)) and "frozen"
+        )
     for line in library.red_lines:
         say(f"Red line: {one_line(line)}")
 
@@ -101,7 +103,7 @@ def add(
     if same := next((name for name, old in known.items() if old == entry), None):
         say(f"The library has this already, as {same}.")
         return
-    entry = replace(entry, id=given_id or made_id(situation, known, "entry"))
+    entry = replace(entry, id=given_id or made_id(situation, {old.id for old in every_entry(home)}, "entry"))
     say(f"Added {entry.id} to {add_entries(home, [entry])}.")
 
 

@@ -3,6 +3,7 @@
 import click
 
 from surrogate.cli.common import pass_home, say
+from surrogate.cli.remembering import remember_answers
 from surrogate.core.errors import BadInput, Problem
 from surrogate.morning import terminal
 from surrogate.morning.acts import Morning
@@ -32,10 +33,16 @@ def command(home: Home, no_resume: bool) -> None:
         say("Nothing waits for you.")
         return
     morning, finished = Morning(home, say), False
+    to_remember: dict[str, bool] = {}
     try:
-        with terminal.Keyboard() as keyboard:
-            Review(morning, keyboard).go_through(items)
-        finished = True
+        try:
+            with terminal.Keyboard() as keyboard:
+                Review(morning, keyboard, to_remember).go_through(items)
+            finished = True
+        finally:
+            # Only now, so that no card waits for a model.
+            for decision_id, everywhere in to_remember.items():
+                remember_answers(home, [decision_id], everywhere=everywhere)
     finally:
         say()
         morning.finish(resume=finished and not no_resume)

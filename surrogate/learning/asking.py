@@ -1,0 +1,105 @@
+"""Learning's calls to a model: wording a rule, and criticising a change."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, TypeAdapter
+
+from surrogate.agents.model import Model, Prompt
+from surrogate.core.options import unmarked
+from surrogate.core.preferences import Confidence, Preference
+from surrogate.core.question import spoken
+from surrogate.core.secrets import mask
+from surrogate.core.text import folded, head, one_line, printable, tail
+from surrogate.core.work import Cost
+from surrogate.learning.signals import Signal
+from surrogate.report.templating import render
+from surrogate.store.overlay import Change, Evidence
+
+LONGEST_CONTEXT = 1500
+CALLS_AT_ONCE = 4
+
+Reply = TypeVar("Reply", bound=BaseModel)
+lowered = BeforeValidator(lambda value: folded(value) if isinstance(value, str) else value)
+
+
+class NoReply(Exception):
+    """The model failed, or its reply is not what was asked for."""
+
+
+class Criticism(BaseModel):
+    reason: str
+    supported_by: list[int]
+    verdict: Annotated[Literal["accept", "park", "reject"], lowered]
+    confidence: Annotated[Confidence, lowered]
+
+
+class Adviser:
+    """A model, and what its calls have cost."""
+
+    def __init__(self, model: Model, timeout: float) -> None:
+        self.model, self._timeout = model, timeout
+        self.cost = Cost()
+        self._slots = asyncio.Semaphore(CALLS_AT_ONCE)
+
+    async def ask(self, template: str, case: object, shape: type[Reply], **fixed: object) -> Reply:
+        prompt = Prompt(
+            fixed=printable(mask(render(template, **fixed))),
+            variable=printable(mask(render("judge-case.md.j2", case=as_json(case)))),
+            schema=shape.model_json_schema(),
+        )
+        async with self._slots:
+            completion = await self.model.complete(prompt, timeout=self._timeout)
+        self.cost += completion.cost
+        if completion.failure:
+            raise NoReply(f"the judge failed: {head(one_line(completion.reason), 200)}")
+        if (reply := completion.parsed(TypeAdapter(shape))) is None:
+            raise NoReply("the judge's reply could not be read")
+        return reply
+
+    async def criticise(
+        self,
+        action: Change,
+        before: Preference | None,
+        after: Preference | None,
+        evidence: Sequence[Evidence],
+        others: Sequence[Preference] = (),
+    ) -> Criticism:
+        """The critic sees neither the proposer's reasons nor a worker's background text."""
+        occasions = list(dict.fromkeys(item.occasion for item in evidence))
+        case = {
+            "action": action,
+            "before": before and shown_entry(before),
+            "after": after and shown_entry(after),
+            "evidence": [
+                filled(number=n, occasion=occasions.index(e.occasion) + 1, agent_asked=e.asked, user=e.said)
+                for n, e in enumerate(evidence, 1)
+            ],
+            "other_entries": [shown_entry(entry) for entry in others],
+        }
+        return await self.ask("learn-critic.md.j2", filled(**case), Criticism)
+
+
+def shown_entry(entry: Preference) -> dict[str, object]:
+    fields = ("situation", "prefer", "over", "unless", "apply", "confidence")
+    return filled(**{name: getattr(entry, name) for name in fields})
+
+
+def shown_signal(signal: Signal) -> dict[str, object]:
+    question = signal.question
+    return filled(
+        agent_asked=question and tail(question.text, LONGEST_CONTEXT),
+        agent_offered=question and [head(unmarked(option), 200) for option in question.options[:10]],
+        user=head(unmarked(spoken(signal.answer)), LONGEST_CONTEXT),
+    )
+
+
+def filled(**fields: object) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value}
+
+
+def as_json(value: object) -> str:
+    """One line, so that nobody's words can pass for a heading of the prompt."""
+    return json.dumps(value, ensure_ascii=False)

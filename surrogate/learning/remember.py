@@ -1,0 +1,124 @@
+"""Keeping one answer as a preference."""
+
+from dataclasses import dataclass, replace
+
+from pydantic import BaseModel
+
+from surrogate.core.authority import DEFAULTS, Charter
+from surrogate.core.naming import made_id
+from surrogate.core.options import option_named, unmarked
+from surrogate.core.preferences import Preference, Remembered
+from surrogate.core.question import Question
+from surrogate.core.text import head
+from surrogate.core.user_acts import same_answer
+from surrogate.learning.asking import Adviser, NoReply, shown_signal
+from surrogate.learning.shelf import Shelf, open_shelf
+from surrogate.learning.signals import Signal, choices
+from surrogate.learning.wording import fault_in, tidy
+from surrogate.store.home import Home
+from surrogate.store.overlay import Step, key_of
+
+
+class Wording(BaseModel):
+    reason: str
+    general: bool
+    situation: str | None = None
+    prefer: str | None = None
+    unless: str | None = None
+
+
+@dataclass(frozen=True)
+class Draft:
+    # Its id is given when it is kept.
+    entry: Preference
+    # Why a judge's wording was not used.
+    fell_back: str | None = None
+
+
+def exact_entry(signal: Signal, question: Question) -> Preference:
+    """It holds a worker's words, so it answers that very question and is shown to a judge for no other."""
+    answer = signal.answer
+    named = tuple(option_named(words, question.options) or words for words in choices(answer))
+    return Preference(
+        id="",
+        situation=f"Asked this very question: {head(tidy(signal.evidence.asked or question.text), 200)}",
+        prefer=", ".join(map(unmarked, named)),
+        confidence="high",
+        source=f"your answer to {signal.id}",
+        project=signal.project,
+        remembered=Remembered(
+            question=question.text,
+            options=question.options,
+            answer=named[0] if isinstance(answer, str) else named,
+            point=question.point,
+            only=True,
+        ),
+    )
+
+
+async def draft(signal: Signal, question: Question, adviser: Adviser | None) -> Draft:
+    """A general rule if a judge words one that passes every check, and else the very question."""
+    exact = exact_entry(signal, question)
+    if adviser is None:
+        return Draft(exact)
+    try:
+        wording = await adviser.ask("learn-word.md.j2", shown_signal(signal), Wording)
+        situation, prefer, unless = map(tidy, (wording.situation, wording.prefer, wording.unless))
+        if not (wording.general and situation and prefer):
+            return Draft(exact, f"the judge saw no general rule in it: {head(tidy(wording.reason), 200)}")
+        if fault := fault_in(situation, [prefer, unless], [signal]):
+            return Draft(exact, f"the judge's wording was refused: {fault}")
+        general = replace(
+            exact,
+            situation=situation,
+            prefer=prefer,
+            unless=unless or None,
+            confidence="medium",
+            remembered=exact.remembered and replace(exact.remembered, only=False),
+        )
+        criticism = await adviser.criticise("add", None, general, [signal.evidence])
+    except NoReply as error:
+        return Draft(exact, str(error))
+    if criticism.verdict != "accept":
+        return Draft(exact, f"the critic doubted the wording: {head(tidy(criticism.reason), 200)}")
+    return Draft(general)
+
+
+def keep(home: Home, signal: Signal, question: Question, entry: Preference) -> Preference:
+    """Put the entry in the overlay, in place of what was remembered of this question before."""
+    with open_shelf(home) as shelf:
+        earlier = _remembered(shelf, signal, question)
+        same = next((old for old in earlier if old.project == entry.project), None)
+        name = same.id if same else new_id(entry, shelf.taken_ids())
+        entry = replace(entry, id=name)
+        reason, evidence = f"You asked to remember {signal.id}.", [signal.evidence]
+        # A project's entry would outrank the general one that is meant to replace it.
+        steps = [
+            shelf.change("retire", key_of(old), None, reason, evidence)
+            for old in earlier
+            if old.project and not entry.project
+        ]
+        if same and same.suspended:
+            steps.append(Step(action="restore", key=key_of(same)))
+        shelf.record(
+            *steps, shelf.change("reword" if same else "add", key_of(entry), entry, reason, evidence)
+        )
+    return entry
+
+
+def already_kept(shelf: Shelf, signal: Signal, question: Question, project: str | None) -> Preference | None:
+    for entry in _remembered(shelf, signal, question):
+        answers = entry.remembered and same_answer(signal.answer, entry.remembered.answer)
+        if answers and entry.project in (None, project) and not entry.suspended and entry.confidence != "low":
+            return entry
+    return None
+
+
+def new_id(entry: Preference, taken: set[str]) -> str:
+    return made_id(entry.situation.removeprefix("Asked this very question: "), taken, "learned")
+
+
+def _remembered(shelf: Shelf, signal: Signal, question: Question) -> list[Preference]:
+    """The project's own entries for the question, and then the general ones."""
+    charters = (Charter(DEFAULTS, shelf.library.for_project(project)) for project in (signal.project, None))
+    return list(dict.fromkeys(entry for charter in charters for entry in charter.remembered(question)))

@@ -1,0 +1,34 @@
+"""An entry that the user has overturned stops answering until they have looked at it."""
+
+from surrogate.core.authority import Charter
+from surrogate.core.errors import BadInput
+from surrogate.core.night import Decision, Night
+from surrogate.core.preferences import Preference
+from surrogate.core.question import Answer
+from surrogate.core.user_acts import same_answer
+from surrogate.store.home import Home
+from surrogate.store.library import load_library
+from surrogate.store.overlay import Step, key_of, library_lock, read_overlay, write_overlay
+
+
+def suspend_overturned(home: Home, night: Night, ruling: Decision, answer: Answer) -> list[Preference]:
+    """Suspend the entry that the ruling cited, and any that remembers another answer to its question."""
+    project = night.tasks[ruling.task].spec.project
+    used = night.opened.library.for_project(project)
+    cited = [entry for entry in used.entries if ruling.ruling.basis == f"preference:{entry.id}"]
+    with library_lock(home):
+        try:
+            library = load_library(home)
+        except BadInput:
+            # A typing mistake in the user's files must not keep them from overturning.
+            library = used
+        current = {key_of(entry): entry for entry in library.entries}
+        remembered = Charter(night.mandate, library.for_project(project)).remembered(ruling.question)
+        stale = [e for e in remembered if e.remembered and not same_answer(answer, e.remembered.answer)]
+        entries = {key_of(entry): current.get(key_of(entry), entry) for entry in (*cited, *stale)}
+        if entries:
+            overlay, reason = read_overlay(home), f"You overturned {ruling.id}."
+            for key, entry in entries.items():
+                overlay = overlay.plus(Step(action="suspend", key=key, before=entry, reason=reason))
+            write_overlay(home, overlay)
+    return list(entries.values())
