@@ -2,23 +2,24 @@
 
 import sys
 from contextlib import suppress
+from functools import partial
 
 from surrogate.cli.common import say
+from surrogate.cli.watching import Show, showing
 from surrogate.coordinator import shift
 from surrogate.coordinator.supervisor import CRASHED
 from surrogate.core.errors import SurrogateError
 from surrogate.core.events import Event, Resumed
 from surrogate.core.night import Night
 from surrogate.demo.stage import staged_if_demo
-from surrogate.report.status import event_line
 from surrogate.report.summary import summary
 from surrogate.store.home import Home
 
 
 def work_in_foreground(home: Home, night_id: str, resumed: Resumed, *, tested: bool) -> None:
     try:
-        with staged_if_demo(home):
-            night = shift.work(home, night_id, resumed, tested=tested, watcher=_tell)
+        with staged_if_demo(home), showing() as show:
+            night = shift.work(home, night_id, resumed, tested=tested, watcher=partial(_tell, show))
     except (SurrogateError, OSError):
         raise
     except Exception as error:
@@ -29,8 +30,7 @@ def work_in_foreground(home: Home, night_id: str, resumed: Resumed, *, tested: b
     say(f"Report: {home.report(night_id, 'html')}")
 
 
-def _tell(night: Night, event: Event) -> None:
+def _tell(show: Show, night: Night, event: Event) -> None:
     # A closed terminal or pipe must not end the night.
     with suppress(OSError):
-        if line := event_line(event):
-            say(line)
+        show(night, [event], night.awake)

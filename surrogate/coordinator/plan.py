@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from tzlocal import get_localzone
 
@@ -42,6 +43,15 @@ class Plan:
     databases: dict[str, tuple[str, ...]]
 
 
+@dataclass
+class Amendments:
+    """What the user said at bedtime, by mandate key. It outranks the mandate and the project's defaults."""
+
+    night: dict[str, Any] = field(default_factory=dict)
+    # By task id.
+    tasks: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
 def local_time(now: datetime) -> datetime:
     """`now` in the user's zone, which knows when the clocks change."""
     try:
@@ -51,20 +61,26 @@ def local_time(now: datetime) -> datetime:
         return now.astimezone()
 
 
-async def plan_night(home: Home, source: Path | Mandate, launcher: Launcher, now: datetime) -> Plan:
+async def plan_night(
+    home: Home, source: Path | Mandate, launcher: Launcher, now: datetime, amended: Amendments | None = None
+) -> Plan:
     """Raises BadInput with all that would keep the night from starting."""
+    now, amended = local_time(now), amended or Amendments()
     if isinstance(source, Path):
-        return await _plan(home, *parse_mandate(read_text(source), source), launcher, local_time(now))
+        return await _plan(home, *parse_mandate(read_text(source), source), launcher, now, amended)
     # A mandate made in code gets the same checks as a written one, but has no lines to point at.
     nowhere = Path("unwritten.yaml")
     try:
-        return await _plan(home, *parse_mandate(mandate_text(source), nowhere), launcher, local_time(now))
+        return await _plan(home, *parse_mandate(mandate_text(source), nowhere), launcher, now, amended)
     except BadInput as error:
         placed = (replace(p, file=None, line=None) if p.file == str(nowhere) else p for p in error.problems)
         raise BadInput(*placed) from None
 
 
-async def _plan(home: Home, mandate: Mandate, written: Node, launcher: Launcher, now: datetime) -> Plan:
+async def _plan(
+    home: Home, mandate: Mandate, written: Node, launcher: Launcher, now: datetime, amended: Amendments
+) -> Plan:
+    mandate = replace(mandate, **amended.night)
     problems, night = Problems(), home.unused_night(now.date())
     with problems.gathered():
         library = load_library(home)
@@ -80,6 +96,7 @@ async def _plan(home: Home, mandate: Mandate, written: Node, launcher: Launcher,
             place = places[key] = places.get(key) or await find_place(home, launcher, task, node)
             check_branch(night, task, place, node)
             defaults = {name: value for name, value in place.files.defaults.items() if not node.get(name)}
+            defaults |= amended.tasks.get(task.id, {})
             tasks.append(replace(task, project=str(place.root), **defaults))
             bases[task.id] = place.commit
     problems.settle()

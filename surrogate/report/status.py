@@ -1,11 +1,12 @@
 """A night at a glance: its present state, and a line for each event worth telling as it happens."""
 
 from surrogate.core import events as ev
-from surrogate.core.night import Night
+from surrogate.core.night import Night, Task
 from surrogate.core.question import spoken
 from surrogate.core.text import head, one_line
 
 LONGEST_LINE = 200
+DIED = "Its coordinator is gone. `surrogate resume` goes on."
 
 
 def night_state(night: Night, running: bool) -> str:
@@ -37,17 +38,22 @@ def spend(night: Night) -> str:
     return usd + cap + ("" if night.cost.tokens is None else f", {night.cost.tokens:,} tokens")
 
 
+def headline(night: Night, running: bool) -> str:
+    return f"Night {night.id}: {night_state(night, running)}. Until {night.until:%a %H:%M}; {spend(night)}."
+
+
+def detail(task: Task) -> str:
+    return next((f"{hold.id}: {hold.question.text}" for hold in task.holds.values()), task.reason)
+
+
 def status_text(night: Night, running: bool) -> str:
-    state = night_state(night, running)
-    lines = [f"Night {night.id}: {state}. Until {night.until:%a %H:%M}; {spend(night)}."]
+    lines = [headline(night, running)]
     width = max(map(len, night.tasks), default=0)
     for task in night.tasks.values():
-        detail = next((f"{h.id}: {h.question.text}" for h in task.holds.values()), task.reason)
-        lines.append(
-            head(f"  {task.id:<{width}}  {task.state:<10}  {one_line(detail)}".rstrip(), LONGEST_LINE)
-        )
-    if state == "died":
-        lines.append("Its coordinator is gone. `surrogate resume` goes on.")
+        row = f"  {task.id:<{width}}  {task.state:<10}  {one_line(detail(task))}"
+        lines.append(head(row.rstrip(), LONGEST_LINE))
+    if night_state(night, running) == "died":
+        lines.append(DIED)
     return "\n".join(lines)
 
 

@@ -1,6 +1,7 @@
 import click
 
 from surrogate.cli.common import json_option, night_option, pass_home, say, say_json
+from surrogate.cli.watching import watch
 from surrogate.coordinator.control import is_running
 from surrogate.report.status import status, status_text
 from surrogate.store.home import Home
@@ -10,15 +11,23 @@ from surrogate.store.log import read_night
 @click.command("status")
 @night_option
 @json_option
+@click.option("--watch", "-w", "live", is_flag=True, help="Keep looking, until the night comes to rest.")
 @pass_home
-def command(home: Home, night_id: str | None, as_json: bool) -> None:
+def command(home: Home, night_id: str | None, as_json: bool, live: bool) -> None:
     """Look in on a night.
 
     \b
     Example:
-      surrogate status
+      surrogate status --watch
     """
+    if live and as_json:
+        raise click.UsageError(
+            "Give --watch or --json, not both. `surrogate log --follow` prints JSON lines."
+        )
     night_id = home.night(night_id)
+    if live:
+        watch(home, night_id)
+        return
     running = is_running(home, night_id)
     night = read_night(home, night_id)
     if as_json:

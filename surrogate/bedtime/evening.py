@@ -1,0 +1,254 @@
+"""Bedtime: probe, rehearse, foresee, read back, confirm. The user's choices are saved after the yes."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from surrogate.agents.registry import judge_agent, judge_for
+from surrogate.bedtime import foresight, questions, rehearsal
+from surrogate.bedtime.detect import Recipe
+from surrogate.bedtime.first_library import start_library
+from surrogate.bedtime.launch import launch
+from surrogate.bedtime.notebook import Queued, read_notebook, writing_in_notebook
+from surrogate.bedtime.projects import Projects
+from surrogate.bedtime.readiness import keys_needed, readiness
+from surrogate.bedtime.talk import Step, Talk, launched
+from surrogate.bedtime.wishes import Wishes
+from surrogate.coordinator.plan import DEFAULT_CAP_USD, Plan, plan_night
+from surrogate.coordinator.preflight import preflight
+from surrogate.core.errors import BadInput, Problem, SurrogateError
+from surrogate.core.mandate import Mandate, TaskSpec
+from surrogate.core.text import tail
+from surrogate.report.readback import read_back
+from surrogate.store.home import Home
+from surrogate.store.journal import now
+from surrogate.store.mandate_file import load_mandate
+from surrogate.workspace.launcher import Launcher
+
+_EMPTY_LIBRARY = "init"
+_REHEARSING, _FORESEEING = "Rehearsing set-up and checks in a fresh tree", "Foreseeing the night's questions"
+
+
+class Evening:
+    """`source` is the user's own mandate file, which nothing is guessed for, or one made from goals."""
+
+    def __init__(self, home: Home, talk: Talk, source: Path | Mandate, wishes: Wishes, *, yes: bool) -> None:
+        self._home, self._talk, self._source, self._wishes, self._yes = home, talk, source, wishes, yes
+        self._written = isinstance(source, Path)
+        self._amended = wishes.amendments(load_mandate(source) if isinstance(source, Path) else source)
+        self._notebook = read_notebook(home)
+        self._projects = Projects(home, talk, self._notebook.declined)
+        self._foresight = foresight.Foresight()
+        self._results: list[rehearsal.Result] = []
+        self._warnings: list[str] = []
+        self._plan = self._planned()
+
+    def run(self, queued: Sequence[Queued]) -> None:
+        """`queued` leave the queue if the night starts."""
+        self._offer_project_files()
+        self._settle_billing()
+        has_judge = self._probe()
+        self._offer_library()
+        self._try_things_out(has_judge)
+        self._settle_rehearsal()
+        self._ask_ahead()
+        if not (plan := self._confirmed()):
+            self._talk.say("Nothing was started.")
+            return
+        launch(self._home, plan.opened, self._foresight.calls, lambda: self._keep(queued), self._talk)
+
+    @property
+    def _mandate(self) -> Mandate:
+        return self._plan.opened.mandate
+
+    def _planned(self) -> Plan:
+        plan = launched(lambda launcher: plan_night(self._home, self._source, launcher, now(), self._amended))
+        if plan.dead_grants:
+            file, fix = str(self._source) if self._written else None, "remove or reword it"
+            dead = plan.dead_grants.items()
+            raise BadInput(*(Problem(f"grant {n} can never apply: {why}", fix, file) for n, why in dead))
+        return plan
+
+    def _amend(self, specs: Sequence[TaskSpec], **keys: object) -> None:
+        for spec in specs:
+            self._amended.tasks[spec.id] |= keys
+        self._plan = self._planned()
+
+    def _tasks_in(self, root: str) -> list[TaskSpec]:
+        return [spec for spec in self._mandate.tasks if spec.project == root]
+
+    def _offer_project_files(self) -> None:
+        bases = self._plan.opened.bases
+        self._undescribed = [
+            (root, commit)
+            for root, commit in dict.fromkeys((spec.project, bases[spec.id]) for spec in self._mandate.tasks)
+            if commit and not self._projects.offer_own_files(root, commit) and not self._written
+        ]
+        self._plan = self._planned()
+
+    def _settle_billing(self) -> None:
+        keys, agreed = self._wishes.keys(self._mandate), self._notebook.metered
+        for agent, needed in ({} if keys else launched(lambda it: keys_needed(self._mandate, it))).items():
+            if not self._written and {*needed} <= {*agreed}:
+                keys += needed
+            elif self._talk.attended:
+                cap = self._mandate.budget.usd or DEFAULT_CAP_USD
+                self._talk.heading(f"The only login of {agent} is {needed[0]}, which is billed by use.")
+                when = "tonight" if self._written else "whenever there is no other login"
+                if self._talk.confirm(f"Use it {when}? Tonight's cap is ${cap:,.2f}.", default=False):
+                    keys += needed
+                    agreed += () if self._written else needed
+        if keys:
+            self._amended.night["pass_env"] = tuple(dict.fromkeys((*self._mandate.pass_env, *keys)))
+            self._plan = self._planned()
+
+    def _probe(self) -> bool:
+        ready = launched(lambda launcher: readiness(self._home, self._mandate, launcher))
+        if ready.refusals:
+            raise SurrogateError("the night cannot start: " + "\n".join(map(str, ready.refusals)))
+        self._warnings += ready.warnings
+        return ready.has_judge
+
+    def _offer_library(self) -> None:
+        if self._plan.opened.library.entries or _EMPTY_LIBRARY in self._notebook.declined:
+            return
+        if self._talk.attended:
+            self._talk.heading("Your preference library is empty, so nearly every question would be held.")
+            if self._talk.confirm("Start it now, as `surrogate init` does?", default=True):
+                start_library(self._home, self._talk, Path(self._mandate.tasks[0].project))
+                self._plan = self._planned()
+            self._notebook.declined.append(_EMPTY_LIBRARY)
+
+    def _try_things_out(self, has_judge: bool) -> None:
+        for root, commit in self._undescribed:
+            recipe = self._projects.detected(root, commit, self._wishes.recipe)
+            self._amend(self._tasks_in(root), **asdict(recipe))
+        steps: dict[str, Step] = {
+            "Testing that the veto bites": lambda it: preflight(self._mandate, self._mandate.tasks, it)
+        }
+        # Nobody has agreed to anything yet, and nothing would confine the project's commands.
+        unasked = not (self._mandate.sandbox or self._yes or self._talk.attended)
+        if rehearsal.worth_rehearsing(self._plan.opened) and not (self._wishes.no_rehearsal or unasked):
+            steps[_REHEARSING] = self._rehearse
+        # With --yes nobody could answer, so it would only cost money.
+        if not (self._yes or self._wishes.no_foresight or all(t.in_place for t in self._mandate.tasks)):
+            if has_judge:
+                steps[_FORESEEING] = self._foresee
+            else:
+                self._warnings.append("there is no model to foresee the night's questions")
+        self._wait_for(steps)
+
+    def _wait_for(self, steps: dict[str, Step]) -> None:
+        for label in self._talk.wait_for(steps):
+            self._talk.say(f"Skipped: {label.lower()}.", "dim")
+            if label == _REHEARSING:
+                self._warnings.append("the rehearsal was skipped, so set-up or checks may fail at night")
+
+    async def _rehearse(self, launcher: Launcher) -> None:
+        self._results = []
+        # One at a time, since they may share a database or a port.
+        for spec in rehearsal.worth_rehearsing(self._plan.opened):
+            self._results.append(await rehearsal.rehearse(self._home, self._plan.opened, spec, launcher))
+
+    async def _foresee(self, launcher: Launcher) -> None:
+        if model := judge_for(self._mandate, launcher):
+            await foresight.foresee(self._home, self._plan.opened, model, launcher, self._foresight)
+
+    def _settle_rehearsal(self) -> None:
+        while any(map(self._mended, self._results)):
+            self._wait_for({_REHEARSING: self._rehearse})
+        for result in self._results:
+            spec = result.spec
+            if result.setup_error and not spec.depends_on:
+                fix = "mend it, or give another with --setup; --no-rehearsal starts the night regardless"
+                raise SurrogateError(str(Problem(f"{spec.id} would fail in its set-up", fix)))
+            if result.setup_error:
+                self._warnings.append(f"the set-up of {spec.id} fails without the tasks that it builds on")
+            for command, why in result.failing.items():
+                self._warnings.append(f"`{command}` already fails in {Path(spec.project).name}: {why}")
+
+    def _mended(self, result: rehearsal.Result) -> bool:
+        """Tell how it went. True if the user has changed the commands."""
+        spec, name = result.spec, Path(result.spec.project).name
+        if result.setup_error:
+            failed, _, output = result.setup_error.partition("\n")
+            self._talk.say(f"\nIn a fresh tree of {name}, the set-up {failed}", "bold red")
+            self._talk.say(tail("\n".join(f"  {line}" for line in output.split("\n")[-12:]), 1500))
+        for command, why in result.failing.items():
+            self._talk.say(f"\nIn a fresh tree of {name}, `{command}` fails before any work: {why}", "yellow")
+        if not result.setup_error and not result.failing:
+            how = (
+                "passed before, and the lock files are the same"
+                if result.remembered
+                else "pass in a fresh tree"
+            )
+            self._talk.say(f"Set-up and checks of {name} {how}.", "green")
+            return False
+        new = spec.project in dict(self._undescribed) and not result.remembered
+        if self._written or not self._talk.attended or not (new or result.setup_error):
+            return False
+        if not self._talk.confirm("Change the commands, and try again?", default=bool(result.setup_error)):
+            return False
+        recipe = self._projects.edited(Recipe(setup=spec.setup, done_when=spec.done_when, copy=spec.copy))
+        if spec.project in self._projects.to_save:
+            self._projects.to_save[spec.project] = recipe
+        self._amend(self._tasks_in(spec.project), **asdict(recipe))
+        return True
+
+    def _ask_ahead(self) -> None:
+        found, grants = self._foresight, self._mandate.grants
+        for why in dict.fromkeys(found.failures.values()):
+            self._warnings.append(f"{judge_agent(self._mandate)} could not foresee the questions: {why}")
+        if found.questions and sum(not spec.in_place for spec in self._mandate.tasks) > foresight.MOST_TASKS:
+            self._warnings.append(f"questions were foreseen for the first {foresight.MOST_TASKS} tasks only")
+        for spec in self._mandate.tasks:
+            if need := questions.wants_to_delete(spec, found.deletes.get(spec.id, [])):
+                spec = self._offer_lift(spec, need)
+            if spec.id in found.questions:
+                grants += tuple(
+                    questions.go_through(self._talk, self._mandate, spec, found.questions[spec.id])
+                )
+        if grants != self._mandate.grants:
+            self._amended.night["grants"] = grants
+
+    def _offer_lift(self, spec: TaskSpec, why: str) -> TaskSpec:
+        if not self._talk.attended:
+            self._warnings.append(f"{why}, which is a red line: --allow-delete lifts it")
+            return spec
+        self._talk.heading(f"Deleting is a red line, and {why}.")
+        if not self._talk.confirm("Let it delete tracked files, on its own branch?", default=False):
+            return spec
+        self._amended.tasks[spec.id]["lift"] = ("delete",)
+        return replace(spec, lift=("delete",))
+
+    def _confirmed(self) -> Plan | None:
+        """Exactly what was read back."""
+        plan = self._planned()
+        warnings = (*plan.opened.warnings, *self._projects.warnings, *self._warnings)
+        plan = replace(plan, opened=replace(plan.opened, warnings=tuple(dict.fromkeys(warnings))))
+        self._talk.say(f"\n{read_back(plan)}")
+        mandate = plan.opened.mandate
+        can_explore = mandate.on_hold == "stop" and not all(spec.in_place for spec in mandate.tasks)
+        if can_explore:
+            self._talk.say(
+                f"Recommended: {'e, or ' * self._talk.attended}--explore. A held task then follows the "
+                "likely answer on a side branch instead of waiting. That spends more, and approves nothing."
+            )
+        if self._yes:
+            return plan
+        if not self._talk.attended:
+            raise BadInput(
+                Problem("nothing was started: there is no terminal to ask on", "add --yes to agree")
+            )
+        # No default: the Enter that skips a step must never start a night.
+        choice = self._talk.choose("Start the night?", "yen" if can_explore else "yn")
+        if choice == "e":
+            return replace(plan, opened=replace(plan.opened, mandate=replace(mandate, on_hold="explore")))
+        return plan if choice == "y" else None
+
+    def _keep(self, queued: Sequence[Queued]) -> None:
+        with writing_in_notebook(self._home) as notebook:
+            notebook.queue = [task for task in notebook.queue if task not in queued]
+            notebook.declined = list(dict.fromkeys(notebook.declined + self._notebook.declined))
+            notebook.metered = list(dict.fromkeys(notebook.metered + self._notebook.metered))
+        self._projects.save()

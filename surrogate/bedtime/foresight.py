@@ -1,0 +1,122 @@
+"""A read-only agent guesses what a worker will ask, and each guess is ruled as it would be at night."""
+
+import asyncio
+import re
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel, TypeAdapter
+
+from surrogate.agents.model import Model, Prompt, logged
+from surrogate.bedtime.scratch import scratch_bench
+from surrogate.core.acts import acts_in
+from surrogate.core.catalog import CATALOGS
+from surrogate.core.events import NightOpened
+from surrogate.core.mandate import TaskSpec
+from surrogate.core.question import Question, Ruling
+from surrogate.core.text import folded, head, one_line
+from surrogate.core.work import ModelCall
+from surrogate.report.templating import render
+from surrogate.ruling.ruler import Ruler
+from surrogate.store.home import Home
+from surrogate.workspace.launcher import Launcher
+
+SECONDS = 120
+MOST_TASKS, TASKS_AT_ONCE = 12, 4
+MOST_QUESTIONS, MOST_OPTIONS, MOST_FILES = 4, 6, 300
+LONGEST_TEXT = 400
+
+_REMOVES_FILES = re.compile(
+    r"\b(?:delete|remove|drop|get rid of|retire|rip out|prune|clean (?:up|out)) "
+    r"(?:(?!(?:from|in|of|on|to|for|and) )\S+ ){0,4}?"
+    r"(?:files?|folders?|director(?:y|ies)|modules?|packages?|scripts?|pages?|components?|dead code"
+    r"|\S+/\S*|\S+\.[a-z]{1,4})(?=$|[\s,.;:)`])"
+    r"|(?:删除|删掉|移除|去掉|清理)[^,;。里中]{0,20}(?:文件|目录|模块|脚本|页面|组件)(?![里中的])"
+)
+
+
+class _Guess(BaseModel):
+    question: str
+    options: list[str] = []
+    point: str | None = None
+
+
+class _Reply(BaseModel):
+    questions: list[_Guess]
+    deletes: list[str] = []
+
+
+_REPLY = TypeAdapter(_Reply)
+
+
+@dataclass(frozen=True)
+class Foreseen:
+    question: Question
+    ruling: Ruling
+
+
+@dataclass
+class Foresight:
+    """Filled as the work goes, so that what was found before a skip is kept."""
+
+    # By task id.
+    questions: dict[str, list[Foreseen]] = field(default_factory=dict)
+    deletes: dict[str, list[str]] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+    calls: list[ModelCall] = field(default_factory=list)
+
+
+def speaks_of_deleting(goal: str) -> bool:
+    return "delete" in acts_in(goal) or bool(_REMOVES_FILES.search(folded(goal)))
+
+
+async def foresee(
+    home: Home, opened: NightOpened, model: Model, launcher: Launcher, found: Foresight
+) -> None:
+    ruler, slots = Ruler(opened.mandate, opened.library, model), asyncio.Semaphore(TASKS_AT_ONCE)
+
+    async def ruled(guess: _Guess, spec: TaskSpec) -> Foreseen:
+        options = dict.fromkeys(_short(option) for option in guess.options[:MOST_OPTIONS] if option.strip())
+        question = Question(text=_short(guess.question), options=tuple(options), point=guess.point)
+        ruling, calls = await ruler.rule(question, spec)
+        found.calls += calls
+        return Foreseen(question, ruling)
+
+    async def one(spec: TaskSpec) -> None:
+        async with slots:
+            reply = await _guess(home, opened, spec, model, launcher, found)
+        if reply:
+            found.deletes[spec.id] = [_short(path) for path in reply.deletes]
+            guesses = [guess for guess in reply.questions if guess.question.strip()][:MOST_QUESTIONS]
+            found.questions[spec.id] = await asyncio.gather(*(ruled(guess, spec) for guess in guesses))
+
+    specs = [spec for spec in opened.mandate.tasks if not spec.in_place][:MOST_TASKS]
+    for ending in await asyncio.gather(*map(one, specs), return_exceptions=True):
+        if ending is not None:
+            found.failures[""] = str(ending)
+
+
+async def _guess(
+    home: Home, opened: NightOpened, spec: TaskSpec, model: Model, launcher: Launcher, found: Foresight
+) -> _Reply | None:
+    mandate, commit = opened.mandate, opened.bases[spec.id]
+    with scratch_bench(home, mandate, spec, launcher) as bench:
+        files = sorted(await bench.project.tracked(commit), key=lambda name: (name.count("/"), name))
+        case = {"goal": spec.goal, "scope": spec.scope, "notes": mandate.notes, "files": files[:MOST_FILES]}
+        prompt = Prompt(
+            fixed=render("foresight.md.j2", most=MOST_QUESTIONS, catalog=CATALOGS[mandate.catalog]),
+            variable=render("foresight-task.md.j2", task=case),
+            schema=_REPLY.json_schema(),
+            browse=bench.cell,
+        )
+        # With no copied file in it, the tree holds none of the user's secrets.
+        async with bench.fresh_tree(commit, copy=()):
+            completion = await model.complete(prompt, timeout=SECONDS)
+    found.calls.append(logged("foresight", model, prompt, completion))
+    if completion.failure or not (reply := completion.parsed(_REPLY)):
+        found.failures[spec.id] = completion.reason or "the model's reply could not be read"
+        return None
+    return reply
+
+
+def _short(text: str) -> str:
+    return head(one_line(text), LONGEST_TEXT)

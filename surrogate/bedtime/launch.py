@@ -1,0 +1,75 @@
+"""After the yes: open the night, detach it, and see that it really begins."""
+
+import asyncio
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from surrogate.bedtime.first_worker import Start, watch_start
+from surrogate.bedtime.talk import Talk
+from surrogate.coordinator.confirmed import known_secrets, open_night
+from surrogate.coordinator.control import resume_detached
+from surrogate.core.errors import SurrogateError
+from surrogate.core.events import ModelCalled, NightOpened
+from surrogate.core.text import one_line, tail
+from surrogate.core.work import ModelCall
+from surrogate.store.home import Home
+from surrogate.store.journal import now, open_journal
+
+
+def launch(
+    home: Home, opened: NightOpened, calls: Sequence[ModelCall], keep: Callable[[], None], talk: Talk
+) -> None:
+    """`calls` were made at bedtime, and count as the night's spending. `keep` saves the evening's choices."""
+    if opened.until <= now():
+        raise SurrogateError(f"it is past {opened.until:%H:%M} by now, so nothing was started")
+    talk.say("\nStarting...")
+    with _undisturbed():
+        night_id = open_night(home, opened)
+        asyncio.run(_log_calls(home, night_id, opened, calls))
+        try:
+            keep()
+        except OSError as error:
+            talk.say(f"Warning: this evening's choices could not be saved: {error}", "yellow")
+        resume_detached(home, night_id)
+    start = Start()
+    with suppress(KeyboardInterrupt):
+        talk.wait_for({"Waiting for the first worker": lambda _: watch_start(home, night_id, start)})
+    troubles = [f"{task}: {tail(one_line(why), 600)}" for task, why in start.troubles.items()]
+    if start.gave_up:
+        advice = "`surrogate status` shows what the night does about it, and `surrogate stop` ends it."
+        raise SurrogateError(
+            "\n  ".join([f"night {night_id} began, but no worker got going.", *troubles, advice])
+        )
+    for trouble in troubles:
+        talk.say(f"Warning: {trouble}", "yellow")
+    if start.working:
+        talk.say(f"Night {night_id} has begun. {start.working} got going: {start.sign}.", "bold green")
+    else:
+        talk.say(f"Night {night_id} has begun, but no worker has been seen at work yet.", "bold yellow")
+    talk.say(
+        f"You can close this terminal. It ends by {opened.until:%a %H:%M}.\n"
+        "  surrogate status --watch   look in\n"
+        "  surrogate stop             end it\n"
+        "  surrogate review           in the morning"
+    )
+
+
+async def _log_calls(home: Home, night_id: str, opened: NightOpened, calls: Sequence[ModelCall]) -> None:
+    with open_journal(home, night_id, patience=10) as journal:
+        journal.secrets = known_secrets(opened.mandate)
+        for call in calls:
+            journal.write(ModelCalled(call=call))
+        await journal.sync()
+
+
+@contextmanager
+def _undisturbed() -> Iterator[None]:
+    """Once the user has said yes, neither Ctrl-C nor a closed terminal leaves a night half begun."""
+    # Not SIG_IGN, which the night's processes would inherit.
+    before = {number: signal.signal(number, lambda *_: None) for number in (signal.SIGINT, signal.SIGHUP)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

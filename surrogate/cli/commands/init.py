@@ -1,0 +1,56 @@
+"""`surrogate init`."""
+
+from pathlib import Path
+
+import click
+
+from surrogate.cli.common import pass_home
+from surrogate.store.home import Home
+
+
+@click.command("init")
+@click.option(
+    "--only",
+    multiple=True,
+    type=click.Choice(["interview", "rules", "starters"], case_sensitive=False),
+    help="Just this way of starting. May be repeated.",
+)
+@click.option("--accept", multiple=True, metavar="ID", help="Accept one proposal, or `rules` or `starters`.")
+@click.option("--red-line", multiple=True, metavar="TEXT", help="Add something that must never happen.")
+@click.option("--no-model", is_flag=True, help="Find rules by their wording alone.")
+@click.option("--skill", is_flag=True, help="Only install the skill that hands over from Claude Code.")
+@pass_home
+def command(
+    home: Home,
+    only: tuple[str, ...],
+    accept: tuple[str, ...],
+    red_line: tuple[str, ...],
+    no_model: bool,
+    skill: bool,
+) -> None:
+    """Start your preference library: from an interview, your CLAUDE.md and AGENTS.md, and starter entries.
+
+    Without a terminal it lists what it would propose, and adds only what --accept names.
+
+    \b
+    Example:
+      surrogate init
+    """
+    # Slow to import, and help and completion need none of it.
+    from surrogate.bedtime import first_library
+    from surrogate.bedtime.skill import install_skill
+    from surrogate.bedtime.talk import Talk, on_terminal
+
+    talk, ways = Talk(on_terminal()), only or first_library.WAYS
+    if skill:
+        talk.say(f"Installed {install_skill(home)}.")
+        talk.say('In Claude Code, say: "I\'m off to bed, push the CSV export forward tonight."')
+    if accept or red_line:
+        first_library.accept_named(home, talk, Path.cwd(), accept, red_line)
+    if skill or accept or red_line:
+        return
+    if talk.attended:
+        first_library.start_library(home, talk, Path.cwd(), ways, use_model=not no_model)
+        talk.say('At bedtime, in your project: surrogate start "what to do"')
+    else:
+        first_library.list_proposals(home, talk, Path.cwd(), ways)

@@ -1,0 +1,70 @@
+"""Showing a night as it goes: a live view on a terminal, and a plain line for each event elsewhere."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from surrogate.bedtime.following import POLL_SECONDS, Follower
+from surrogate.cli.common import say
+from surrogate.coordinator.control import is_running
+from surrogate.core.events import Event
+from surrogate.core.night import Night
+from surrogate.report.status import DIED, event_line, status_text
+from surrogate.store.home import Home
+
+# Longer than a coordinator takes to come to rest, or to be started again after a crash.
+GONE_AFTER_SECONDS = 10
+
+# Takes the night, its new events, and whether a coordinator is at work.
+Show = Callable[[Night, Sequence[Event], bool], None]
+
+
+@contextmanager
+def showing() -> Iterator[Show]:
+    if not sys.stdout.isatty():
+        yield _tell
+        return
+    from rich.console import Console, Group
+    from rich.live import Live
+
+    from surrogate.report.live import night_view
+
+    console, view = Console(), Group()
+
+    def draw(night: Night, events: Sequence[Event], running: bool) -> None:
+        nonlocal view
+        view = night_view(night, running, console.height)
+
+    # Its own thread draws, so a terminal that is slow or paused never holds up the night.
+    live = Live(console=console, get_renderable=lambda: view, redirect_stdout=False, redirect_stderr=False)
+    live.start()
+    try:
+        yield draw
+    finally:
+        with suppress(OSError):
+            live.stop()
+
+
+def watch(home: Home, night_id: str) -> None:
+    """Until the night is at rest, its coordinator is gone, or Ctrl-C."""
+    follower, last_seen = Follower(home, night_id), time.monotonic()
+    night, running = follower.night, is_running(home, night_id)
+    if not sys.stdout.isatty():
+        say(status_text(night, running))
+    with suppress(KeyboardInterrupt), showing() as show:
+        show(night, (), running)
+        while running:
+            time.sleep(POLL_SECONDS)
+            if is_running(home, night_id):
+                last_seen = time.monotonic()
+            events = follower.news()
+            running = night.awake and time.monotonic() < last_seen + GONE_AFTER_SECONDS
+            show(night, events, running)
+    if night.awake and not running:
+        say(DIED)
+
+
+def _tell(night: Night, events: Sequence[Event], running: bool) -> None:
+    for line in filter(None, map(event_line, events)):
+        say(line)
