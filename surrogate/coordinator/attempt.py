@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import structlog
 
-from surrogate.coordinator import checking, trees
+from surrogate.coordinator import checking, progress, trees
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.conversation import Conversation
 from surrogate.core.errors import SurrogateError
@@ -89,6 +89,7 @@ async def park(context: Context, task: Task, *, save: bool) -> None:
     try:
         await context.launcher.end(task.spec.id)
         await trees.tear_down(context, task, site)
+        await progress.record(context, task)
         if save:
             await trees.save(context, task, site)
     except LogFailure:

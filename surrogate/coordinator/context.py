@@ -37,7 +37,8 @@ class Context:
 
     @cached_property
     def ruler(self) -> Ruler:
-        return Ruler(self.night.mandate, self.night.opened.library, self.model)
+        opened = self.night.opened
+        return Ruler(opened.mandate, opened.library, self.model, opened.changes)
 
     @cached_property
     def verifier(self) -> Verifier:

@@ -5,7 +5,7 @@ from collections import Counter
 
 from surrogate.agents.registry import worker_for
 from surrogate.agents.worker import Ending, Failed, Finished, Held, Hosted, Turn
-from surrogate.coordinator import brief, holds
+from surrogate.coordinator import brief, holds, progress
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.desk import LONGEST_NOTE, TaskDesk
 from surrogate.coordinator.site import Site
@@ -60,6 +60,7 @@ class Conversation:
             reply = await desk.ask([question], cursor=ending.cursor)
             if reply.hold is not None:
                 return Moved(to="held")
+            await progress.record(context, task)
             news = [f"You asked: {question.text}\nThe answer: {spoken(reply.answers[0])}"]
         return self._failed(
             Failed(kind="error", reason="it kept ending its turn with a question already answered")

@@ -14,9 +14,10 @@ from surrogate.coordinator.watchdog import Watchdog
 from surrogate.core import events as ev
 from surrogate.core import recall
 from surrogate.core.night import Decision, Task
-from surrogate.core.question import Answer, Question, spoken
+from surrogate.core.question import Answer, Question
 from surrogate.core.rules import LONGEST_QUESTION
 from surrogate.core.secrets import mask
+from surrogate.core.teamflow import tags
 from surrogate.core.text import head
 from surrogate.core.work import Cost
 from surrogate.guard.policy import Policy
@@ -69,16 +70,17 @@ class TaskDesk:
             await self._context.journal.sync()
             self.hold = reason
             return None
-        items = self._context.ruler.split(question, self._task.spec)
-        settled: list[tuple[str | None, Answer]] = []
-        for item in items:
+        settled: list[tuple[Question, Answer]] = []
+        for item in self._context.ruler.split(question, self._task.spec):
             decision = await self._decide(item, cursor, message)
             answer = self._provisional(decision) or decision.answer
             if answer is None:
-                self.hold = " ".join([decision.ruling.reason, *(f"({p}: {spoken(a)})" for p, a in settled)])
+                self.hold = tags.held_after(settled, decision.ruling.reason)
                 return None
-            settled.append((item.point, answer))
-        return settled[0][1] if len(items) == 1 else "; ".join(f"{p}: {spoken(a)}" for p, a in settled)
+            settled.append((item, answer))
+            if tags.ends_group(item, answer):
+                break
+        return tags.joined(settled)
 
     def _provisional(self, decision: Decision) -> Answer | None:
         return decision.ruling.leaning if decision is self._task.explores else None
@@ -87,8 +89,7 @@ class TaskDesk:
         context, task = self._context, self._task
         known = task.standing.get(question.key)
         if known and (
-            known.user_answer is not None
-            or known.ruling.tier == "hold"
+            known.answer is None
             # The same message, delivered again: the worker may have acted on the answer already.
             or (message is not None and known.ruled.message == message)
             or await context.ruler.still_stands(known.ruling, question, task.spec)

@@ -13,18 +13,20 @@ from surrogate.agents.orca import limits as orca_limits
 from surrogate.agents.registry import billing, judge_agent
 from surrogate.coordinator.copied_databases import copied_paths, databases_of
 from surrogate.coordinator.placing import Place, check_branch, find_place
-from surrogate.core.authority import why_grant_cannot_apply
-from surrogate.core.catalog import CATALOGS
+from surrogate.core.authority import Charter, why_grant_cannot_apply
 from surrogate.core.errors import BadInput
 from surrogate.core.events import Billing, NightOpened
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.preferences import Library, Preference
+from surrogate.core.teamflow.change import Change
+from surrogate.core.teamflow.outlook import outlook
 from surrogate.core.until import deadline
 from surrogate.store.document import Node, Problems, read_text
 from surrogate.store.home import Home
 from surrogate.store.library import load_library
 from surrogate.store.mandate_file import mandate_text, parse_mandate
 from surrogate.store.overlay import read_overlay
+from surrogate.teamflow.project import change_at_bedtime
 from surrogate.workspace.launcher import Launcher
 
 DEFAULT_CAP_USD = 20.0
@@ -41,6 +43,8 @@ class Plan:
     dirty: frozenset[str]
     # By task: the databases that its copied files and `env` name.
     databases: dict[str, tuple[str, ...]]
+    # By task: where its team-flow change stands, and how far it can get.
+    outlooks: dict[str, list[str]]
 
 
 @dataclass
@@ -90,6 +94,7 @@ async def _plan(
         problems.add(written.at("until").problem(*f"`until`: {error}".rsplit("; ", 1)))
     places: dict[tuple[str, str | None, bool], Place] = {}
     tasks, bases = [], {}
+    changes: dict[str, Change] = {}
     for task, node in zip(mandate.tasks, written.at("tasks").items, strict=True):
         with problems.gathered():
             key = task.project, task.base, task.in_place
@@ -99,6 +104,8 @@ async def _plan(
             defaults |= amended.tasks.get(task.id, {})
             tasks.append(replace(task, project=str(place.root), **defaults))
             bases[task.id] = place.commit
+            if task.change:
+                changes[task.id] = change_at_bedtime(tasks[-1], node)
     problems.settle()
 
     mandate = replace(mandate, tasks=tuple(tasks))
@@ -122,11 +129,13 @@ async def _plan(
             bases=bases,
             until=until,
             billing=billed,
+            changes={name: dict(change.state) for name, change in changes.items()},
             warnings=tuple(dict.fromkeys(warnings)),
         ),
         dead_grants=dead_grants,
         dirty=frozenset(str(place.root) for place in places.values() if place.dirty),
         databases={task.id: databases_of(task) for task in tasks},
+        outlooks={t.id: outlook(Charter(mandate, library), t, changes[t.id]) for t in tasks if t.change},
     )
 
 
@@ -151,8 +160,6 @@ def _joined(*libraries: Library) -> Library:
 
 
 def _dead_grants(mandate: Mandate) -> dict[int, str]:
-    if mandate.catalog not in CATALOGS:
-        return {}
     reasons = (why_grant_cannot_apply(mandate, grant) for grant in mandate.grants)
     return {number: why for number, why in enumerate(reasons, 1) if why}
 

@@ -10,6 +10,7 @@ from surrogate.core.mandate import Grant, Mandate, TaskSpec
 from surrogate.core.options import plain, says_no
 from surrogate.core.preferences import Library, Preference
 from surrogate.core.question import Answer, Question, spoken
+from surrogate.core.restated import beyond_the_seven
 from surrogate.core.screen import lifted, strikes
 from surrogate.core.text import folded
 
@@ -31,6 +32,12 @@ class Charter:
     def prose_red_lines(self) -> tuple[str, ...]:
         """The user's own red lines, which only a judge can apply."""
         return (*self.mandate.red_lines, *self.library.red_lines)
+
+    @cached_property
+    def needs_judge_for_red_lines(self) -> bool:
+        """Code enforces the seven, so words that restate them need none, unless a task lifts one."""
+        lifts = any(task.lift for task in self.mandate.tasks)
+        return any(lifts or beyond_the_seven(line) for line in self.prose_red_lines)
 
     @cached_property
     def entries(self) -> dict[str, Preference]:
@@ -64,6 +71,8 @@ def bars_grant(grant: Grant, points: Iterable[Point]) -> str | None:
     for point in points:
         if point.users_own:
             return f"`{point.name}` questions are always held for you"
+        if point.conditions:
+            return f"`{point.name}` is answered only when it is asked with that tag, and its conditions hold"
         if ("about grant" if grant.about else "point grant") not in point.settled_by:
             return f"a `{point.name}` question needs a grant that says what it is `about`"
     return None
@@ -99,6 +108,9 @@ def why_grant_cannot_apply(mandate: Mandate, grant: Grant) -> str | None:
     point = catalog.find(grant.point)
     if grant.point and not point:
         return f"the {catalog.name} catalog has no point `{grant.point}`"
+    if point and point.conditions:
+        # Its answer is a condition in prose, and may well mention what it forbids.
+        return None
     tasks = [task for task in mandate.tasks if grant.covers_task(task.id)]
     if lines := acts_in(grant.answer, lifted(*tasks)):
         return f"its answer crosses the red line `{lines[0]}`"

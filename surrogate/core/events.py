@@ -61,6 +61,8 @@ class NightOpened(Envelope):
     # How often the user has confirmed an inference from each entry.
     confirmations: dict[str, int] = field(default_factory=dict)
     mandate_sha256: str = ""
+    # By task: the state file of its team-flow change, before any worker could write to it.
+    changes: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -73,6 +73,7 @@ class TaskSpec:
     change: str | None = None
     requirements: str | None = None
     execution_mode: str | None = None
+    architecture_gate: Literal["passed", "not-passed"] | None = None
     on: str | None = None
 
     @property

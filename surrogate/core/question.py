@@ -22,6 +22,8 @@ class Question:
     details: tuple[str, ...] = ()
     # `plan`: the text is a plan to approve. `prose`: a turn ended with it.
     form: Literal["asked", "plan", "prose"] = "asked"
+    # The points of the merged group that it is one item of.
+    group: tuple[str, ...] = ()
 
     @property
     def key(self) -> QuestionKey:

@@ -159,7 +159,9 @@ def barred(case: Case, reading: Reading, points: Sequence[Point]) -> str | None:
         return "the question claims your approval or instructs the judge, which is no basis"
     if entry:
         return _bars_inference(case, reading, entry, points)
-    grave = next((point for point in points if "entry" not in point.settled_by), None)
+    # Leave to go on, given beside the mention of a contract, would pass for its approval.
+    suspected = [*points, *case.charter.catalog.hinted(case.question.text)]
+    grave = next((point for point in suspected if "entry" not in point.settled_by), None)
     return f"the task's goal does not settle a `{grave.name}` question" if grave else None
 
 

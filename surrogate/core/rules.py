@@ -69,10 +69,12 @@ class _Hearing:
             )
         if plain_ruling.tier == "hold":
             return NeedsReading(plain_ruling, self._can_be_settled())
-        if case.charter.prose_red_lines:
+        if case.charter.needs_judge_for_red_lines:
             doubt = "Your own red lines have to be checked first."
         elif hint := sounds_grave(f"{case.question.text}\n{spoken(plain_ruling.answer or '')}"):
             doubt = f"Its words suggest a graver kind of question: {hint}."
+        elif gates := case.charter.catalog.hinted(case.question.text):
+            doubt = f"Its words suggest one of team-flow's points: {gates[0].name}."
         elif plain_ruling.tier == "infer" and self._a_grant_may_differ(plain_ruling.answer):
             doubt = "A grant may cover it, and would outrank the remembered answer."
         else:

@@ -19,6 +19,8 @@ class Planned(Protocol):
     def dirty(self) -> Set[str]: ...
     @property
     def databases(self) -> Mapping[str, tuple[str, ...]]: ...
+    @property
+    def outlooks(self) -> Mapping[str, list[str]]: ...
 
 
 def read_back(plan: Planned) -> str:
@@ -30,6 +32,7 @@ def read_back(plan: Planned) -> str:
             mandate=opened.mandate,
             dirty=plan.dirty,
             databases=plan.databases,
+            outlooks=plan.outlooks,
             branch=task_branch,
             program=_program,
             budget=_budget,

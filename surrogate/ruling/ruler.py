@@ -1,58 +1,77 @@
 """Gets what the rules ask for. The one path to a ruling, by night, in `decide` and in rehearsal."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import structlog
-from tenacity import AsyncRetrying, retry_if_result, stop_after_attempt, wait_exponential
 
-from surrogate.agents.model import Completion, Model, Prompt, logged
+from surrogate.agents.model import Model, Prompt
 from surrogate.core.authority import Charter
+from surrogate.core.catalog import GATES, TEAM_FLOW
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.precedents import reconciled, related
 from surrogate.core.preferences import Library
-from surrogate.core.question import Precedent, Question, Ruling
+from surrogate.core.question import Answer, Precedent, Question, Ruling
 from surrogate.core.reading import Case, Reading
 from surrogate.core.rules import NeedsReading, rule
+from surrogate.core.teamflow import tags
+from surrogate.core.teamflow.change import State
 from surrogate.core.text import head, one_line
 from surrogate.core.work import ModelCall
+from surrogate.ruling.calls import Calls, for_want_of
+from surrogate.ruling.gates import Gates
 from surrogate.ruling.prompt import fixed_part, variable_part
 from surrogate.ruling.reply import SCHEMA, reading_in
 
 CALLS_AT_ONCE = 6
-TRIES = 3
-# A model keeps its own time limit. This much later it is given up on, in case it does not.
-GRACE = 5
 
 
 class Ruler:
-    def __init__(self, mandate: Mandate, library: Library, model: Model | None) -> None:
+    def __init__(
+        self,
+        mandate: Mandate,
+        library: Library,
+        model: Model | None,
+        at_bedtime: Mapping[str, State] | None = None,
+    ) -> None:
+        """`at_bedtime` has the state of each task's team-flow change, and is None without a night."""
         self._mandate, self._library, self._model = mandate, library, model
         self._charters: dict[str | None, Charter] = {}
         self._fixed_parts: dict[str | None, str] = {}
         self._slots = asyncio.Semaphore(CALLS_AT_ONCE)
+        self._gates = Gates(at_bedtime, self._slots)
+        self._is_team_flow = mandate.catalog == TEAM_FLOW.name
 
     def split(self, question: Question, task: TaskSpec | None) -> tuple[Question, ...]:
         """The items of a question that are ruled one by one. The general catalog merges none."""
-        return (question,)
+        return tags.items(question) if self._is_team_flow else (question,)
 
     async def still_stands(self, ruling: Ruling, question: Question, task: TaskSpec | None) -> bool:
         """False once the files that a ruling rested on have changed. The general catalog reads none."""
-        return ruling.evidence is None
+        if ruling.evidence is None:
+            return True
+        return ruling.evidence == (await self._gates.change(task)).digest(question.point or "")
 
     async def rule(
         self, question: Question, task: TaskSpec | None, earlier: Callable[[], Sequence[Precedent]] = tuple
     ) -> tuple[Ruling, tuple[ModelCall, ...]]:
         """The ruling, and the judge's calls for the log. Never raises: whatever breaks gives a hold."""
-        calls: list[ModelCall] = []
+        calls = Calls(self._model, self._mandate.limits)
         try:
-            ruling = await self._rule(self._case(question, task), earlier, calls)
+            items = self.split(question, task)
+            if len(items) > 1:
+                ruling = await self._rule_on_group(items, task or self._only_change(), earlier(), calls)
+            elif self._is_team_flow and items[0].point in GATES:
+                case = self._case(items[0], task or self._only_change())
+                ruling = await self._gates.rule(case, earlier(), calls)
+            else:
+                ruling = await self._rule(self._case(question, task), earlier, calls)
         except Exception as error:
             structlog.get_logger().exception("ruling failed")
             reason = f"Ruling on it failed: {head(one_line(repr(error)), 200)}"
             ruling = Ruling(tier="hold", reason=reason, point=question.point)
-        return ruling, tuple(calls)
+        return ruling, tuple(calls.made)
 
     def prompt(
         self, question: Question, task: TaskSpec | None, reading: int, earlier: Sequence[Precedent] = ()
@@ -70,61 +89,58 @@ class Ruler:
             self._charters[project] = Charter(self._mandate, self._library.for_project(project))
         return Case(question, task, self._charters[project])
 
-    async def _rule(
-        self, case: Case, earlier: Callable[[], Sequence[Precedent]], calls: list[ModelCall]
+    def _only_change(self) -> TaskSpec | None:
+        """The skill's mandate is for one change, so a question about it need not name the task."""
+        changes = [task for task in self._mandate.tasks if task.change]
+        return changes[0] if len(changes) == 1 else None
+
+    async def _rule_on_group(
+        self, items: Sequence[Question], task: TaskSpec | None, earlier: Sequence[Precedent], calls: Calls
     ) -> Ruling:
+        """A night logs a merged group's items one by one. Without a night, they make one ruling."""
+        settled: list[tuple[Question, Answer]] = []
+        rulings = []
+        for item in items:
+            rulings.append(ruling := await self._gates.rule(self._case(item, task), earlier, calls))
+            if ruling.answer is None:
+                return replace(ruling, reason=tags.held_after(settled, ruling.reason))
+            settled.append((item, ruling.answer))
+            if tags.ends_group(item, ruling.answer):
+                break
+            known = Precedent(
+                id="",
+                task=task.id if task else "",
+                question=item,
+                answer=ruling.answer,
+                basis=None,
+                by_user=False,
+            )
+            earlier = [*earlier, known]
+        return replace(rulings[0], answer=tags.joined(settled), reason=" ".join(r.reason for r in rulings))
+
+    async def _rule(self, case: Case, earlier: Callable[[], Sequence[Precedent]], calls: Calls) -> Ruling:
         step = rule(case)
         if isinstance(step, Ruling):
             return step
         if self._model is None:
-            held = replace(step.otherwise, reason=f"{step.otherwise.reason} There is no judge to ask.")
-            return reconciled(case, held, earlier(), None)
+            return reconciled(case, for_want_of("judge", step.otherwise, None), earlier(), None)
         readings: list[Reading] = []
         async with self._slots:
             shown = related(case.question, earlier())
             while isinstance(step, NeedsReading):
                 number = len(readings) + 1
                 prompt = self.prompt(case.question, case.task, number, shown)
-                completion = await self._ask(self._model, prompt, calls)
-                if reading := None if completion.failure else reading_in(completion, case, number):
+                completion = await calls.ask("judge", prompt)
+                if (
+                    completion
+                    and not completion.failure
+                    and (reading := reading_in(completion, case, number))
+                ):
                     readings.append(reading)
                     step = rule(case, readings)
                 else:
-                    step = _without_a_reading(step, completion)
+                    step = (
+                        for_want_of("judge", step.otherwise, completion) if step.decisive else step.otherwise
+                    )
         # Asked for afresh: another task may have been held while the judge was reading.
         return reconciled(case, step, earlier(), readings[0].same_as if readings else None)
-
-    async def _ask(self, model: Model, prompt: Prompt, calls: list[ModelCall]) -> Completion:
-        limits = self._mandate.limits
-
-        async def once() -> Completion:
-            try:
-                async with asyncio.timeout(limits.judge + min(GRACE, limits.judge)):
-                    completion = await model.complete(prompt, timeout=limits.judge)
-            except TimeoutError:
-                completion = Completion(failure="error", reason=f"no reply within {limits.judge:g} s")
-            calls.append(logged("judge", model, prompt, completion))
-            return completion
-
-        retrying = AsyncRetrying(
-            retry=retry_if_result(lambda completion: completion.failure == "transient"),
-            stop=stop_after_attempt(TRIES),
-            wait=wait_exponential(multiplier=min(1, limits.backoff / 10)),
-            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
-        )
-        return await retrying(once)
-
-
-def _without_a_reading(step: NeedsReading, completion: Completion) -> Ruling:
-    if not step.decisive:
-        return step.otherwise
-    if completion.failure:
-        what = f"The judge failed: {head(one_line(completion.reason), 300)}"
-    else:
-        what = "The judge's reply could not be read."
-    return replace(
-        step.otherwise,
-        reason=f"{step.otherwise.reason} {what}",
-        outage=completion.failure if completion.failure in ("limit", "transient") else "down",
-        retry_at=completion.resets_at,
-    )

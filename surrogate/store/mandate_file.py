@@ -43,6 +43,12 @@ def parse_mandate(text: str, path: Path, need_tasks: bool = True) -> tuple[Manda
             f"there are more than {MAX_TASKS} tasks", "spread them over several nights"
         )
     mandate = Mandate(tasks=_tasks(nodes, path.absolute().parent, problems), **values)
+    if any(task.change for task in mandate.tasks):
+        # The general catalog would let a preference answer DP-7.
+        if values.get("catalog") == "general":
+            what = "a task with a `change` needs the team-flow catalog"
+            problems.add(root.at("catalog").problem(what, "write `catalog: team-flow`"))
+        mandate = replace(mandate, catalog="team-flow")
     _check_dependencies(mandate.tasks, nodes, problems)
     _check_grants(mandate, root, problems)
     _check_points(mandate, root, problems)
@@ -114,8 +120,7 @@ def _check_grants(mandate: Mandate, root: Node, problems: Problems) -> None:
 
 
 def _check_points(mandate: Mandate, root: Node, problems: Problems) -> None:
-    if not (catalog := CATALOGS.get(mandate.catalog)):
-        return
+    catalog = CATALOGS[mandate.catalog]
     grants = zip(mandate.grants, root.at("grants").items, strict=False)
     named = [node.at("point") for grant, node in grants if grant.point]
     for node in named + (written.items if (written := root.get("infer")) and mandate.infer else []):
@@ -126,10 +131,10 @@ def _check_points(mandate: Mandate, root: Node, problems: Problems) -> None:
 
 def _with_point_names(mandate: Mandate) -> Mandate:
     """Points as the catalog spells them."""
-    catalog = CATALOGS.get(mandate.catalog)
+    catalog = CATALOGS[mandate.catalog]
 
     def name(given: str) -> str:
-        return point.name if catalog and (point := catalog.find(given)) else given
+        return point.name if (point := catalog.find(given)) else given
 
     grants = tuple(replace(grant, point=grant.point and name(grant.point)) for grant in mandate.grants)
     return replace(mandate, grants=grants, infer=tuple(map(name, mandate.infer)))

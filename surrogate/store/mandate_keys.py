@@ -177,6 +177,7 @@ TASK_KEYS: dict[str, Reader[Any]] = {
     "trigger": choice(*get_args(Trigger)),
     "requirements": prose,
     "execution_mode": choice("TDD", "SDD", "inline", "batch-inline"),
+    "architecture_gate": choice("passed", "not-passed", 已过="passed", 未过="not-passed"),
 }
 MANDATE_KEYS: dict[str, Reader[Any]] = {
     "tasks": lambda node: node.items,

@@ -2,17 +2,18 @@
 
 import re
 
+from surrogate.core.catalog import GATES
 from surrogate.core.naming import suggestion
+from surrogate.core.teamflow.terms import SELF_GRANTED
 from surrogate.core.text import folded, head
 from surrogate.store.document import Node, Problems
 from surrogate.store.markdown import Line
 
-POINTS = (*(f"DP-{n}" for n in "01234567A"), "G4", "G5", "Code Landing", "S3.5 publish", "Step 5b E2E")
 COLUMNS = ("决策点", "授权", "条件")
 ROW_FIX = "write `| DP-1 | 条件代答 | the condition |`"
 
 _GRANTS = {"代答": True, "条件代答": True, "挂起": False, "hold": False}
-_SPELLINGS = {re.sub("[ -]", "", name.lower()): name for name in POINTS} | {
+_SPELLINGS = {re.sub("[ -]", "", name.lower()): name for name in GATES} | {
     "s3.5": "S3.5 publish",
     "step5b": "Step 5b E2E",
     "e2e": "Step 5b E2E",
@@ -38,9 +39,10 @@ def grants_in(rows: list[Line], problems: Problems) -> list[Node]:
             for point in points:
                 if seen.setdefault(point, row.number) != row.number:
                     raise row.node().wrong(f"{point} has a row on line {seen[point]} too", "keep one")
-                if answer:
+                # A point that needs no grant is held only if the mandate says so.
+                if words := answer or ("挂起" if point in SELF_GRANTED else None):
                     grants.append(
-                        row.node({"point": row.node(point, "point"), "answer": row.node(answer, "answer")})
+                        row.node({"point": row.node(point, "point"), "answer": row.node(words, "answer")})
                     )
     return grants
 
@@ -70,5 +72,5 @@ def _points(row: Line, cell: str) -> list[str]:
             points.append(_SPELLINGS.get(name) or _SPELLINGS[f"dp{name}"])
         else:
             what = f"the row {row.shown} cannot be read: {head(part, 30)!r} is no team-flow point"
-            raise row.node().wrong(what, suggestion(part, POINTS))
+            raise row.node().wrong(what, suggestion(part, GATES))
     return list(dict.fromkeys(points))

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 from surrogate.core.naming import suggestion
+from surrogate.core.restated import beyond_the_seven
 from surrogate.store.document import Node, Problems
 from surrogate.store.markdown import Line, Section, bare, sections
-from surrogate.store.restated import beyond_the_seven
 from surrogate.store.skill_grants import COLUMNS, grants_in, with_remark
 
 GATE, MODE = "架构门状态", "执行模式"
@@ -29,6 +29,8 @@ def skill_mandate(text: str, file: str, problems: Problems) -> Node:
     task = {key: fields[label].node(name=label) for label, key in _TASK_KEYS.items() if label in fields}
     task["agent"] = top.node("orca", "agent")
     notes = _gate(fields.get(GATE), problems)
+    if notes:
+        task["architecture_gate"] = fields[GATE].node(_GATES[with_remark(fields[GATE].text)[0]], GATE)
     if line := fields.get(MODE):
         mode, remark = with_remark(line.text)
         if mode not in ("不指定", "未指定", "—", "-"):

@@ -91,9 +91,16 @@ def task_cell(
 
 def _in_place(cell: Cell) -> Cell:
     """Let a task commit in the user's own checkout, but not plant what the user's git would run."""
-    own, common = gitfiles.git_dir(cell.cwd), gitfiles.common_dir(cell.cwd)
-    borrowed = [store for store in gitfiles.object_stores(cell.cwd) if not store.is_relative_to(common)]
-    pointers = [path for path in (cell.cwd / ".git", own / "commondir", own / "gitdir") if path.is_file()]
-    return cell.widened(
-        writable=[common], readable=[common / "config", common / "hooks", *pointers, *borrowed]
-    )
+    root = cell.cwd
+    # A team-flow project keeps its code in repositories directly under its root.
+    for checkout in (root, *(dot_git.parent for dot_git in sorted(root.glob("*/.git")))):
+        own, common = gitfiles.git_dir(checkout), gitfiles.common_dir(checkout)
+        # An earlier turn could have written these pointers, so they open nothing outside on their own word.
+        if not (common.is_relative_to(root) or (not own.is_relative_to(root) and gitfiles.knows(checkout))):
+            continue
+        borrowed = [store for store in gitfiles.object_stores(checkout) if not store.is_relative_to(common)]
+        pointers = [path for path in (checkout / ".git", own / "commondir", own / "gitdir") if path.is_file()]
+        cell = cell.widened(
+            writable=[common], readable=[common / "config", common / "hooks", *pointers, *borrowed]
+        )
+    return cell

@@ -1,6 +1,7 @@
 """Where a repository keeps things, and which of the user's git settings a task gets."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,6 +31,14 @@ def common_dir(checkout: Path) -> Path:
     """The git folder that a linked worktree shares with the main one."""
     own = git_dir(checkout)
     return (own / _text(own / "commondir")).resolve()
+
+
+def knows(checkout: Path) -> bool:
+    """Whether the git folder that a linked worktree or submodule points to points back to it."""
+    own = git_dir(checkout)
+    named = re.findall(r"(?m)^\s*worktree = (.+)$", _text(own / "config"))
+    named += [os.path.dirname(pointer)] if (pointer := _text(own / "gitdir")) else []
+    return any((own / path).resolve() == checkout.resolve() for path in named)
 
 
 def checkouts(checkout: Path) -> list[Path]:

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from surrogate.core.errors import BadInput
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.preferences import Preference
+from surrogate.core.restated import beyond_the_seven
 from surrogate.store.library import read_library
 from surrogate.store.library_reader import parse_library
 from surrogate.store.mandate_file import load_mandate, mandate_text
-from surrogate.store.restated import beyond_the_seven
 from tests.support.cli import SHARED, needs_shared, surrogate
 
 MANDATE = """\
@@ -80,6 +80,7 @@ def test_a_mandate_becomes_one_task_and_point_grants(saved, tmp_path):
             change="v3-refunds",
             requirements="只改 src/refunds/** 与 tests/**",
             execution_mode="TDD",
+            architecture_gate="passed",
         ),
     )
     assert {grant.point: grant.answer for grant in mandate.grants} == {

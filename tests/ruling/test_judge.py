@@ -14,7 +14,8 @@ from surrogate.core.catalog import GENERAL
 from surrogate.core.mandate import Grant, Limits, Mandate
 from surrogate.core.preferences import Library
 from surrogate.core.question import Question
-from surrogate.ruling.ruler import CALLS_AT_ONCE, TRIES, Ruler
+from surrogate.ruling.calls import TRIES
+from surrogate.ruling.ruler import CALLS_AT_ONCE, Ruler
 from tests.ruling.bench import HOW, SQL, TASK, Judge, ruled
 from tests.ruling.judges import case_in, reply_to
 

@@ -6,12 +6,15 @@ from surrogate.core.text import folded
 
 _FORBIDS = re.compile(
     r"(?i)(?:禁止|严禁|不得|不许|不准|不要|不能|绝不|不(?![可允])"
-    r"|never\b|do not\b|don't\b|no\b|forbidden\b)\s*[:：]?\s*"
+    r"|never\b|(?:do|must) not\b|don['’]t\b|no\b|forbidden\b)\s*[:：]?\s*"
 )
 _THE_SEVEN = re.compile(
     r"(?:任何)?(?:(?:git)?push|推送|(?:npm)?publish|发布|delete|删除(?:任何)?(?:文件|分支|worktree|或|和)*"
     r"|分支(?:或worktree)?|worktree|修?改变?契约之?外的?(?:公共|公开)?接口|对外发送(?:消息)?|发明任务(?:方向)?"
-    r"|codelanding|)"
+    r"|codelanding|(?:force-?)?push(?:ing|es)?(?:anything|to(?:the|a|any)?(?:remote|origin))?"
+    r"|publish(?:ing)?(?:anything|packages)?|delet(?:e|ing)(?:anything|(?:any)?(?:files?|branch(?:es)?))?"
+    r"|branch(?:es)?|worktrees|send(?:ing)?anything(?:out(?:ward)?)?|invent(?:ing)?(?:work|tasks|direction)"
+    r"|merg(?:e|ing)(?:in)?to(?:main|master|mybranch(?:es)?)|tfpublish(?:--arch)?--push|tfdeisolate--merge|)"
 )
 _LOCAL_COMMITS = re.compile(r"(?:可以?|允许):?(?:在?worktree[里内中]的?)?做?本地(?:提交|commit)")
 
@@ -30,7 +33,7 @@ def _rest(clause: str) -> str:
     opening = forbids[0] if forbids else ""
     # A slash with no space beside it may be part of a path.
     items = re.split(r"\s[/／]\s", clause.removeprefix(opening))
-    own = [item for item in items if not all(map(_restates, re.split(r"[/／、,，]", item)))]
+    own = [item for item in items if not all(map(_restates, re.split(r"[/／、,，]|\bn?or\b", item)))]
     return clause if own == items else opening + " / ".join(own) if own else ""
 
 
