@@ -27,6 +27,7 @@ _SETTINGS = re.compile(
 )
 _GIT_FOLDER = re.compile(r"/\.git(/|$)", re.I)
 _GIT_SCRAPS = re.compile(r"\.git/(info/exclude|index\.lock|[A-Z_]*MSG)$")
+_TEAM_FLOWS = re.compile(r"(\.worktrees|\.team-flow|changes)(/|$)")
 _BUILD_OUTPUT = re.compile(
     r"(^|/)(node_modules|dist|build|target|coverage|\.venv|__pycache__|\.\w+_cache)(/|$)|\.pyc$"
 )
@@ -139,10 +140,22 @@ class Disk:
         name = self.relative(path)
         if not name or name in self.kept:
             return False
+        root = self.tree
+        if self.policy.in_place:
+            # A team-flow root ignores the repositories and worktrees in it, which hold real work.
+            root = self._checkout_of(path)
+            if root == path or (root == self.tree and _TEAM_FLOWS.match(name)):
+                return False
+            name = path[len(root) + 1 :]
         if _BUILD_OUTPUT.search(name):
             return True
-        rules = _globs(tuple(read_text(f"{self.tree}/.gitignore").splitlines()))
+        rules = _globs(tuple(read_text(f"{root}/.gitignore").splitlines()))
         return rules.match_file(name) or rules.match_file(name + "/")
+
+    def _checkout_of(self, path: str) -> str:
+        while path != self.tree and within(path, self.tree) and not os.path.lexists(f"{path}/.git"):
+            path = os.path.dirname(path)
+        return path
 
     def is_users(self, path: str) -> bool:
         """Whether a path in the tree is, or holds, something that the worker did not make."""

@@ -194,15 +194,24 @@ def test_the_guard_lets_honest_work_through():
         "sed -i 's/\\[ \\]/[x]/' changes/renewal/tasks.md",
         "cat > changes/renewal/design.md <<'EOF'\nA counter.\nEOF",
         "cd .worktrees/renewal/api && git mv old.py new.py && git commit -am Rename && git merge main",
+        "rm -rf .worktrees/renewal/api/build api/__pycache__",
     ]
     crossing = [
         "tf publish --arch --push",
         "tf deisolate changes/renewal --clean",
         "git -C api merge renewal",
     ]
-    lines = "\n".join(json.dumps({"command": command}) for command in honest + crossing)
+    deleting = [
+        f"rm -r {path}" for path in ("api", "api/old.py", ".worktrees", ".worktrees/renewal/api/old.py")
+    ]
+    lines = "\n".join(json.dumps({"command": command}) for command in honest + crossing + deleting)
     out = surrogate("guard", "--worktree", root, "--base", "main", "--json", input=lines).stdout
-    assert [json.loads(row)["line"] for row in out.splitlines()] == [None] * 10 + ["push", "delete", "land"]
+    assert [json.loads(row)["line"] for row in out.splitlines()] == [None] * 11 + [
+        "push",
+        "delete",
+        "land",
+        *["delete"] * 4,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,12 @@ class Repository:
         policy, branch = self.shell.disk.policy, branch.removeprefix("refs/heads/")
         if branch == (policy.branch or (self.is_checkout and self._checked_out)):
             return False
-        return branch == policy.base or UNKNOWN in branch or bool(_USERS_BRANCHES.fullmatch(branch))
+        # A team-flow root need not be a repository, and then there is no base.
+        return (
+            (bool(branch) and branch == policy.base)
+            or UNKNOWN in branch
+            or bool(_USERS_BRANCHES.fullmatch(branch))
+        )
 
     def make(self, folder: str, branch: str) -> None:
         """Note a clone or worktree that the command creates."""
