@@ -36,6 +36,8 @@ def common_dir(checkout: Path) -> Path:
 def knows(checkout: Path) -> bool:
     """Whether the git folder that a linked worktree or submodule points to points back to it."""
     own = git_dir(checkout)
+    if common_dir(checkout) not in (own, own.parent.name == "worktrees" and own.parent.parent):
+        return False
     named = re.findall(r"(?m)^\s*worktree = (.+)$", _text(own / "config"))
     named += [os.path.dirname(pointer)] if (pointer := _text(own / "gitdir")) else []
     return any((own / path).resolve() == checkout.resolve() for path in named)

@@ -8,6 +8,7 @@ import pytest
 from surrogate.agents.scripted.steps import Say, ask, bash, write
 from tests.support.cli import surrogate
 from tests.support.nights import answer_and_resume, events, mandate, needs_sandbox, run, states, task
+from tests.support.orca import app as orca
 from tests.support.repos import commit_files, git, make_repo, write_files
 from tests.support.scripted import PASS_ENV, scripted
 from tests.teamflow.kit import ARTIFACTS, GATE_PASSED, GRANTS, MODES, REVIEWER, STATE, SYNC, make_project
@@ -176,6 +177,19 @@ def test_claude_code_works_a_change_with_the_guard_on():
     assert "Write no decision field" in model.requests_of("<renewal>")[0].text
     assert git(root, "log", "--format=%s") == "Add the plan"
     assert git(root / "api", "show", "renewal:renewal.py") == "TWICE = 2"
+
+
+def test_the_skills_markdown_mandate_runs_on_orca():
+    root = workspace()
+    Path("m.md").write_text(
+        f"## 任务\n- 项目空间：{root}\n- change：renewal\n- 完成标准：停在归档之前\n- 执行模式：SDD\n"
+        "## 逐点授权\n| DP-4 | 条件代答 | 按上面的执行模式选 |\n| DP-5 ~ DP-7 | 挂起 | — |\n"
+    )
+    steps = [orca.ask("[DP-4] 选哪种执行模式", *MODES), orca.ask("[DP-7 + G5] 是否归档", "确认归档", "调整")]
+    with orca.stand_in(root, steps):
+        surrogate("run", "m.md")
+    assert rulings() == [("DP-4", "sdd"), ("DP-7", None)]
+    assert "停止位置:bridging, held at DP-7" in surrogate("log", "--format", "pipe").stdout
 
 
 def test_the_guard_lets_honest_work_through():

@@ -147,6 +147,11 @@ def test_nothing_is_approved_past_an_open_architecture_gate(point, setting, tier
     assert ruling.tier == tier and ("DP-A" in ruling.reason) == (tier == "hold")
 
 
+def test_a_mandate_that_says_the_gate_is_shut_ends_the_night_there():
+    bench = Bench(DP3_DONE, Model(), task={"architecture_gate": "not-passed"})
+    assert [point for point in GATES if bench.ask(point, *ASKED[point]).answer] == ["DP-0", "DP-1"]
+
+
 def test_a_hotfix_needs_no_architecture_and_no_planning_artifacts():
     planning = {name: None for name in ARTIFACTS if not name.startswith(("execution", "test"))}
     assert ruled("DP-3", files=planning | {STATE: "workflow: hotfix\nschema_version: 2"}).conditions == FOUR

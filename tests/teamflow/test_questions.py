@@ -175,6 +175,7 @@ def test_what_you_sent_back_is_not_approved_in_other_words():
     bench, refused = Bench(model=Model()), by_user("DP-3", "Revise")
     assert "stays yours" in bench.ask("DP-3", "Is the contract approved now?", earlier=refused).reason
     assert "was answered: Revise" in bench.ask("G4", "Sync?", SYNC, refused).reason
+    assert "not been approved" in bench.ask("DP-4", "Which mode?", MODES, refused).reason
 
 
 def test_a_review_is_made_once_for_each_state_of_the_artifacts():

@@ -38,7 +38,7 @@ _OBJECTS = {
     "DP-1": "dp-1 requirements scope 需求 范围",
     "DP-A": "dp-a architecture design 架构 设计 方案",
     "DP-2": "dp-2 planning artifacts review 规划 制品 工件 审查",
-    "DP-3": "dp-3 execution contract start begin implementation 执行 契约 开始 实施 阶段",
+    "DP-3": "dp-3 execution contract start begin implementation 执行 契约 开始 实施 实现 阶段",
     "DP-7": "dp-7 archive 归档",
     "Step 5b E2E": "step_5b e2e end-to-end test tests cases 现在 立即 端到端 测试 用例 验证",
 }

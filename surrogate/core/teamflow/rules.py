@@ -115,10 +115,14 @@ class _Gate:
             return f"{fault[0].upper()}{fault[1:]}."
         if self.is_users_now:
             return f"You answered {name} yourself tonight, so it stays yours when it comes again."
-        if name in ("DP-2", "DP-3"):
-            before = architecture_fault(self.case.task, self.change.at_bedtime)
-            if fault := self._approval_fault("DP-A", before):
-                return f"The architecture gate (DP-A) has not passed: {fault}."
+        task, contract = self.case.task, self.latest.get("DP-3")
+        # What comes after DP-3 relies on its check of the gate, unless the mandate says that it is shut.
+        shut = task and task.architecture_gate == "not-passed" and name not in ("DP-0", "DP-1")
+        fault = self._approval_fault("DP-A", architecture_fault(task, self.change.at_bedtime))
+        if fault and (shut or name in ("DP-2", "DP-3")):
+            return f"The architecture gate (DP-A) has not passed: {fault}."
+        if name == "DP-4" and contract and choices.refuses(contract.question, contract.answer or "no"):
+            return "The contract (DP-3) has not been approved."
         return None
 
     def _approval_fault(self, point: str, before_tonight: str | None) -> str | None:
