@@ -9,9 +9,10 @@ from surrogate.bedtime import foresight, questions, rehearsal
 from surrogate.bedtime.detect import Recipe
 from surrogate.bedtime.first_library import start_library
 from surrogate.bedtime.launch import launch
+from surrogate.bedtime.logins import keys_at_hand
 from surrogate.bedtime.notebook import Queued, read_notebook, writing_in_notebook
 from surrogate.bedtime.projects import Projects
-from surrogate.bedtime.readiness import keys_needed, readiness
+from surrogate.bedtime.readiness import keys_needed, only_codex_works, readiness
 from surrogate.bedtime.talk import Step, Talk, launched
 from surrogate.bedtime.wishes import Wishes
 from surrogate.coordinator.plan import DEFAULT_CAP_USD, Plan, plan_night
@@ -41,11 +42,14 @@ class Evening:
         self._foresight = foresight.Foresight()
         self._results: list[rehearsal.Result] = []
         self._warnings: list[str] = []
+        # The root and base of each project with no defaults of its own.
+        self._undescribed: list[tuple[str, str]] = []
         self._plan = self._planned()
 
     def run(self, queued: Sequence[Queued]) -> None:
         """`queued` leave the queue if the night starts."""
         self._offer_project_files()
+        self._pick_agent()
         self._settle_billing()
         has_judge = self._probe()
         self._offer_library()
@@ -85,6 +89,14 @@ class Evening:
             if commit and not self._projects.offer_own_files(root, commit) and not self._written
         ]
         self._plan = self._planned()
+
+    def _pick_agent(self) -> None:
+        if self._written or self._wishes.agent:
+            return
+        keys = keys_at_hand("claude") if self._wishes.metered else self._notebook.metered
+        if launched(lambda launcher: only_codex_works(self._mandate, launcher, keys)):
+            self._amend(self._mandate.tasks, agent="codex")
+            self._warnings.append("Claude Code is not logged in, so Codex does the work")
 
     def _settle_billing(self) -> None:
         keys, agreed = self._wishes.keys(self._mandate), self._notebook.metered

@@ -184,15 +184,20 @@ def _offer(home: Home, talk: Talk, way: str, entries: list[Preference]) -> None:
 
 
 def _show(talk: Talk, label: str, entry: Preference) -> None:
-    talk.say(f"  {label} {entry.prefer}{' [a guess: it only leans]' if entry.guess else ''}")
-    when = "" if entry.situation.startswith(ANY_CHOICE) else f"When: {entry.situation}."
-    unless = f"Unless: {entry.unless}." if entry.unless else ""
-    source = f"From {entry.source}" if entry.source and ":" in entry.source else ""
-    about = (when, unless, source and f"{source}{', for this project only' if entry.project else ''}.")
-    talk.say(f"      {' '.join(filter(None, about))}", "dim")
+    prefer = entry.prefer + (f" (unless: {entry.unless})" if entry.unless else "")
+    guess = " [a guess, so it only leans]" * entry.guess
+    if entry.situation.startswith(ANY_CHOICE):
+        talk.say(f"  {label} {prefer}{guess}")
+    else:
+        talk.say(f"  {label} {entry.situation}{guess}")
+        talk.say(f"        {prefer}", "cyan")
+    if entry.source and ":" in entry.source:
+        talk.say(f"        From {entry.source}{', for this project only' if entry.project else ''}", "dim")
 
 
 def _sum_up(home: Home, talk: Talk) -> None:
     library = load_library(home)
-    counts = f"{len(library.entries)} entries and {len(library.red_lines)} red lines of your own"
-    talk.say(f"\nYour library has {counts}. `surrogate prefs list` shows them.")
+    count, own = len(library.entries), len(library.red_lines)
+    red_lines = f" and {own} red line{'s' * (own > 1)} of your own" if own else ""
+    entries = f"{count} {'entry' if count == 1 else 'entries'}"
+    talk.say(f"\nYour library has {entries}{red_lines}: see `surrogate prefs list`.")

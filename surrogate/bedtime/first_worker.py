@@ -9,7 +9,7 @@ import psutil
 
 from surrogate.bedtime.following import POLL_SECONDS, Follower
 from surrogate.core import events as ev
-from surrogate.core.night import Task
+from surrogate.core.night import Night, Task
 from surrogate.store.home import Home
 from surrogate.worker_call import SOCKET_VARIABLE
 
@@ -32,49 +32,47 @@ async def watch_start(home: Home, night_id: str, start: Start) -> None:
     follower, began = Follower(home, night_id), time.monotonic()
     night, seen_since = follower.night, dict[int, float]()
     while time.monotonic() < began + PATIENCE:
-        for task in night.tasks.values():
-            if trouble := _trouble(task):
-                start.troubles.setdefault(task.id, trouble)
-            elif sign := _sign(task) or _program_runs(task, seen_since):
-                start.working, start.sign = task.id, sign
-                start.troubles.pop(task.id, None)
+        for event in follower.news():
+            if event.task and (sign := _sign(night, event)):
+                start.working, start.sign = event.task, sign
                 return
+            if event.task and isinstance(event, ev.Moved) and _is_trouble(event):
+                start.troubles.setdefault(event.task, event.reason)
         hopeful = [t for t in night.tasks.values() if t.state == "running" and t.id not in start.troubles]
-        if (start.troubles and not hopeful) or (night.resumed_at and not night.awake):
+        if running := next((task.id for task in hopeful if _program_runs(task, seen_since)), None):
+            start.working, start.sign = running, "its program is running"
+            return
+        untried = [
+            t for t in night.tasks.values() if t.state == "waiting" and not (t.attempt or t.spec.depends_on)
+        ]
+        if (start.troubles and not hopeful and not untried) or (night.resumed_at and not night.awake):
             start.gave_up = True
             return
         await asyncio.sleep(POLL_SECONDS)
-        for event in follower.news():
-            if isinstance(event, ev.Moved) and event.task and event.cause == "error":
-                # It is tried again at once, so its state does not show it.
-                start.troubles.setdefault(event.task, event.reason)
 
 
-def _trouble(task: Task) -> str | None:
-    if task.state in ("failed", "paused") or task.cause in ("error", "transient"):
-        return task.reason
-    return task.setbacks[-1] if task.setbacks and not task.claim else None
+def _is_trouble(moved: ev.Moved) -> bool:
+    return moved.to in ("failed", "paused") or moved.cause in ("error", "transient")
 
 
-def _sign(task: Task) -> str | None:
-    if task.state in ("done", "unverified", "held"):
-        return f"it is {task.state} already"
-    if task.decisions or task.notes or task.claim or task.progress:
-        return "it has reported back"
-    if task.cost.tokens:
-        return "its model is answering"
-    return "its agent has taken the task" if task.spec.agent == "orca" and task.session else None
+def _sign(night: Night, event: ev.Event) -> str | None:
+    match event:
+        case ev.Spent() if event.cost.tokens:
+            return "its model is answering"
+        case ev.Ruled() | ev.Noted() | ev.Blocked() | ev.TurnEnded():
+            return "it has reported back"
+        case ev.SessionSeen() if night.task(event.task).spec.agent == "orca":
+            return "Orca has taken the task"
+    return None
 
 
-def _program_runs(task: Task, seen_since: dict[int, float]) -> str | None:
+def _program_runs(task: Task, seen_since: dict[int, float]) -> bool:
     """A command logs nothing until it asks or ends, so its process is the only sign."""
-    if task.spec.agent_name != "command" or task.state != "running":
-        return None
-    for process in psutil.process_iter():
+    for process in psutil.process_iter() if task.spec.agent_name == "command" else ():
         with suppress(psutil.Error):
             env = process.environ()
             if SOCKET_VARIABLE in env and env.get("PWD") == task.worktree:
                 since = seen_since.setdefault(process.pid, time.monotonic())
                 if time.monotonic() > since + SETTLING_SECONDS:
-                    return "its program is running"
-    return None
+                    return True
+    return False

@@ -1,6 +1,7 @@
 """A night that keeps up with its log, reading each line once."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from surrogate.core.events import Event
 from surrogate.core.fold import apply, fold
@@ -14,20 +15,18 @@ class Follower:
     def __init__(self, home: Home, night_id: str) -> None:
         self._path, self._offset, self._lines = home.log(night_id), 0, 0
         try:
-            self.night = fold(self._unread())
-        except (ValueError, LookupError) as error:
+            self.night = fold(islice(self._unread(), 1))
+        except ValueError as error:
             raise self._misfit(error) from None
 
-    def news(self) -> list[Event]:
-        """The events since the last look, which `night` now includes."""
-        events = []
-        try:
-            for event in self._unread():
+    def news(self) -> Iterator[Event]:
+        """The events since the last look, at first all but the opening one. `night` takes each in."""
+        for event in self._unread():
+            try:
                 apply(self.night, event)
-                events.append(event)
-        except (ValueError, LookupError) as error:
-            raise self._misfit(error) from None
-        return events
+            except (ValueError, LookupError) as error:
+                raise self._misfit(error) from None
+            yield event
 
     def _unread(self) -> Iterator[Event]:
         with self._path.open("rb") as file:

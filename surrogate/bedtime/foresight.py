@@ -1,6 +1,7 @@
 """A read-only agent guesses what a worker will ask, and each guess is ruled as it would be at night."""
 
 import asyncio
+import json
 import re
 from dataclasses import dataclass, field
 
@@ -104,7 +105,7 @@ async def _guess(
         case = {"goal": spec.goal, "scope": spec.scope, "notes": mandate.notes, "files": files[:MOST_FILES]}
         prompt = Prompt(
             fixed=render("foresight.md.j2", most=MOST_QUESTIONS, catalog=CATALOGS[mandate.catalog]),
-            variable=render("foresight-task.md.j2", task=case),
+            variable=f"# The task to foresee\n\n{json.dumps(case, ensure_ascii=False)}",
             schema=_REPLY.json_schema(),
             browse=bench.cell,
         )

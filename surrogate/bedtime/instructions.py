@@ -20,7 +20,8 @@ _IN_A_PROJECT = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md
 
 _HEDGED = re.compile(
     r"(?i)\b(?:try to|usually|ideally|generally|consider|maybe|probably|tend to|sometimes"
-    r"|(?:i|we) (?:like|love|hate)|(?:if|where|when|whenever) possible)\b|尽量|尽可能|最好|通常|一般|建议|倾向|喜欢|可能"
+    r"|(?:i|we) (?:like|love|hate)|(?:if|where|when|whenever) possible)\b"
+    r"|尽量|尽可能|最好|通常|一般|建议|倾向|喜欢|可能"
 )
 _STATED = re.compile(
     r"(?i)\b(?:always|never|must|should|shall|do not|don[’']t|avoid|prefer|instead of"

@@ -27,11 +27,8 @@ def launch(
     with _undisturbed():
         night_id = open_night(home, opened)
         asyncio.run(_log_calls(home, night_id, opened, calls))
-        try:
-            keep()
-        except OSError as error:
-            talk.say(f"Warning: this evening's choices could not be saved: {error}", "yellow")
         resume_detached(home, night_id)
+        keep()
     start = Start()
     with suppress(KeyboardInterrupt):
         talk.wait_for({"Waiting for the first worker": lambda _: watch_start(home, night_id, start)})

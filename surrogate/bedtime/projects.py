@@ -63,9 +63,7 @@ class Projects:
         while recipe != Recipe():
             for key, label in _LABELS.items():
                 self.talk.say(f"  {label}: {'; '.join(getattr(recipe, key)) or 'none'}")
-            self.talk.say(
-                f"y: use these, and save them in {DEFAULTS_FILE}. t: tonight only. e: edit. n: none.", "dim"
-            )
+            self.talk.say(f"y: save in {DEFAULTS_FILE}   t: tonight only   e: edit   n: use none", "dim")
             choice = self.talk.choose("Use these?", "yten", "y")
             if choice == "y" and not Path(root, DEFAULTS_FILE).exists():
                 self.to_save[root] = recipe
@@ -95,11 +93,17 @@ class Projects:
     def save(self) -> None:
         for root, recipe in self.to_save.items():
             path, text = Path(root, DEFAULTS_FILE), _TITLE + yaml_text(without_defaults(recipe))
-            path.parent.mkdir(exist_ok=True)
-            write_whole(path, text)
-            path.chmod(0o644)
+            try:
+                path.parent.mkdir(exist_ok=True)
+                write_whole(path, text)
+                path.chmod(0o644)
+            except OSError as error:
+                self.talk.say(f"Warning: cannot save {path}: {error.strerror}", "yellow")
+                continue
             Accepted(self.home, Path(root)).add({DEFAULTS_FILE: text})
-            self.talk.say(f"Saved {path}. It counts whether you commit it or not.")
+            self.talk.say(
+                f"Saved {DEFAULTS_FILE} in {Path(root).name}. It counts whether you commit it or not."
+            )
 
     def _accepts(self, root: str, new: dict[str, str]) -> bool:
         if not self.talk.attended or digest(root, new) in self.declined:

@@ -1,10 +1,12 @@
 """Probing for one night: a miss in a part that it needs refuses it, and any other only warns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from surrogate.agents.registry import judge_agent, login_problem
 from surrogate.bedtime.doctor import PROBES, examine
-from surrogate.bedtime.logins import only_keys
+from surrogate.bedtime.logins import keys_at_hand, only_keys
+from surrogate.coordinator.control import is_running
 from surrogate.core.errors import Problem
 from surrogate.core.mandate import Mandate
 from surrogate.store.home import Home
@@ -24,6 +26,16 @@ class Readiness:
 
 def agents_of(mandate: Mandate) -> list[str]:
     return list(dict.fromkeys([*(task.agent_name for task in mandate.tasks), judge_agent(mandate)]))
+
+
+async def only_codex_works(mandate: Mandate, launcher: Launcher, agreed_keys: Sequence[str]) -> bool:
+    """The tasks are left to Claude Code by default, and it is Codex that the user has logged in."""
+    by_default = all(task.agent == "claude" and not task.model for task in mandate.tasks)
+    if not by_default or not await login_problem("claude", launcher, agreed_keys):
+        return False
+    return not await login_problem("codex", launcher, ()) or (
+        not keys_at_hand("claude") and bool(await only_keys("codex", launcher))
+    )
 
 
 async def keys_needed(mandate: Mandate, launcher: Launcher) -> dict[str, tuple[str, ...]]:
@@ -60,4 +72,7 @@ async def readiness(home: Home, mandate: Mandate, launcher: Launcher) -> Readine
             ready.warnings.append(f"there is no judge, so most questions will be held: {problem}")
     if judge_agent(mandate) == "none" and any(grant.about for grant in mandate.grants):
         ready.warnings.append("with `judge: none`, nothing can match a question to an `about` grant")
+    for night in home.nights()[-1:]:
+        if is_running(home, night):
+            ready.warnings.append(f"night {night} is still running, with a budget of its own")
     return ready

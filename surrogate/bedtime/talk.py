@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import signal
 import sys
 import termios
 from collections.abc import Awaitable, Callable, Iterator, Mapping
@@ -11,7 +12,6 @@ from typing import TypeVar
 
 import click
 from rich.console import Console
-from rich.padding import Padding
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
@@ -47,6 +47,13 @@ def on_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
+def _has_keyboard() -> bool:
+    """A background job that touched the terminal would be stopped."""
+    with suppress(OSError):
+        return on_terminal() and os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
+    return on_terminal()
+
+
 def numbers_in(text: str, highest: int) -> list[int] | None:
     """`1, 3-5` as its numbers. None for anything else, and for a number that is not on offer."""
     found: list[int] = []
@@ -63,16 +70,18 @@ def numbers_in(text: str, highest: int) -> list[int] | None:
 class Talk:
     def __init__(self, attended: bool) -> None:
         self.attended = attended
-        self._console = Console(highlight=False, soft_wrap=not sys.stdout.isatty())
+        self._console = Console(highlight=False)
 
     def say(self, text: str = "", style: str = "") -> None:
         """A long line wraps under its own indentation."""
         for line in printable(text).split("\n"):
-            indent = len(line) - len(line.lstrip(" "))
-            if self._console.soft_wrap or len(line) < self._console.width // 2:
-                self._console.print(Text(line, style))
-            else:
-                self._console.print(Padding.indent(Text(line.lstrip(" "), style), indent))
+            hanging = len(line) - len(line.lstrip(" -"))
+            whole = not sys.stdout.isatty() or not line.strip(" -")
+            room = max(20, self._console.width - hanging)
+            rows = [Text(line[hanging:])] if whole else Text(line[hanging:]).wrap(self._console, room)
+            for number, row in enumerate(rows):
+                margin = " " * hanging if number else line[:hanging]
+                self._console.print(Text(margin + row.plain.rstrip(), style), soft_wrap=True)
 
     def heading(self, text: str) -> None:
         self.say(f"\n{text}", "bold")
@@ -81,10 +90,16 @@ class Talk:
         assert self.attended
         with suppress(ImportError):
             import readline  # noqa: F401 - importing it gives `input` line editing
+        # readline overlooks a Ctrl-C that comes just as the prompt is drawn, until another signal wakes it.
+        before = signal.signal(signal.SIGALRM, lambda *_: None)
+        signal.setitimer(signal.ITIMER_REAL, 0.2, 0.2)
         try:
-            return input(printable(f"{prompt} ")).strip()
+            return input(printable(f"{prompt} ")).strip().encode(errors="replace").decode()
         except EOFError:
             raise click.Abort from None
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, before)
 
     def choose(self, question: str, keys: str, default: str | None = None) -> str:
         """One of the letters. With no default, Enter alone chooses nothing."""
@@ -127,7 +142,7 @@ class Talk:
                 click.echo(f"{label}...", err=True)
             yield
             return
-        hint = TextColumn("Enter skips" if self.attended else "", style="dim")
+        hint = TextColumn("Enter skips" if _has_keyboard() else "", style="dim")
         columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn(), hint)
         with Progress(*columns, console=self._console, transient=True) as progress:
             for step, label in running.items():
@@ -137,7 +152,7 @@ class Talk:
 
     @contextmanager
     def _enter_sets(self, skip: "asyncio.Future[object]") -> Iterator[None]:
-        if not self.attended:
+        if not _has_keyboard():
             yield
             return
         loop, keyboard = asyncio.get_running_loop(), sys.stdin.fileno()

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -50,6 +51,7 @@ def watch(home: Home, night_id: str) -> None:
     """Until the night is at rest, its coordinator is gone, or Ctrl-C."""
     follower, last_seen = Follower(home, night_id), time.monotonic()
     night, running = follower.night, is_running(home, night_id)
+    deque(follower.news(), maxlen=0)
     if not sys.stdout.isatty():
         say(status_text(night, running))
     with suppress(KeyboardInterrupt), showing() as show:
@@ -58,7 +60,7 @@ def watch(home: Home, night_id: str) -> None:
             time.sleep(POLL_SECONDS)
             if is_running(home, night_id):
                 last_seen = time.monotonic()
-            events = follower.news()
+            events = list(follower.news())
             running = night.awake and time.monotonic() < last_seen + GONE_AFTER_SECONDS
             show(night, events, running)
     if night.awake and not running:

@@ -28,6 +28,7 @@ _DIFF = ("--literal-pathspecs", "diff-tree", "-r", "--find-renames", "--no-ext-d
 _STATUS: dict[str, Literal["added", "deleted", "renamed"]] = {"A": "added", "D": "deleted", "R": "renamed"}
 # Our entries in a branch's reflog, which tell our last move from the user's.
 _OUR_MOVE = "surrogate: night work"
+_NOT_SAVED_DEFAULTS = ":(top,exclude).surrogate/project.yaml"
 
 
 class GitError(SurrogateError):
@@ -104,7 +105,11 @@ class Project:
         return checked(done, "git cat-file", self.path).stdout if done.ok else None
 
     async def is_dirty(self) -> bool:
-        return bool((await self.git("status", "--porcelain", "--untracked-files=normal")).stdout)
+        """The `project.yaml` that bedtime saves counts uncommitted too, so it does not stay behind."""
+        changed = await self.git(
+            "status", "--porcelain", "--untracked-files=normal", "--", ":/", _NOT_SAVED_DEFAULTS
+        )
+        return bool(changed.stdout)
 
     async def is_ancestor(self, a: str, b: str) -> bool:
         done = await self.git("merge-base", "--is-ancestor", "--end-of-options", a, b, check=False)
