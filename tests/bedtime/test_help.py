@@ -32,8 +32,8 @@ def test_every_command_has_help_with_an_example_of_itself(quick):
         (
             "zsh",
             'autoload -U compinit; compinit -uD; eval "$(surrogate completion zsh)"\n'
-            "_describe() { print -r -- ${(P)3} }\n'
-            'words=(surrogate start --unt); CURRENT=3; $_comps[surrogate]",
+            "_describe() { print -r -- ${(P)3} }\n"
+            "words=(surrogate start --unt); CURRENT=3; $_comps[surrogate]",
         ),
         ("fish", "surrogate completion fish | source; complete -C 'surrogate start --unt'"),
     ],

@@ -28,7 +28,7 @@ def read(tmp_path):
         "TODO\nAdd export\n\n修复登录\nDone:\nOld",
         "TODO: Add export\nTODO：修复登录",
         "Tonight\n=======\n+ **Add export**\n+ 修复登录\n\n**Later**\n+ Rewrite",
-        "---\ntags:\n  - work\n---\n<!--\n- Hidden\n-->\n- Add export <!-- soon -->\n- 修复登录\n- Add export",
+        "---\ntags:\n  - work\n---\n<!--\n- No\n-->\n- Add export <!-- a -->\n- 修复登录\n- Add export",
         "## 🔥 Today\n- [ ] Add export\n## ✅ Done (3)\n### 5\n- Old\n## Next\n\t- [ ] 修复登录",
     ],
 )
