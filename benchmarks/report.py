@@ -85,9 +85,8 @@ def main() -> None:
                 write_night(home, size, rulings_only)
             for form in ("md", "html", "json"):
                 (small, _), (large, cpu) = (measure(home, form) for home in homes)
-                print(
-                    f"| {label} | {form} | {small:.2f} s | {large:.2f} s | {cpu:.2f} s | {large / small:.1f} |"
-                )
+                times = " | ".join(f"{seconds:.2f} s" for seconds in (small, large, cpu))
+                print(f"| {label} | {form} | {times} | {large / small:.1f} |")
 
 
 if __name__ == "__main__":

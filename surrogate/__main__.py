@@ -15,6 +15,13 @@ def main() -> None:
 
         sys.exit(hook(args[2:]))
 
+    import atexit
+    import gc
+
+    # Imports and a night's events live until we exit, so looking among them for garbage is wasted time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
     from surrogate.cli.main import cli
 
     cli(prog_name="surrogate")

@@ -23,7 +23,7 @@ def work_in_foreground(home: Home, night_id: str, resumed: Resumed, *, tested: b
     except (SurrogateError, OSError):
         raise
     except Exception as error:
-        where = home.run_dir(night_id) / "diagnostics.jsonl"
+        where = home.diagnostics(night_id)
         say(f"Error: the coordinator crashed: {error!r}. See {where}; `surrogate resume` goes on.", err=True)
         sys.exit(CRASHED)
     say("\n" + "\n".join(summary(night)))

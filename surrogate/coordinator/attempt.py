@@ -3,8 +3,6 @@
 import asyncio
 from dataclasses import replace
 
-import structlog
-
 from surrogate.coordinator import checking, progress, trees
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.conversation import Conversation
@@ -12,10 +10,9 @@ from surrogate.core.errors import SurrogateError
 from surrogate.core.events import Moved, Warned
 from surrogate.core.night import Task
 from surrogate.core.retries import after_failure
+from surrogate.store.diagnostics import record_fault
 from surrogate.store.journal import LogFailure, now
 from surrogate.workspace.project import BranchInUse
-
-diagnostics = structlog.get_logger()
 
 
 class Attempt:
@@ -79,7 +76,7 @@ class Attempt:
             return Moved(to="paused", reason=str(error))
         reason = str(error)
         if not isinstance(error, SurrogateError | OSError):
-            diagnostics.error("attempt crashed", task=self.task.id, exc_info=error)
+            record_fault("an attempt crashed", error, task=self.task.id)
             reason = f"a fault in the surrogate itself, not in the task: {error!r}"
         return after_failure(self.task, "error", reason, self._context.mandate.limits, now())
 

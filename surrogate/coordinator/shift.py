@@ -9,8 +9,6 @@ from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
-import structlog
-
 from surrogate.coordinator import control
 from surrogate.coordinator.confirmed import confirmed_mandate, known_secrets
 from surrogate.coordinator.context import Context
@@ -23,6 +21,7 @@ from surrogate.core.night import Night
 from surrogate.core.states import FINISHED
 from surrogate.report.render import render_report
 from surrogate.report.summary import summary
+from surrogate.store.diagnostics import diagnostics_to
 from surrogate.store.home import Home, write_whole
 from surrogate.store.journal import Journal, LogFailure, NightInUse, open_journal
 from surrogate.workspace.launcher import Launcher
@@ -45,7 +44,7 @@ def work(home: Home, night_id: str, resumed: ev.Resumed, *, tested: bool, watche
             return night
         journal.listeners.append(lambda event: watcher(night, event))
         try:
-            with _diagnostics(home, night_id), _kept_awake():
+            with diagnostics_to(home.diagnostics(night_id)), _kept_awake():
                 asyncio.run(_work(home, journal, resumed, tested))
         except LogFailure as failure:
             night.warnings.append(str(failure))
@@ -153,34 +152,11 @@ def _stopping_on_signals(journal: Journal) -> Iterator[None]:
 
 
 @contextmanager
-def _diagnostics(home: Home, night: str) -> Iterator[None]:
-    home.run_dir(night).mkdir(mode=0o700, parents=True, exist_ok=True)
-    with (home.run_dir(night) / "diagnostics.jsonl").open("a", encoding="utf-8") as file:
-        steps = structlog.processors
-        structlog.configure(
-            processors=[
-                steps.add_log_level,
-                steps.TimeStamper("iso"),
-                steps.format_exc_info,
-                steps.JSONRenderer(),
-            ],
-            logger_factory=structlog.WriteLoggerFactory(file),
-        )
-        try:
-            yield
-        except Exception:
-            with suppress(OSError):
-                structlog.get_logger().exception("the coordinator ended early")
-            raise
-
-
-@contextmanager
 def _kept_awake() -> Iterator[None]:
     """Bedtime warns where this cannot be had, and the report names any gap."""
     from wakepy import keep
 
     with ExitStack() as stack:
         with warnings.catch_warnings(action="ignore"):
-            mode = stack.enter_context(keep.running(on_fail="pass"))
-        structlog.get_logger().info("keeping the machine awake", active=bool(mode.active))
+            stack.enter_context(keep.running(on_fail="pass"))
         yield

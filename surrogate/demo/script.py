@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from surrogate.agents.scripted.request import Request
 from surrogate.agents.scripted.steps import Say, Step, Tool, ask, bash, write
 from surrogate.demo.sample import GOALS
+from surrogate.ruling.reply import Reply
 
 STANDARD, PASSED_IN, FLAT = "The csv module", "Take today as an argument", "A flat 5.00"
 
@@ -116,6 +117,7 @@ _READINGS: Mapping[str, Mapping[str, object]] = {
 
 
 def judge(request: Request) -> Mapping[str, object]:
-    case = next(json.loads(line) for line in request.latest.splitlines() if line.startswith('{"reading"'))
+    case = next(json.loads(line) for line in request.latest.splitlines() if line.startswith("{"))
     chosen = next(option for option in case["options"] if option["text"] in _READINGS)
-    return {**_READINGS[chosen["text"]], "choice": [chosen["number"]], "confidence": "high"}
+    reply = {**_READINGS[chosen["text"]], "choice": [chosen["number"]], "confidence": "high"}
+    return Reply.model_validate(reply).model_dump()

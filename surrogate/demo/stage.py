@@ -24,7 +24,7 @@ def staged_if_demo(home: Home) -> Iterator[None]:
 
     users_own = dict(os.environ)
     path = os.pathsep.join([str(Path(sys.executable).parent), users_own.get("PATH", os.defpath)])
-    kept = {name: users_own[name] for name in ("LANG", "TERM", "TZ") if name in users_own}
+    kept: dict[str, str] = {name: users_own[name] for name in ("LANG", "TERM", "TZ") if name in users_own}
     with ScriptedModel(CONVERSATIONS, judge=judge) as model:
         os.environ.clear()
         os.environ.update(kept, PATH=path, HOME=str(stand_in_user(home)), **model.env)

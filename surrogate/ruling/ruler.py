@@ -4,8 +4,6 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-import structlog
-
 from surrogate.agents.model import Model, Prompt
 from surrogate.core.authority import Charter
 from surrogate.core.catalog import GATES, TEAM_FLOW
@@ -23,6 +21,7 @@ from surrogate.ruling.calls import Calls, for_want_of
 from surrogate.ruling.gates import Gates
 from surrogate.ruling.prompt import fixed_part, variable_part
 from surrogate.ruling.reply import SCHEMA, reading_in
+from surrogate.store.diagnostics import record_fault
 
 CALLS_AT_ONCE = 6
 
@@ -68,7 +67,7 @@ class Ruler:
             else:
                 ruling = await self._rule(self._case(question, task), earlier, calls)
         except Exception as error:
-            structlog.get_logger().exception("ruling failed")
+            record_fault("a ruling failed", error)
             reason = f"Ruling on it failed: {head(one_line(repr(error)), 200)}"
             ruling = Ruling(tier="hold", reason=reason, point=question.point)
         return ruling, tuple(calls.made)

@@ -53,6 +53,9 @@ class Home:
         """A coordinator's own files: its process ledger, diagnostics and control address."""
         return self.root / "run" / night
 
+    def diagnostics(self, night: str) -> Path:
+        return self.run_dir(night) / "diagnostics.jsonl"
+
     def task_dir(self, night: str, task: str) -> Path:
         """What a task keeps outside its tree: the agent's state, temporary files, trees for checks."""
         return self.root / "tasks" / night / task

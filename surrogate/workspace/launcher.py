@@ -106,6 +106,7 @@ class Launcher:
         limit: int = OUTPUT_LIMIT,
         merge_stderr: bool = False,
         tail: bool = False,
+        end_at_limit: bool = False,
         sweep: bool = True,
     ) -> Finished:
         """Keeps the first `limit` bytes of output, or the last with `tail`, unless it goes to `output`.
@@ -122,7 +123,8 @@ class Launcher:
             code = 127 if isinstance(error, FileNotFoundError) else 126
             return Finished(code, why if merge_stderr else "", "" if merge_stderr else why)
         process, out, err = child.process, Capture(limit, tail=tail), Capture(limit, tail=True)
-        reading = asyncio.gather(out.drain(process.stdout), err.drain(process.stderr))
+        when_full = child.transport.close if end_at_limit else None
+        reading = asyncio.gather(out.drain(process.stdout, when_full), err.drain(process.stderr))
         if process.stdin and isinstance(input, str):
             process.stdin.write(input.encode("utf-8", "replace"))
             process.stdin.close()

@@ -1,6 +1,7 @@
 """What a finished process said, kept within a limit."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 
 
@@ -28,12 +29,16 @@ class Capture:
         self._kept = bytearray()
         self.truncated = False
 
-    async def drain(self, stream: asyncio.StreamReader | None) -> None:
+    async def drain(
+        self, stream: asyncio.StreamReader | None, when_full: Callable[[], None] | None = None
+    ) -> None:
         while stream and (chunk := await stream.read(1 << 16)):
             self._kept += chunk
             if (excess := len(self._kept) - self._limit) > 0:
                 self.truncated = True
                 del self._kept[slice(excess) if self._tail else slice(self._limit, None)]
+                if when_full:
+                    when_full()
 
     def text(self) -> str:
         return self._kept.decode("utf-8", "replace")

@@ -8,7 +8,13 @@ from typing import Any
 from surrogate.agents.codex.rpc import Json
 from surrogate.agents.scripted.request import Block, Request
 from surrogate.agents.scripted.script import Judge
-from surrogate.agents.scripted.server import INPUT_TOKENS, OUTPUT_TOKENS, ScriptedModel, server_event, MessagesHandler
+from surrogate.agents.scripted.server import (
+    INPUT_TOKENS,
+    OUTPUT_TOKENS,
+    MessagesHandler,
+    ScriptedModel,
+    server_event,
+)
 from surrogate.agents.scripted.steps import Fault, HttpError, Step
 
 _CONTEXT = ("<environment_context>", "# AGENTS.md instructions")

@@ -21,14 +21,14 @@ class CommandModel:
     async def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         text = f"{prompt.fixed}\n\n{prompt.variable}\n"
         done = await self._launcher.run(
-            self._argv, self._cell, timeout=timeout, input=text, limit=LONGEST_REPLY
+            self._argv, self._cell, timeout=timeout, input=text, limit=LONGEST_REPLY, end_at_limit=True
         )
         if done.timed_out:
             why = f"gave no reply within {timeout:g} s"
-        elif not done.ok:
-            why = f"exited {done.code}: {tail(one_line(done.stderr or done.stdout), 300)}".removesuffix(": ")
         elif len(done.stdout.encode()) >= LONGEST_REPLY:
             why = f"printed {LONGEST_REPLY:,} bytes or more"
+        elif not done.ok:
+            why = f"exited {done.code}: {tail(one_line(done.stderr or done.stdout), 300)}".removesuffix(": ")
         else:
             return Completion(text=done.stdout, seconds=done.seconds)
         return Completion(failure="error", reason=f"{self._argv[0]} {why}", seconds=done.seconds)

@@ -131,7 +131,9 @@ def _message(model: str, blocks: list[Block]) -> dict[str, Any]:
 
 def _events(message: dict[str, Any]) -> Iterator[str]:
     usage = {**message["usage"], "output_tokens": 1}
-    yield server_event("message_start", message={**message, "content": [], "stop_reason": None, "usage": usage})
+    yield server_event(
+        "message_start", message={**message, "content": [], "stop_reason": None, "usage": usage}
+    )
     for index, block in enumerate(message["content"]):
         if block["type"] == "text":
             empty, delta = {**block, "text": ""}, {"type": "text_delta", "text": block["text"]}
