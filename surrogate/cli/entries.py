@@ -1,11 +1,15 @@
 """Library entries, and changes to them, as a terminal shows them."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from surrogate.cli.common import say
 from surrogate.core.preferences import Preference
 from surrogate.core.text import head, one_line
 from surrogate.store.overlay import Evidence
+
+if TYPE_CHECKING:
+    from surrogate.learning.notebook import Proposal
 
 EVIDENCE_SHOWN = 5
 
@@ -48,6 +52,14 @@ def show_grounds(reason: str, evidence: Sequence[Evidence]) -> None:
         say("  " + one_line(f"You, {item.occasion}: {head(item.said, 200)}{asked}"))
     if len(evidence) > EVIDENCE_SHOWN:
         say(f"  and {len(evidence) - EVIDENCE_SHOWN} more")
+
+
+def show_proposal(proposal: "Proposal") -> None:
+    say(f"\nProposal {proposal.number}: {proposal.action} {named(proposal.key)} · {proposal.state}")
+    show_difference(proposal.before, proposal.after)
+    show_grounds(proposal.reason, proposal.evidence)
+    if proposal.remark:
+        say(f"  {one_line(proposal.remark)}")
 
 
 def named(key: tuple[str | None, str] | None) -> str:

@@ -31,6 +31,12 @@ def _judge(ctx: click.Context, param: click.Parameter, given: str | None) -> Jud
 
 
 def judging_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    words = "A library in place of the home's."
+    library = click.option("--preferences", type=click.Path(path_type=Path), metavar="FILE", help=words)
+    return library(judge_options(command))
+
+
+def judge_options(command: Callable[..., Any]) -> Callable[..., Any]:
     file = click.Path(path_type=Path)
     for option in (
         click.option(
@@ -44,7 +50,6 @@ def judging_options(command: Callable[..., Any]) -> Callable[..., Any]:
             help="agent, claude, codex, none or command:ARGV. Default: the mandate's, else agent.",
         ),
         click.option("--mandate", type=file, metavar="FILE", help="Its grants, red lines and `infer` apply."),
-        click.option("--preferences", type=file, metavar="FILE", help="A library in place of the home's."),
     ):
         command = option(command)
     return command

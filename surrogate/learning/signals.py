@@ -79,9 +79,7 @@ def why_it_teaches_nothing(
     signal: Signal, mandate: Mandate = DEFAULTS, struck: dict[str, str] | None = None
 ) -> str | None:
     """Why no entry made from this could ever answer, whatever a later mandate lets it infer."""
-    question = signal.question
-    if question is None:
-        return None
+    question = signal.question or Question(text="")
     if question.form == "plan":
         return "a plan is approved one at a time"
     struck = {strike.option: strike.line for strike in strikes(question, None)} | (struck or {})

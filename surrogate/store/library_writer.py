@@ -86,7 +86,8 @@ def _end_of(lines: Sequence[str], start: int, margin: int) -> int:
     end = start + 1
     for number in range(start + 1, len(lines)):
         if (content := lines[number].strip()) and not content.startswith("#"):
-            if lines[number][: margin + 1].strip():
+            # A key's list may have its dashes in line with the key.
+            if lines[number][: margin + 1].strip() and not lines[number].startswith(" " * margin + "- "):
                 break
             end = number + 1
     return end

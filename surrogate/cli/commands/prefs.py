@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from surrogate.cli import prefs_overlay
+from surrogate.cli import prefs_learning, prefs_overlay
 from surrogate.cli.common import json_option, pass_home, say, say_json
 from surrogate.cli.entries import show_entry
 from surrogate.core.errors import BadInput, Problem
@@ -21,7 +21,7 @@ from surrogate.store.library import add_entries, every_entry, import_library, lo
 from surrogate.store.overlay import key_of
 
 
-@click.group("prefs", commands=prefs_overlay.COMMANDS)
+@click.group("prefs", commands=(*prefs_learning.COMMANDS, *prefs_overlay.COMMANDS))
 def command() -> None:
     """Tend your preference library.
 

@@ -1,0 +1,98 @@
+"""A proposal's life: entered once, kept up to date, and applied only to the entry that it was made for."""
+
+from dataclasses import replace
+
+from surrogate.core.errors import BadInput, Problem
+from surrogate.learning.notebook import Notebook, Proposal
+from surrogate.learning.remember import new_id
+from surrogate.learning.shelf import Shelf
+from surrogate.learning.wording import likeness
+from surrogate.store.overlay import Step, key_of
+
+# The share of their words from which two rules count as one.
+ALIKE = 0.7
+
+
+def enter(notebook: Notebook, shelf: Shelf, proposal: Proposal) -> bool:
+    """False if it was made before. An open one then gains the evidence, and a declined one stays declined."""
+    if shelf.overlay.is_frozen(proposal.key) or any(_same(proposal, step) for step in _taken_back(shelf)):
+        return False
+    for old in notebook.proposals:
+        if old.state == "applied" or not _same(proposal, old):
+            continue
+        more = tuple(item for item in proposal.evidence if item not in old.evidence)
+        # The critic's or the gate's no was to that evidence and wording. Only the user's is for good.
+        if old.state == "refused" and more:
+            continue
+        if old.state in ("rejected", "refused"):
+            return False
+        if old.starts_from(proposal.before):
+            if more and proposal.state == "new":
+                old.evidence, old.confidence = old.evidence + more, proposal.confidence
+                old.settle("new")
+            return False
+    if proposal.after and not proposal.after.id:
+        taken = shelf.taken_ids() | {old.key[1] for old in notebook.proposals}
+        proposal.after = replace(proposal.after, id=new_id(proposal.after, taken))
+        proposal.key = key_of(proposal.after)
+    proposal.number = len(notebook.proposals) + 1
+    notebook.proposals.append(proposal)
+    return True
+
+
+def _taken_back(shelf: Shelf) -> list[Step]:
+    """Changes that the user rolled back, and learned entries that they retired."""
+    steps = shelf.overlay.steps
+    undone = {step.undoes for step in steps}
+    retired = {key for key, step in shelf.overlay.in_force(shelf.own).items() if step.after is None}
+    return [s for s in steps if s.number in undone or (s.action == "add" and s.key in retired)]
+
+
+def _same(new: Proposal, old: Proposal | Step) -> bool:
+    """Whether it is the old change, though a model may word it anew."""
+    if new.action != old.action or (new.action != "add" and new.key != old.key):
+        return False
+    ours, theirs = new.after, old.after
+    if ours is None or theirs is None or new.action == "confidence":
+        return (ours and ours.confidence) == (theirs and theirs.confidence)
+    if new.evidence and {item.id for item in new.evidence} == {item.id for item in old.evidence}:
+        return True
+    if ours.project and theirs.project and ours.project != theirs.project:
+        return False
+    if not (ours.is_rule and theirs.is_rule):
+        return ours.remembered == (theirs.remembered and replace(theirs.remembered, only=not ours.is_rule))
+    pairs = [(ours.situation, theirs.situation), (ours.prefer, theirs.prefer), (ours.unless, theirs.unless)]
+    return all(one == other or likeness(one or "", other or "") >= ALIKE for one, other in pairs)
+
+
+def refresh(notebook: Notebook, shelf: Shelf) -> None:
+    entries = shelf.entries
+    for proposal in notebook.in_state("new", "waiting"):
+        entry = entries.get(proposal.key)
+        if entry == proposal.after:
+            # Also where a kill fell between the journal's write and the notebook's.
+            proposal.settle("applied")
+        elif not proposal.starts_from(entry):
+            proposal.settle("parked", "The entry has changed since this was proposed.")
+
+
+def numbered(notebook: Notebook, number: int) -> Proposal:
+    if not 1 <= number <= len(notebook.proposals):
+        raise BadInput(Problem(f"there is no proposal {number}", "`surrogate prefs proposals` lists them"))
+    return notebook.proposals[number - 1]
+
+
+def apply(notebook: Notebook, shelf: Shelf, proposal: Proposal, *, unasked: bool = False) -> Step:
+    refresh(notebook, shelf)
+    if proposal.state != "waiting":
+        state = "not through the gate yet" if proposal.state == "new" else proposal.state
+        what = f"proposal {proposal.number} is {state}. {proposal.remark}".strip()
+        raise BadInput(
+            Problem(what, "only a waiting one can be applied; `surrogate prefs add` takes your words")
+        )
+    change = shelf.change(
+        proposal.action, proposal.key, proposal.after, proposal.reason, proposal.evidence, unasked=unasked
+    )
+    step = shelf.record(change)
+    proposal.settle("applied", f"It is change {step.number}.")
+    return step
