@@ -16,9 +16,7 @@ Judge = Literal["agent", "none", "claude", "codex"] | Command
 NAMED: tuple[Judge, ...] = ("agent", "none", "claude", "codex")
 
 
-def _judge(ctx: click.Context, param: click.Parameter, given: str | None) -> Judge | None:
-    if given is None:
-        return None
+def parse_judge(given: str) -> Judge:
     kind, _, argv = given.partition(":")
     if named := next((name for name in NAMED if name == given.strip().lower()), None):
         return named
@@ -45,7 +43,7 @@ def judge_options(command: Callable[..., Any]) -> Callable[..., Any]:
         click.option("--judge-model", metavar="NAME", help="The model of an agent judge."),
         click.option(
             "--judge",
-            callback=_judge,
+            callback=lambda ctx, param, given: None if given is None else parse_judge(given),
             metavar="JUDGE",
             help="agent, claude, codex, none or command:ARGV. Default: the mandate's, else agent.",
         ),

@@ -81,7 +81,7 @@ class Learner:
     async def _propose(self, adviser: Adviser, shelf: Shelf, batch: list[Signal]) -> None:
         notebook = self._notebook
         try:
-            made = await propose(adviser, shelf.library, batch, notebook.in_state("rejected"))
+            made = await propose(adviser, shelf.library, batch, notebook.proposals)
         except NoReply as error:
             self._lesson.failures.append(str(error))
             return

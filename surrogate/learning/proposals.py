@@ -55,7 +55,9 @@ def _same(new: Proposal, old: Proposal | Step) -> bool:
     ours, theirs = new.after, old.after
     if ours is None or theirs is None or new.action == "confidence":
         return (ours and ours.confidence) == (theirs and theirs.confidence)
-    if new.evidence and {item.id for item in new.evidence} == {item.id for item in old.evidence}:
+    # One message may hold two wishes, so the same evidence alone makes no two open proposals one.
+    declined = isinstance(old, Step) or old.state == "rejected"
+    if declined and new.evidence and {item.id for item in new.evidence} <= {item.id for item in old.evidence}:
         return True
     if ours.project and theirs.project and ours.project != theirs.project:
         return False

@@ -17,7 +17,7 @@ from surrogate.learning.wording import fault_in, tidy
 from surrogate.store.overlay import Change, key_of
 
 MOST_PER_BATCH = 12
-MOST_DECLINED_SHOWN = 40
+MOST_EARLIER_SHOWN = 40
 
 
 class Suggestion(BaseModel):
@@ -38,7 +38,7 @@ class Suggestions(BaseModel):
 
 
 async def propose(
-    adviser: Adviser, library: Library, signals: Sequence[Signal], declined: Sequence[Proposal]
+    adviser: Adviser, library: Library, signals: Sequence[Signal], earlier: Sequence[Proposal]
 ) -> list[Proposal]:
     entries: dict[str, Preference] = {}
     for entry in filter(lambda entry: entry.is_rule, library.entries):
@@ -57,11 +57,8 @@ async def propose(
             )
             for number, signal in enumerate(signals, 1)
         ],
-        declined=[
-            {"action": old.action, **shown_entry(about)}
-            for old in declined[-MOST_DECLINED_SHOWN:]
-            if (about := old.after or old.before) and about.is_rule
-        ],
+        declined=_shown([old for old in earlier if old.state == "rejected"]),
+        open=_shown([old for old in earlier if old.state in ("new", "waiting", "parked")]),
     )
     listed = [
         as_json(filled(id=name, project=entry.project, suspended=entry.suspended, **shown_entry(entry)))
@@ -70,6 +67,11 @@ async def propose(
     reply = await adviser.ask("learn-propose.md.j2", case, Suggestions, entries=listed, most=MOST_PER_BATCH)
     made = (_proposal(each, entries, signals) for each in reply.proposals[:MOST_PER_BATCH])
     return [proposal for proposal in made if proposal]
+
+
+def _shown(earlier: Sequence[Proposal]) -> list[dict[str, object]]:
+    subjects = ((old.action, old.after or old.before) for old in earlier[-MOST_EARLIER_SHOWN:])
+    return [{"action": action, **shown_entry(entry)} for action, entry in subjects if entry and entry.is_rule]
 
 
 def _proposal(given: Suggestion, entries: dict[str, Preference], shown: Sequence[Signal]) -> Proposal | None:

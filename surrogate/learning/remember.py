@@ -16,7 +16,7 @@ from surrogate.learning.shelf import Shelf, open_shelf
 from surrogate.learning.signals import Signal, choices
 from surrogate.learning.wording import fault_in, tidy
 from surrogate.store.home import Home
-from surrogate.store.overlay import Step, key_of
+from surrogate.store.overlay import key_of
 
 
 class Wording(BaseModel):
@@ -98,11 +98,12 @@ def keep(home: Home, signal: Signal, question: Question, entry: Preference) -> P
             for old in earlier
             if old.project and not entry.project
         ]
-        if same and same.suspended:
-            steps.append(Step(action="restore", key=key_of(same)))
         shelf.record(
             *steps, shelf.change("reword" if same else "add", key_of(entry), entry, reason, evidence)
         )
+        if shelf.entries[key_of(entry)].suspended:
+            # The user has come back to the very words that they once overturned.
+            shelf.restore(key_of(entry))
     return entry
 
 

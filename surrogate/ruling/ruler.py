@@ -120,7 +120,7 @@ class Ruler:
     async def _rule(self, case: Case, earlier: Callable[[], Sequence[Precedent]], calls: Calls) -> Ruling:
         step = rule(case)
         if isinstance(step, Ruling):
-            return step
+            return reconciled(case, step, earlier(), None) if step.tier == "infer" else step
         if self._model is None:
             return reconciled(case, for_want_of("judge", step.otherwise, None), earlier(), None)
         readings: list[Reading] = []

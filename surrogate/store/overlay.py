@@ -89,16 +89,22 @@ class Overlay:
         entries |= {key: step.after for key, step in self.in_force(own).items()}
         return replace(own, entries=tuple(filter(None, entries.values())))
 
-    def suspensions(self) -> dict[Key, Step]:
-        latest = {step.key: step for step in self.steps if step.action in ("suspend", "restore") and step.key}
-        return {key: step for key, step in latest.items() if step.action == "suspend"}
+    def suspensions(self) -> dict[Key, list[Preference]]:
+        """Each entry as it stood whenever it was overturned, since it was last restored."""
+        found: dict[Key, list[Preference]] = {}
+        for step in self.steps:
+            if step.key and step.before and step.action == "suspend":
+                found.setdefault(step.key, []).append(step.before)
+            elif step.key and step.action == "restore":
+                found.pop(step.key, None)
+        return found
 
     def with_suspensions(self, library: Library) -> Library:
         """An overturned entry is suspended for as long as it says what it said then."""
-        overturned = {key: _words(step.before) for key, step in self.suspensions().items() if step.before}
+        overturned = self.suspensions()
         entries = (
             replace(entry, suspended=True)
-            if key_of(entry) in overturned and overturned[key_of(entry)] == _words(entry)
+            if any(_words(old) == _words(entry) for old in overturned.get(key_of(entry), ()))
             else entry
             for entry in library.entries
         )

@@ -163,6 +163,13 @@ def test_what_the_user_turned_down_is_not_proposed_again_even_in_other_words(dec
     assert len(judge.prompts()) == 1 and len(states()) == 1 and listed("proposals") == []
 
 
+def test_one_signal_may_support_two_proposals():
+    morning(held(Question(text="Anything to note?"), "Use httpx, and keep functions short"))
+    short = {"situation": "Writing a function", "prefer": "A short one"}
+    learn(Judge(propose=proposing(RULE, short), critic=ACCEPT))
+    assert states() == ["waiting", "waiting"]
+
+
 def test_signals_are_paid_for_once():
     three_answers()
     judge = Judge(propose=proposing())

@@ -102,6 +102,8 @@ def test_overturning_ones_own_remembered_answer_suspends_it_and_remembering_agai
     assert listed()[0]["suspended"]
     prefs("remember", *morning(held(HTTP, "requests")))
     assert [(entry["prefer"], entry["suspended"]) for entry in listed()] == [("requests", False)]
+    prefs("rollback")
+    assert [(entry["prefer"], entry["suspended"]) for entry in listed()] == [("httpx", True)]
 
 
 def test_an_answer_for_one_project_reaches_no_other():
