@@ -139,10 +139,15 @@ def _python(folder: _Folder) -> Recipe:
         wanted.append("-e " + shlex.quote(f".[{','.join(_extras(folder))}]".removesuffix("[]")))
     if not wanted and not django and (check := _with_what_is_here(folder)):
         return Recipe(done_when=(check,))
-    # Unless ignored, what these leave in the tree would be committed with the task's work.
-    venv = "python3 -m venv .venv && echo '*' > .venv/.gitignore"
+    venv = _excluding("python3 -m venv .venv", ".venv", "*.egg-info")
     install = " ".join([".venv/bin/pip install -q", *wanted, "django" if django else "pytest"])
     return Recipe(setup=(venv, install), done_when=(f".venv/bin/python {test}",))
+
+
+def _excluding(command: str, *made: str) -> str:
+    """Unless it is ignored, what a set-up leaves in the tree is committed with the task's work."""
+    exclude = '"$(git rev-parse --git-path info/exclude)"'
+    return f"{command} && printf '%s\\n' {shlex.join(made)} >> {exclude}"
 
 
 def _extras(folder: _Folder) -> list[str]:
@@ -167,7 +172,7 @@ def _by_manifest(folder: _Folder) -> list[Recipe]:
         return not folder.names.isdisjoint(names)
 
     rspec = "bundle exec rspec" if has(".rspec", "spec/spec_helper.rb") else "bundle exec rake test"
-    gems = "bundle config set --local path vendor/bundle && bundle install"
+    gems = _excluding("bundle config set --local path .bundle && bundle install", ".bundle")
     known = (
         (has("Cargo.toml"), "", "cargo test"),
         (has("go.mod"), "", "go test ./..."),

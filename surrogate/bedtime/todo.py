@@ -143,7 +143,13 @@ def _lines(rows: list[str], path: Path) -> Iterator[_Line]:
             _read_marks(line)
             if heading := _heading(line, rows[number : number + 3]):
                 headings = {level: words for level, words in headings.items() if level < heading[0]}
-                headings[heading[0]] = bare(heading[1].strip("# :：【】"))
+                if heading[1].startswith("[") and _BOX.match(heading[1]):
+                    # A heading with a box is a task, and its section stands under it.
+                    line = _Line(number, raw, heading[1], -2, tuple(headings.values()))
+                    _read_marks(line)
+                    yield line
+                else:
+                    headings[heading[0]] = bare(heading[1].strip("# :：【】"))
             else:
                 yield line
     if fence:

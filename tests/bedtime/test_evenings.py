@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from surrogate.agents.scripted.steps import HttpError, Say, Tool, ask, bash
+from tests.agents.codex.support import needs_codex, responses
 from tests.bedtime.evenings import DATES, LIBRARY, confirmed, files_in, reply
 from tests.morning.terminal import Terminal
 from tests.support.cli import eventually, surrogate_json
@@ -157,3 +158,11 @@ def test_a_failing_set_up_is_mended_on_the_spot(shop):
     assert "there is no judge" in terminal.end()
     assert states(wait_for_rest()) == {"add-it": "done"}
     assert confirmed()["tasks"][0]["setup"] == ["true"]
+
+
+@needs_codex
+def test_codex_does_the_work_when_it_alone_is_logged_in(shop, quick):
+    with responses({"<csv>": [bash("touch csv.py"), Say("OUTCOME: done")]}):
+        said = quick("start", "<csv>", "--yes", "--no-sandbox")
+        assert states(wait_for_rest()) == {"csv": "done"}
+    assert "so Codex does the work" in said and "its model is answering" in said

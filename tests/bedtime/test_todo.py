@@ -26,6 +26,7 @@ def read(tmp_path):
         "☐ Add export\n✅ Old\n【 】修复登录\n【√】旧的",
         "• Add export\n• Old ✅ 2031-01-30\n•\u3000修复登录",
         "TODO\nAdd export\n\n修复登录\nDone:\nOld",
+        "## [ ] Add export\n## [x] Old\n\nIts story.\n- [ ] its rest\n## [ ] 修复登录",
         "TODO: Add export\nTODO：修复登录",
         "Tonight\n=======\n+ **Add export**\n+ 修复登录\n\n**Later**\n+ Rewrite",
         "---\ntags:\n  - work\n---\n<!--\n- No\n-->\n- Add export <!-- a -->\n- 修复登录\n- Add export",
