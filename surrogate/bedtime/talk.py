@@ -21,6 +21,7 @@ from surrogate.workspace.launcher import Launcher
 T = TypeVar("T")
 Step = Callable[[Launcher], Awaitable[object]]
 
+_MARGIN = re.compile(r"^ *(?:- |\d+\. )?")
 _SPELLED_OUT = {
     "yes": "y",
     "no": "n",
@@ -75,8 +76,8 @@ class Talk:
     def say(self, text: str = "", style: str = "") -> None:
         """A long line wraps under its own indentation."""
         for line in printable(text).split("\n"):
-            hanging = len(line) - len(line.lstrip(" -"))
-            whole = not sys.stdout.isatty() or not line.strip(" -")
+            hanging = len(line) - len(_MARGIN.sub("", line))
+            whole = not sys.stdout.isatty() or not line[hanging:]
             room = max(20, self._console.width - hanging)
             rows = [Text(line[hanging:])] if whole else Text(line[hanging:]).wrap(self._console, room)
             for number, row in enumerate(rows):

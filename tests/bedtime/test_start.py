@@ -4,7 +4,9 @@ import pytest
 
 from tests.bedtime.evenings import confirmed
 from tests.support.nights import events, mandate, needs_sandbox, states, task, wait_for_rest
+from tests.support.orca import app as orca
 from tests.support.repos import commit_files, git, make_repo, write_files
+from tests.teamflow.kit import make_project
 
 
 @pytest.fixture
@@ -123,3 +125,16 @@ def test_the_queue_spans_projects_and_empties_only_when_the_night_starts(
     ]
     assert second["depends_on"] == [first["id"]]
     assert "empty" in quick("add")
+
+
+def test_the_skills_markdown_mandate_starts_an_orca_worker(quick, tmp_path):
+    root = make_project().resolve()
+    text = f"## 任务\n- 项目空间：{root}\n- change：renewal\n- 完成标准：Finish the renewal\n"
+    write_files(
+        tmp_path, {"mandate.md": text + "## 逐点授权\n| 决策点 | 授权 | 条件 |\n| DP-0 | 代答 | 沿用 |\n"}
+    )
+    with orca.stand_in(root, {"Finish the renewal": [orca.done()]}):
+        said = quick("start", "--mandate", "mandate.md", "--yes")
+        wait_for_rest()
+    assert "renewal got going" in said
+    assert (confirmed()["catalog"], confirmed()["tasks"][0]["agent"]) == ("team-flow", "orca")
