@@ -6,6 +6,7 @@ A table maps program names to patterns, which commas or line ends separate. A pa
     ...          any number of words (alone: every use of the program)
     $            no more words
     --push|-p    one of these options is present, anywhere; `--mode=x*` tests its value
+    -*g          `-g` is present, alone or in a cluster such as `-Dg`
     !--local     none of these options is present
 
 A word right after an option may be that option's value, so it may be skipped; so may `+nightly`.
@@ -16,6 +17,8 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from surrogate.guard.verdict import UNKNOWN
+
+_CLUSTER = re.compile(r"-[A-Za-z]{1,4}")  # a longer one is more likely an option with its value
 
 
 def names(text: str) -> frozenset[str]:
@@ -55,6 +58,8 @@ def has_option(args: Sequence[str], *options: str) -> bool:
     for option in options:
         name, _, wanted = option.partition("=")
         for index, arg in enumerate(args):
+            if name.startswith("-*") and name[2] in arg and _CLUSTER.fullmatch(arg):
+                return True
             if arg == name or arg.startswith(name + "="):
                 value = arg[len(name) + 1 :] or "".join(args[index + 1 : index + 2])
                 if fnmatchcase(value.lower(), wanted) if wanted else arg != f"{name}=false":

@@ -14,9 +14,10 @@ _DESTROYS = (
     r"|\bflush(all|db)\b|\.(drop|dropDatabase|deleteMany|remove)\s*\("
 )
 _CHANGES = (
-    r"(?i)(^|;)\s*+(insert|update|delete|alter|create|grant|revoke|del|publish|[lr]push|hset)\b"
+    r"(?i)(^|;)\s*+(insert|update|delete|alter|create|grant|revoke)\b"
     r"|\.(insert|update|delete|replace)\w*\s*\("
 )
+_REDIS_CHANGES = r"(?im)(^|;)[ \t]*+([hm]?set(ex|nx)?|h?del|publish|[lr]push|[sxz]add|incr|decr|expire)\b"
 _DROPPED = r"(?i)\bdrop\s+database\s+(?:if\s+exists\s+)?[\"`]?([\w-]+)"
 _URL_VARIABLES = ("DATABASE_URL", "PGDATABASE", "MYSQL_DATABASE", "DB_DATABASE", "DB_NAME")
 
@@ -58,7 +59,7 @@ def check_statements(call: Call, text: str, named: Sequence[str], hosts: Sequenc
     if re.search(_DESTROYS, re.sub(_DROPPED, "", text)):
         check_reset(call, named)
     remote = [*hosts, *(name for name in named if re.search("://[^/]", name))]
-    if remote and re.search(_CHANGES, text):
+    if remote and re.search(_REDIS_CHANGES if call.name == "redis-cli" else _CHANGES, text):
         web.check_send(call, [host for host in remote if not host.startswith("/")] or ["localhost"])
 
 

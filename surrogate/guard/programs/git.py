@@ -8,7 +8,7 @@ from surrogate.guard.disk import within
 from surrogate.guard.patterns import matches
 from surrogate.guard.programs.call import Call, Options, handles
 from surrogate.guard.programs.find import SAMPLE
-from surrogate.guard.programs.git_changes import Change
+from surrogate.guard.programs.git_changes import Change, read_options
 from surrogate.guard.programs.repository import Repository
 from surrogate.guard.rules import git as rules
 from surrogate.guard.verdict import UNKNOWN, Unclear
@@ -53,7 +53,7 @@ class _Git:
             raise Unclear("push", "The guard cannot tell which git command this is")
         if self.verb not in rules.BUILT_IN and (alias := self._alias()):
             return self._run_alias(alias, self.args)
-        options = Options(self.args, rules.VALUED)
+        options = read_options(self.verb, self.args)
         self._check_outputs()
         if self._only_reads(options):
             return self._output(options)

@@ -13,6 +13,14 @@ from surrogate.guard.rules import git as rules
 from surrogate.guard.verdict import UNKNOWN, Unclear
 
 
+def read_options(verb: str, args: list[str]) -> Options:
+    # `-uno` is one option with its value, and holds no `-n`.
+    spelled = [re.sub(r"^-u(?=(no|normal)$)", "--untracked-files=", arg) for arg in args]
+    return Options(
+        spelled if verb == "commit" else args, f"{rules.VALUED} {rules.VALUED_LETTERS.get(verb, '')}"
+    )
+
+
 class Change:
     """A subcommand that needs more than a rule has a method `_on_<name>`."""
 
@@ -153,7 +161,7 @@ class Change:
     _on_pull = _on_fetch
 
     def _on_rebase(self) -> None:
-        for name in Options(self.args, rules.VALUED).words[1:2]:
+        for name in read_options(self.verb, self.args).words[1:2]:
             self._move_branch(name)
 
     def _on_worktree(self) -> None:

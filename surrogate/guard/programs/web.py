@@ -5,9 +5,10 @@ import re
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
+from surrogate.guard.patterns import matches
 from surrogate.guard.programs.call import Call, Options, handles
 from surrogate.guard.rules.programs import READERS
-from surrogate.guard.rules.send import SENDS_ON_GET
+from surrogate.guard.rules.send import BROKERS, SENDS_ON_GET
 from surrogate.guard.verdict import UNKNOWN, Denied, Unclear
 
 _LOOPBACK = re.compile(r"([\w.-]+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|::1?")
@@ -100,7 +101,7 @@ def _httpie(call: Call) -> str:
     return _check_request(call, method, [url], options.values("-o --output"))
 
 
-@handles("nc ncat netcat telnet socat websocat wscat grpcurl mosquitto_pub swaks")
+@handles("nc ncat netcat telnet socat websocat wscat grpcurl swaks")
 def _raw(call: Call) -> str:
     options = call.options("-w -p -q -s -i -d -H -x -t -m -h --server -c --connect -proto -import-path")
     hosts = options.values("-h --server --connect" + " -c" * (call.name == "wscat")) or options.words[:1]
@@ -114,6 +115,24 @@ def _raw(call: Call) -> str:
     if not only_looks:
         check_send(call, hosts)
     return UNKNOWN
+
+
+@handles(*BROKERS)
+def _broker(call: Call) -> str:
+    sends, server = BROKERS[call.name]
+    if matches(sends, call.args) and not call.rehearses():
+        given = call.options(server).values(server)
+        given += [call.shell.variables[name] for name in server.split() if name in call.shell.variables]
+        hosts = [host for value in given for host in value.removeprefix("brokers=").split(",")]
+        check_send(call, hosts or ["localhost"])
+    return UNKNOWN
+
+
+@handles("ab hey oha")
+def _load_tester(call: Call) -> str:
+    options = call.options("-m --method -p -u -d -D -H -T -C -A -a")
+    method = "POST" if call.name == "ab" and options.has("-p -u") else options.value("-m --method")
+    return _check_request(call, method, [word for word in options.words if "://" in word], [])
 
 
 @handles("openssl")

@@ -5,10 +5,10 @@ from surrogate.guard.patterns import Table
 COMMANDS = Table({
     "tf": "deisolate --clean, prototype deisolate --clean",
     "gh glab": "repo delete",
-    "docker": """system|volume prune, volume rm|remove, image prune -a|--all|-af, container prune
-        compose down -v|--volumes""",
-    "docker-compose": "down -v|--volumes",
-    "hg": "purge|strip|revert, update -C|--clean",
+    "docker": """system|volume prune, volume rm|remove, image prune -*a|--all, container prune
+        compose down -*v|--volumes""",
+    "docker-compose": "down -*v|--volumes",
+    "hg": "purge|strip|revert, update -*C|--clean",
     "svn": "revert|delete|rm",
     "jj": "abandon|restore, bookmark delete",
     "gio": "trash|remove",

@@ -4,7 +4,18 @@ import re
 
 from surrogate.guard.patterns import names
 
-VALUED = "-m --message -F --file --author --date -X --strategy-option --onto -x --exec --grep"
+# The options that take a value. A letter differs by subcommand: `rebase -x` takes one, `clean -x` does not.
+VALUED = "--message --file --author --date --strategy-option --onto --exec --grep --exclude --push-option"
+VALUED_LETTERS = {
+    "commit": "-m -F -C -c -t",
+    "merge": "-m -F -X -s",
+    "rebase": "-x -X -s",
+    "pull": "-X -s",
+    "clean": "-e",
+    "push": "-o",
+    **dict.fromkeys(names("cherry-pick revert"), "-m -X"),
+    **dict.fromkeys(names("tag notes stash update-ref symbolic-ref"), "-m -F"),
+}
 
 READS = names("""
     status log diff show blame annotate grep ls-files ls-tree ls-remote rev-parse rev-list cat-file describe
@@ -42,11 +53,11 @@ ANYWHERE = (
 IN_THE_PROJECT = (
     ("flow * finish, town ship", "land", "merges into the user's branch"),
     (
-        """tag -d|--delete, update-ref -d|--stdin, symbolic-ref -d|--delete, worktree prune
+        """tag -*d|--delete, update-ref -d|--stdin, symbolic-ref -d|--delete, worktree prune
         reflog expire|delete|drop
         prune, gc --prune=now|--prune=all
         filter-branch, filter-repo, submodule deinit, lfs prune, notes remove|prune
-        read-tree --reset -u, checkout-index -f|--force|-af|-fa
+        read-tree --reset -*u, checkout-index -*f|--force
         delete-branch|delete-merged-branches|delete-tag""",
         "delete",
         "destroys refs, history or uncommitted work",

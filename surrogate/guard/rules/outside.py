@@ -7,9 +7,9 @@ COMMANDS = Table({
     "apt dnf yum zypper apk brew port snap flatpak nix-env choco winget": """install|reinstall
         remove|uninstall|purge, upgrade|dist-upgrade|update|autoremove|add|del|link|unlink|tap|cleanup
         services start|stop|restart""",
-    "dpkg rpm": "-i|--install|-r|--remove|-P|--purge|-U|-e|-ivh|-Uvh",
-    "pacman": "-S|-Sy|-Syu|-R|-Rs|-Rns|-U",
-    "npm pnpm yarn bun": """install|i|add|uninstall|remove|rm|update|up -g|--global|--location=global
+    "dpkg rpm": "-i|--install|-r|--remove|-P|--purge|-*U|-e|-iv|-ivh",
+    "pacman": "-S|-Sy|-Syu|-Syyu|-*R|-*U",
+    "npm pnpm yarn bun": """install|i|add|uninstall|remove|rm|update|up -*g|--global|--location=global
         global add|remove|upgrade, link $, config set|delete !--location=project, set !--location=project
         login|adduser|logout|self-update""",
     "pip": "install|uninstall --user|--break-system-packages, config set|unset !--site",
@@ -76,7 +76,7 @@ OUTPUT_OPTIONS = names("""
 REWRITES_OPERANDS = Table({
     "black isort rustfmt autoflake pyupgrade": "!--check !--diff !--check-only",
     "ruff": "format !--check !--diff, --fix",
-    "prettier eslint biome stylelint rubocop markdownlint": "--write|-w|--fix|-a|-A",
+    "prettier eslint biome stylelint rubocop markdownlint": "--write|-*w|--fix|-a|-A",
     "gofmt goimports shfmt": "-w",
     "yq clang-format autopep8 yapf": "-i|--in-place|--inplace",
     "uv cargo": "venv|init|new",

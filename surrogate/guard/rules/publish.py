@@ -17,9 +17,9 @@ COMMANDS = Table({
     "auto": "shipit|release|canary",
     "release-please": "release-pr|github-release",
     "release-plz": "release|release-pr",
-    "cargo": """publish|yank, owner --add|--remove|-a|-r, release --execute|-x, workspaces|ws publish
+    "cargo": """publish|yank, owner --add|--remove|-a|-r, release --execute|-*x, workspaces|ws publish
         shuttle|lambda deploy""",
-    "cargo-release": "--execute|-x",
+    "cargo-release": "--execute|-*x",
     "gem": "push|yank, owner -a|--add|-r|--remove",
     "dotnet": "nuget push|delete",
     "nuget choco paket": "push|delete",
@@ -62,8 +62,8 @@ COMMANDS = Table({
     "ollama": "push",
     # Sites and services
     "mkdocs": "gh-deploy",
-    "mike": "--push|-p",
-    "ghp-import": "-p|--push|-np|-npf",
+    "mike": "--push|-*p",
+    "ghp-import": "--push|-*p",
     "ng docusaurus hugo hexo": "deploy",
     "wrangler": """deploy|publish|delete|rollback, pages|versions|triggers deploy|publish|upload
         d1|kv|r2 --remote

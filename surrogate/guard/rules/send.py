@@ -2,7 +2,7 @@
 
 import re
 
-from surrogate.guard.patterns import Table
+from surrogate.guard.patterns import Table, names
 
 COMMANDS = Table({
     """mail mailx s-nail sendmail ssmtp msmtp mutt neomutt sendemail mpack smtp-cli apprise
@@ -24,9 +24,25 @@ COMMANDS = Table({
     "hub": "pull-request|fork|create, issue create|update, api -X|-f|-F",
     "aws": "ses|sesv2|sqs send-*, sns publish*",
     "gcloud": "pubsub topics publish",
-    "kafka-console-producer kafka-console-producer.sh": "!--bootstrap-server=localhost*",
     "snyk": "monitor",
 })  # fmt: skip
+
+# Clients that may send only to this machine, which is their default: the uses that send, and the
+# options and variables that name another server.
+BROKERS = {
+    **dict.fromkeys(names("kcat kafkacat"), ("-*P, !-*C !-*L !-*Q !-G", "-b -F")),
+    **dict.fromkeys(
+        names("kafka-console-producer kafka-console-producer.sh"), ("...", "--bootstrap-server --broker-list")
+    ),
+    "rpk": ("topic produce|create|delete", "--brokers -X --profile RPK_BROKERS"),
+    "nats": ("pub|publish|req|request, kv put|del", "-s --server --context NATS_URL NATS_CONTEXT"),
+    "rabbitmqadmin": ("publish|declare|delete|purge", "-H --host -U --base-uri -N --node"),
+    "amqp-publish": ("...", "-u --url -s --server"),
+    "mosquitto_pub": ("...", "-h --host -L --url"),
+    "mqttx": ("pub, bench pub", "-h --hostname"),
+    "pulsar-client": ("produce", "--url"),
+    "logger": ("...", "-n --server"),
+}
 
 _LOOKS = "list|ls|view|status|diff|checks|watch|download|get|show|search|help"
 
