@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from surrogate.agents.model import Model
@@ -129,6 +129,9 @@ class Learner:
         elif criticism.verdict == "park" or (proposal.evidence and not supporting):
             proposal.settle("parked", remark)
         else:
+            if proposal.action == "add" and proposal.after and supporting != proposal.evidence:
+                # The question that it remembers may be among what the critic struck out.
+                proposal.after = replace(proposal.after, remembered=None)
             proposal.evidence = supporting
             proposal.confidence = min(proposal.confidence, criticism.confidence, key=_RISING.index)
 

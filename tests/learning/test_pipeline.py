@@ -170,6 +170,13 @@ def test_one_signal_may_support_two_proposals():
     assert states() == ["waiting", "waiting"]
 
 
+def test_an_entry_remembers_no_question_that_the_critic_struck_from_its_evidence():
+    morning(held(HTTP, "httpx"), held(Question(text="Which colour?", options=("red", "blue")), "blue"))
+    learn(Judge(propose=proposing(RULE), critic=ACCEPT | {"supported_by": [1]}, ruling=HOLD))
+    (proposal,) = listed("proposals")
+    assert len(proposal["evidence"]) == 1 and proposal["after"]["remembered"] is None
+
+
 def test_signals_are_paid_for_once():
     three_answers()
     judge = Judge(propose=proposing())

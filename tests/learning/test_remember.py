@@ -1,10 +1,12 @@
 """From a hold to a preference and back, on real nights through the command line."""
 
 import asyncio
+import json
 from dataclasses import replace
 
 import pytest
 
+from surrogate.agents.claude import binary
 from surrogate.core.authority import DEFAULTS
 from surrogate.core.question import Precedent, Question, Strike
 from surrogate.ruling.ruler import Ruler
@@ -24,10 +26,13 @@ from tests.learning.kit import (
     morning,
     prefs,
     said,
+    write_library,
 )
 from tests.morning.terminal import Terminal
-from tests.support.cli import surrogate
+from tests.support.cli import needs, surrogate
 from tests.support.nights import ASK, run, task
+from tests.support.repos import make_repo
+from tests.support.scripted import PASS_ENV, scripted
 
 
 def test_a_remembered_answer_is_inferred_on_the_next_night_until_it_is_rolled_back(project, home):
@@ -191,3 +196,31 @@ def test_an_answer_that_could_never_apply_is_not_kept_and_the_user_is_told(decis
 def test_an_entry_that_only_this_mandate_bars_is_kept_with_a_warning():
     assert "turns inference off" in prefs("remember", *morning(held(HTTP, "httpx"), infer=()))
     assert len(listed()) == 1
+
+
+def test_a_projects_own_entry_is_suspended_too_even_while_the_users_library_is_broken(project, home):
+    origin = {"question": "Which colour is the badge?", "options": ["red", "blue"], "answer": "blue"}
+    entry = {"id": "blue", "situation": "Badges", "prefer": "blue", "remembered": origin}
+    shop = make_repo(
+        project.parent / "own", {".surrogate/preferences/a.yaml": json.dumps({"preferences": [entry]})}
+    )
+    prefs("accept", shop, "--yes")
+    badge = task(shop, "badge", f"{ASK} > colour.txt")
+    (ruling,) = run(badge)["decisions"]
+    broken = write_library(home, "preferences: [")
+    said("overturn", ruling["id"], "red", "--no-resume")
+    broken.unlink()
+    assert "suspended" in run(badge)["holds"][0]["reason"]
+    assert "answers again" in prefs("restore", "blue")
+
+
+@needs(binary.find(), "Claude Code")
+def test_claude_code_as_the_nights_judge_words_the_rule():
+    def reply(request):
+        return (
+            ACCEPT if "You check" in f"{request.body['system']}" else {"reason": "", "general": True} | RULE
+        )
+
+    with scripted(judge=reply):
+        prefs("remember", *morning(held(HTTP, "httpx"), judge="agent", pass_env=PASS_ENV))
+    assert listed()[0]["situation"] == RULE["situation"]
