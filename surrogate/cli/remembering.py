@@ -53,7 +53,8 @@ async def _remember(home: Home, night: Night, decision: Decision, everywhere: bo
         return
     async with Launcher() as launcher:
         model = judge_for(night.mandate, launcher)
-        drafted = await draft(signal, question, model and Adviser(model, night.mandate.limits.judge))
+        adviser = Adviser(model, night.mandate.limits.judge) if model else None
+        drafted = await draft(signal, question, adviser)
     try:
         entry = keep(home, signal, question, replace(drafted.entry, project=project))
     except Frozen as error:
