@@ -7,9 +7,10 @@ from surrogate.cli.main import cli
 from tests.support import nights
 from tests.support.cli import eventually, surrogate
 from tests.support.nights import begin, events, mandate, states
-from tests.support.orca.app import ask, done, escalate, run
+from tests.support.orca.app import ask, done, escalate, run, stand_in
 from tests.support.orca.runtime import Hangup
 from tests.support.repos import git
+from tests.teamflow import kit
 
 GRANTS = [{"point": "naming", "answer": "short"}]
 NAME, COLOUR = ask("[naming] Which name?", "short", "long"), ask("Which colour?", "red", "blue")
@@ -24,7 +25,7 @@ def logged_states():
     return {event["task"]: event["to"] for event in events("moved")}
 
 
-def killed_at(orca, project, moment, name, flag="json"):
+def killed_at(orca, project, moment, name, flag="json", night=None):
     """Run a night, and kill its coordinator `before` or `after` the first such command takes effect."""
 
     def trap(called, flags):
@@ -35,7 +36,7 @@ def killed_at(orca, project, moment, name, flag="json"):
             raise Hangup
 
     setattr(orca, moment, trap)
-    coordinator = begin("run", mandate(task(project), grants=GRANTS))
+    coordinator = begin("run", night or mandate(task(project), grants=GRANTS))
     coordinator.communicate()
     assert coordinator.returncode == -9
 
@@ -131,3 +132,26 @@ def test_a_remote_task_says_what_cannot_be_enforced_or_checked(start_orca, proje
     assert "The disk is full." in night["holds"][0]["question"]
     assert any("nothing enforces" in warning for warning in night["health"]["warnings"])
     assert "path:/srv/no-such/shop" in [start["worktree"] for start in orca.called("worker-start")]
+
+
+def test_a_team_flow_change_is_ruled_once_though_its_files_move_on():
+    root = kit.make_project()
+    gates = [
+        ask("[DP-3 + G4 + DP-4] Approve the contract?", "Approve", "Revise", *kit.SYNC, *kit.MODES),
+        run("echo '- [x] More' >> changes/renewal/execution-contract.md && touch made"),
+        ask("[DP-7] Archive the change?", "Archive", "Adjust"),
+        done(),
+    ]
+    change = {"change": "renewal", "requirements": "Only the loans module", "execution_mode": "SDD"}
+    grants = [{"point": point, "answer": answer} for point, answer in kit.GRANTS.items()]
+    night = mandate(task(root, **change), judge={"command": kit.REVIEWER}, grants=grants)
+    with stand_in(root, gates) as orca:
+        killed_at(orca, root, "after", "reply", night=night)
+        eventually((root / "made").exists)
+        surrogate("resume")
+        ruled = [(event["ruling"]["point"], event["ruling"]["answer"]) for event in events("ruled")]
+        assert ruled == [("DP-3", "Approve"), ("G4", "Commit only"), ("DP-4", "sdd"), ("DP-7", None)]
+        surrogate("answer", events("ruled")[-1]["id"], "Archive", "--no-resume")
+        surrogate("resume")
+        assert logged_states() == {"csv": "done"} and len(orca.workers) == 1
+        assert orca.heard().count("DP-3: Approve; G4: Commit only; DP-4: sdd") == 1
