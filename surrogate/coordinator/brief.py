@@ -6,16 +6,17 @@ from surrogate.core import recall, triggers
 from surrogate.core.catalog import CATALOGS
 from surrogate.core.night import Decision, Night, Task
 from surrogate.core.question import spoken
+from surrogate.core.user_acts import REVERT, same_answer
 from surrogate.report.templating import render
 
 
 def brief(night: Night, task: Task, site: Site, capabilities: Capabilities) -> str:
     text = render(
         "brief.md.j2",
-        spec=task.spec,
+        spec=site.spec,
         task=task,
-        mandate=night.mandate,
-        red_lines=(*night.mandate.red_lines, *night.opened.library.red_lines),
+        mandate=site.mandate,
+        red_lines=(*site.mandate.red_lines, *night.opened.library.red_lines),
         points=list(CATALOGS[night.mandate.catalog].points),
         how_to_ask=capabilities.how_to_ask,
         env=site.env,
@@ -34,5 +35,7 @@ def message(task: Task, news: list[Decision | str]) -> str:
 
 def unresolved_conflicts(task: Task) -> list[str]:
     """The files in which the user chose to have the worker resolve a conflict between upstreams."""
-    holds = [d for d in task.decisions if d.kind == "conflict" and d.answer not in (None, "revert")]
+    holds = [
+        d for d in task.decisions if d.kind == "conflict" and d.answer and not same_answer(d.answer, REVERT)
+    ]
     return [finding.path for hold in holds for finding in hold.ruled.findings if finding.path]

@@ -43,12 +43,11 @@ def _with_earlier_nights(home: Home, opened: NightOpened) -> NightOpened:
 
 
 def confirmed_mandate(home: Home, night: Night) -> Mandate:
-    commands = [(t.env, t.setup, t.teardown, t.done_when, t.agent) for t in night.mandate.tasks]
-    if MASK not in repr((commands, night.mandate.judge)):
+    if MASK not in repr(night.mandate):
         return night.mandate
     path = home.mandate(night.id)
     if not path.exists() or log.digest(path.read_bytes()) != night.opened.mandate_sha256:
-        raise SurrogateError(f"{path} is missing or was changed, and the night's commands need its secrets")
+        raise SurrogateError(f"{path} is missing or was changed, and the night needs what the log has masked")
     return load_mandate(path)
 
 

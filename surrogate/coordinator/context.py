@@ -23,7 +23,7 @@ class Context:
     home: Home
     journal: Journal
     launcher: Launcher
-    # As confirmed: the log's copy has its secrets masked, and commands need them.
+    # As confirmed: the log's copy has its secrets masked, and commands, paths and briefs need them.
     mandate: Mandate
     sockets: Path
 

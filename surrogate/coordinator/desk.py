@@ -80,7 +80,7 @@ class TaskDesk:
             settled.append((item, answer))
             if tags.ends_group(item, answer):
                 break
-        return tags.joined(settled)
+        return _in_own_words(tags.joined(settled), question, asked)
 
     def _provisional(self, decision: Decision) -> Answer | None:
         return decision.ruling.leaning if decision is self._task.explores else None
@@ -179,3 +179,12 @@ class TaskDesk:
 
     def alive(self) -> None:
         self._watchdog.alive()
+
+
+def _in_own_words(answer: Answer, masked: Question, asked: Question) -> Answer:
+    """The chosen option as the worker wrote it, unless masking has made two options alike."""
+
+    def own(choice: str) -> str:
+        return asked.options[masked.options.index(choice)] if masked.options.count(choice) == 1 else choice
+
+    return own(answer) if isinstance(answer, str) else tuple(map(own, answer))

@@ -45,5 +45,7 @@ async def retry(context: Context, hold: Decision) -> None:
     )
     context.write_calls(task, calls)
     if hold.id in task.holds:
-        context.write(task, replace(hold.ruled, ruling=replace(ruling, same_as=hold.ruling.same_as)))
+        # It leaves its group if it turns out to be the user's alone: one consent never covers two such.
+        same_as = None if ruling.basis else hold.ruling.same_as
+        context.write(task, replace(hold.ruled, ruling=replace(ruling, same_as=same_as)))
     await context.journal.sync()

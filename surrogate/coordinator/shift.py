@@ -82,8 +82,8 @@ def tend(home: Home, night_id: str, acts: Sequence[ev.UserAct]) -> None:
             died = journal.night.awake and not all(
                 isinstance(act, ev.Answered | ev.Confirmed) for act in acts
             )
-            if died or any(side.state == "running" for side in journal.night.explorations.values()):
-                died = True
+            exploring = any(s.state in ("waiting", "running") for s in journal.night.explorations.values())
+            if died := died or exploring:
                 await journal.record(ev.Resumed())
                 await coordinator.recover()
             try:

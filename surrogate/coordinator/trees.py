@@ -18,7 +18,11 @@ MOST_FILES_LOGGED = 2_000
 
 async def prepare(context: Context, task: Task, site: Site) -> ev.Moved | None:
     """Make the tree, or make it again if a crash left it half made or someone has removed it."""
-    if task.start is not None and (task.spec.in_place or (site.path / ".git").exists()):
+    if task.start is not None and (task.spec.in_place or _is_whole(context, site)):
+        return None
+    owner, footing = context.night.tasks[task.spec.id], _footing(context, task)
+    if task.start is not None and owner.branch:
+        await _remake(context, owner, site, task.commit or owner.commit or task.start)
         return None
     base = context.night.opened.bases[task.spec.id]
     branch = None if task.spec.in_place else task_branch(context.night.id, task.id)
@@ -26,18 +30,32 @@ async def prepare(context: Context, task: Task, site: Site) -> ev.Moved | None:
     if branch is None:
         await context.record(task, ev.TreeReady(start=base))
         return None
-    if task.start is not None:
-        await site.tree.create(task.commit or task.start, branch)
-        await context.record(task, ev.Warned(text="Its tree was gone, and was made again from its branch."))
-        return None
     await site.tree.create(base, branch)
     upstreams = triggers.foundations(context.night, task)
     for upstream in upstreams:
         if held := await _merge(context, task, site, upstream, upstreams):
             return held
     start = await site.tree.publish(branch) if upstreams else base
+    if _footing(context, task) != footing or not triggers.trigger_met(context.night, task):
+        return ev.Moved(to="waiting", reason="an upstream task changed while its tree was being made")
     await context.record(task, ev.TreeReady(start=start))
     return None
+
+
+def _footing(context: Context, task: Task) -> list[str | None]:
+    return [upstream.commit for upstream in triggers.foundations(context.night, task)]
+
+
+def _is_whole(context: Context, site: Site) -> bool:
+    return not context.night.tasks[site.spec.id].half_made and (site.path / ".git").exists()
+
+
+async def _remake(context: Context, task: Task, site: Site, commit: str) -> None:
+    assert task.branch and task.start
+    await context.record(task, ev.TreeRequested(worktree=str(site.path), branch=task.branch))
+    await site.tree.create(commit, task.branch)
+    context.write(task, ev.Warned(text="Its tree was gone, and was made again from its branch."))
+    await context.record(task, ev.TreeReady(start=task.start))
 
 
 async def _merge(
@@ -98,7 +116,7 @@ def commit_message(task: Task) -> str:
 
 async def save(context: Context, task: Task, site: Site) -> None:
     """Commit what is in the tree and bring it into the project. No hook may refuse it."""
-    if task.branch and task.start is not None and (site.path / ".git").exists():
+    if task.branch and task.start is not None and _is_whole(context, site):
         await site.tree.clear_stale_locks()
         await site.tree.commit(commit_message(task), hooks=False)
         await publish(context, task, site)
@@ -120,7 +138,9 @@ async def set_aside(context: Context, task: Task, site: Site, why: str) -> str |
     if task.commit is None:
         return None
     branch = task_branch(context.night.id, f"{task.id}.{why}-{len(task.side_branches) + 1}")
-    await site.project.set_branch(branch, task.commit)
+    # If it is there already, a crash came between this and `Rewound`, and the task may have lost the work.
+    if not await site.project.resolve(f"refs/heads/{branch}"):
+        await site.project.set_branch(branch, task.commit)
     return branch
 
 
@@ -129,8 +149,14 @@ async def rewind(context: Context, task: Task) -> None:
     site, wanted = context.site(task), task.rewind
     assert wanted is not None
     side_branch = await set_aside(context, task, site, wanted.aside) if wanted.aside else None
-    if wanted.to:
+    commit = wanted.to
+    if commit and _is_whole(context, site):
         await site.tree.clear_stale_locks()
-        await site.tree.restore(wanted.to)
-    await context.record(task, ev.Rewound(commit=wanted.to, side_branch=side_branch))
+        await site.tree.restore(commit)
+    elif commit and await site.project.resolve(commit):
+        await _remake(context, task, site, commit)
+    elif commit:
+        commit = None
+        context.write(task, ev.Warned(text="Its tree was gone with its checkpoints, so it starts afresh."))
+    await context.record(task, ev.Rewound(commit=commit, side_branch=side_branch))
     await save(context, task, site)

@@ -15,25 +15,27 @@ class Bound:
     cause: Cause
 
 
-def bound_by_until(night: Night, task: Task, now: datetime) -> bool:
-    owner = night.tasks[task.spec.id]
-    began = task.since if task.state == "running" else now
-    return not (owner.released and began >= night.until)
+def bound_by_until(night: Night, task: Task) -> bool:
+    released_at = night.tasks[task.spec.id].released_at
+    return released_at is None or released_at < night.until
 
 
 def deadlines(night: Night, task: Task, now: datetime) -> list[tuple[datetime, Bound]]:
     """When each limit on time runs out, should the task run from now on."""
     found = []
-    if bound_by_until(night, task, now):
+    if bound_by_until(night, task):
         reason = f"the night ended at {night.until:%H:%M}; `surrogate resume --until 2h` goes on"
         found.append((night.until, Bound(reason, "until")))
     if night.budget.time is not None:
-        end = night.last_at + timedelta(seconds=night.budget.time - night.seconds)
+        end = night.alive_at + timedelta(seconds=night.budget.time - night.seconds)
         found.append((end, _spent("the night's", "time", "")))
-    if task.budget.time is not None:
+    owner = night.tasks[task.spec.id]
+    if owner.budget.time is not None:
+        sides = (side for side in night.explorations.values() if side.spec.id == owner.id)
+        used = owner.seconds + sum(side.seconds for side in sides)
         began = task.since if task.state == "running" else now
-        end = began + timedelta(seconds=task.budget.time - task.seconds)
-        found.append((end, _spent("its", "time", f" --task {task.spec.id}")))
+        end = began + timedelta(seconds=owner.budget.time - used)
+        found.append((end, _spent("its", "time", f" --task {owner.id}")))
     return found
 
 

@@ -10,6 +10,9 @@ from surrogate.core.lifecycle import move, settle
 from surrogate.core.night import Decision, Night, Rewind, Task
 from surrogate.core.work import Cost
 
+# These are also written to a night whose coordinator died hours ago.
+_NO_SIGN_OF_LIFE = ev.UserAct | ev.LineTorn | ev.Warned
+
 
 def fold(events: Iterable[ev.Event]) -> Night:
     stream = iter(events)
@@ -28,23 +31,26 @@ def begin(opened: ev.NightOpened) -> Night:
         until=opened.until,
         budget=opened.mandate.budget,
         last_at=opened.at,
+        alive_at=opened.at,
         warnings=list(opened.warnings),
         tasks={s.id: Task(id=s.id, spec=s, timeline=[(opened.at, "waiting")]) for s in opened.mandate.tasks},
     )
 
 
 def apply(night: Night, event: ev.Event) -> None:
-    if night.awake and not isinstance(event, ev.Resumed):
-        night.seconds += max(0, (event.at - night.last_at).total_seconds())
+    was_at_work = night.awake and not isinstance(event, ev.Resumed)
     if handler := _HANDLERS.get(type(event)):
         handler(night, event)
+    if not isinstance(event, _NO_SIGN_OF_LIFE):
+        night.seconds += max(0, (event.at - night.alive_at).total_seconds()) if was_at_work else 0
+        night.alive_at = event.at
     night.last_at, night.last_seq = event.at, event.seq
 
 
 def _resumed(night: Night, event: ev.Resumed) -> None:
     if night.awake:
         night.warnings.append(
-            f"The coordinator died after {night.last_at:%H:%M:%S} and took up again at {event.at:%H:%M:%S}."
+            f"The coordinator died after {night.alive_at:%H:%M:%S} and took up again at {event.at:%H:%M:%S}."
         )
     night.awake, night.resumed_at = True, event.at
     night.until = event.until or night.until
@@ -55,7 +61,7 @@ def _resumed(night: Night, event: ev.Resumed) -> None:
     for task in night.all_tasks():
         if task.state == "running":
             # Its attempt died with the coordinator, and the time since is not the task's.
-            move(task, "waiting", night.last_at)
+            move(task, "waiting", night.alive_at)
             task.cause = "restart"
     if event.actor == "user":
         night.stopping = False
@@ -80,15 +86,14 @@ def _line_torn(night: Night, event: ev.LineTorn) -> None:
 
 def _moved(night: Night, event: ev.Moved) -> None:
     task = night.task(event.task)
+    # A task that is paused for another's usage limit has tried nothing itself.
+    task.hiccups += task.state == "running" and event.cause in ("transient", "limit")
     move(task, event.to, event.at)
     task.reason, task.cause, task.not_before = event.reason, event.cause, event.not_before
     task.errors += event.cause == "error"
-    task.hiccups += event.cause in ("transient", "limit")
     task.repairs += event.cause == "repair"
     if event.to == "waiting" and event.cause in ("error", "transient", "repair"):
         task.setbacks.append(event.reason)
-    if event.cause == "until":
-        task.released = False
     if event.instruction:
         task.news.append(event.instruction)
         task.claim = None
@@ -106,11 +111,20 @@ def _moved(night: Night, event: ev.Moved) -> None:
 def _tree_requested(night: Night, event: ev.TreeRequested) -> None:
     task = night.task(event.task)
     task.worktree, task.branch, task.cleaned = event.worktree, event.branch, False
-    task.setup = "none"
+    owner = night.tasks[task.spec.id]
+    owner.setup, owner.half_made = "none", True
+    _forget_checkpoints(owner)
+
+
+def _forget_checkpoints(task: Task) -> None:
+    """They live in the tree, and go with it."""
+    for decision in task.decisions:
+        decision.checkpoint = None
 
 
 def _tree_ready(night: Night, event: ev.TreeReady) -> None:
-    night.task(event.task).start = event.start
+    task = night.task(event.task)
+    task.start, night.tasks[task.spec.id].half_made = event.start, False
 
 
 def _setup_changed(night: Night, event: ev.SetupChanged) -> None:
@@ -130,6 +144,7 @@ def _ruled(night: Night, event: ev.Ruled) -> None:
         if event.ruling.tier != "hold":
             settle(task, retried, event.at)
             task.news.append(retried)
+            task.claim = None
         return
     night.rulings_made += 1
     decision = Decision(ruled=event, task=task.id, session=task.session)
@@ -206,6 +221,7 @@ def _rewound(night: Night, event: ev.Rewound) -> None:
     if event.commit is None:
         task.start = task.commit = task.session = task.fork_at = task.verdict = None
         task.changes, task.patch, task.stale = (), "", False
+        _forget_checkpoints(task)
 
 
 def _exploration_opened(night: Night, event: ev.ExplorationOpened) -> None:

@@ -89,13 +89,15 @@ class Task:
     cost: Cost = field(default_factory=Cost)
     seconds: float = 0
     raised_budget: Budget | None = None
-    # The user's word sent it on, so an `until` that has passed does not bind it.
-    released: bool = False
+    # When the user's word last sent it on. An `until` that had passed by then does not bind it.
+    released_at: datetime | None = None
 
     worktree: str | None = None
     branch: str | None = None
     # The commit that its own work builds on. None until the tree is ready.
     start: str | None = None
+    # Its tree is being made, so whatever is at the path is not its work.
+    half_made: bool = False
     setup: SetupStage = "none"
     commit: str | None = None
     changes: tuple[FileChange, ...] = ()
@@ -147,6 +149,8 @@ class Night:
     until: datetime
     budget: Budget
     last_at: datetime
+    # The last event that shows a coordinator at work.
+    alive_at: datetime
     last_seq: int = 1
     tasks: dict[str, Task] = field(default_factory=dict)
     # Side tasks, by the id of the hold that each explores. Their rulings count once the user takes them.

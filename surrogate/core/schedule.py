@@ -156,7 +156,7 @@ def _starts(night: Night, now: datetime, busy: Set[str]) -> Iterator[Start]:
 
 
 def _worth_waiting(night: Night, task: Task, at: datetime, now: datetime) -> bool:
-    return at < (night.until if budgets.bound_by_until(night, task, now) else now + LONGEST_WAIT)
+    return at < (night.until if budgets.bound_by_until(night, task) else now + LONGEST_WAIT)
 
 
 def _waits(night: Night, now: datetime) -> Iterator[Wake]:

@@ -2,16 +2,23 @@
 
 import re
 from collections.abc import Iterable
-from urllib.parse import urlsplit
 
 MASK = "[secret]"
 SHORTEST = 6
 
-SECRET_NAME = re.compile(r"(?i)key|token|secret|passw|pwd|credential|dsn|webhook")
+_SECRET_NAME = re.compile(
+    r"(?i)key(?!board|cloak|ring|word)|token(?!i[sz])|secret|passw|pwd|credential|dsn|webhook"
+)
+# Such a variable says where a secret is, or what it is called.
+_ABOUT_A_SECRET = re.compile(r"(?i)[_.-](?:file|path|dir|name|prefix|header)\W*$")
+_PASSWORD_IN_ADDRESS = re.compile(r"://[^\s/:@]{0,100}:([^\s/?]{1,200})@")
 
 _SHAPES = re.compile(
     r"""
-    -----BEGIN[A-Z ]{0,30}PRIVATE\ KEY-----[^-]*(?:-----END[A-Z ]{0,30}PRIVATE\ KEY-----)?
+    -----BEGIN[A-Z ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?-----(?:
+        (?s:(?!-----BEGIN).){0,16000}?-----END[A-Z ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?-----
+      | (?:[^A-Za-z0-9]{0,40}[A-Za-z0-9+/=]{16,}+)+  # cut short
+    )
   | (?<![A-Za-z0-9_-])(?:
         sk-(?=[\w-]{0,60}[0-9A-Z])[\w-]{20,} | [sr]k_(?:live|test)_\w{16,} | whsec_\w{16,}
       | gh[pousr]_\w{20,} | github_pat_\w{20,} | glpat-[\w-]{16,}
@@ -28,7 +35,8 @@ _LABELLED = re.compile(
     (?P<url>://[^\s/:@]{0,100}:)[^\s/@]{1,200}(?=@)
   | (?P<header>\b(?:Bearer|Authorization:\ Basic)\ )(?=[\w.~+/=-]{0,60}[0-9=])[\w.~+/=-]{12,}
   | (?P<name>(?i:api[_-]?key|access[_-]?key|secret(?:[_-]?key)?|token|passw(?:or)?d)["']?\ ?[=:]\ ?["']?)
-        (?=[\w+/=@!#%^&*-]{0,60}[0-9])[\w+/=@!#%^&*-]{8,}
+        (?=[\w+/=@!#%^&*-]{0,60}[0-9])[\w+/=@!#%^&*-]{8,}+
+        (?![(\[]|\.\w+\()  # code, such as `token = oauth2_client.get()`
     """,
     re.VERBOSE | re.ASCII,
 )
@@ -38,10 +46,9 @@ def secrets_in(variables: Iterable[tuple[str, str]]) -> set[str]:
     """The values worth masking among variables: those with a telling name, and passwords in addresses."""
     found = set()
     for name, value in variables:
-        if SECRET_NAME.search(name):
+        if _SECRET_NAME.search(name) and not _ABOUT_A_SECRET.search(name):
             found.add(value)
-        elif "://" in value and "[" not in value:
-            found.add(urlsplit(value).password or "")
+        found.update(_PASSWORD_IN_ADDRESS.findall(value))
     return set(filter(_worth_masking, found))
 
 

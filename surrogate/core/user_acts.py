@@ -72,8 +72,10 @@ def adopt_if_chosen(night: Night, side: Task) -> None:
     task.rewind = Rewind(to=side.commit)
     task.session, task.fork_at, task.summary = side.session, side.fork_at, side.summary
     task.notes += side.notes
-    task.claim = side.claim
-    task.news = [] if side.claim else task.news
+    if side.claim:
+        # The side task heard the leaning and nothing else.
+        task.news = [item for item in task.news if item is not hold]
+    task.claim = None if task.news else side.claim
     for decision in side.decisions:
         if decision.ruling.tier != "hold":
             decision.task = task.id
@@ -81,15 +83,15 @@ def adopt_if_chosen(night: Night, side: Task) -> None:
             task.standing[decision.question.key] = night.decisions[decision.id] = decision
 
 
-def _release(night: Night, task: Task) -> None:
+def _release(night: Night, task: Task, at: datetime) -> None:
     for released in (task, *night.dependants(task.id)):
-        released.released = True
+        released.released_at = at
     task.errors = task.hiccups = task.repairs = 0
 
 
 def _reopen(night: Night, task: Task, at: datetime) -> None:
     """The task's work is about to change, so whatever was built on it is out of date."""
-    _release(night, task)
+    _release(night, task, at)
     task.claim = task.taken = None
     if task.state != "running":
         move(task, "waiting", at)
@@ -110,7 +112,7 @@ def _answered(night: Night, event: ev.Answered) -> None:
         task = night.tasks[hold.task]
         hold.user_answer = event.answer
         settle(task, hold, event.at)
-        _release(night, task)
+        _release(night, task, event.at)
         if hold.kind == "question":
             task.news.append(hold)
             task.claim = None
@@ -136,7 +138,9 @@ def _overturned(night: Night, event: ev.Overturned) -> None:
     if decision.checkpoint:
         _void_after(task, decision)
         task.rewind = Rewind(to=decision.checkpoint, aside="overturned")
-        task.session, task.fork_at, task.news = decision.session, decision.ruled.cursor, [decision]
+        task.session, task.fork_at = decision.session, decision.ruled.cursor
+        # Cutting the conversation also cuts out what the user has said in it since.
+        task.news = [decision, *task.revisions]
         if task.fork_at is None:
             # The conversation cannot be cut at the question, and must not keep the old answer.
             task.session = None

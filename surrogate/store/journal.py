@@ -44,7 +44,7 @@ def now() -> datetime:
 class Journal:
     """After one failed write it refuses every other, so nothing is acted on that the disk may lack."""
 
-    def __init__(self, path: Path, descriptor: int, head: int) -> None:
+    def __init__(self, path: Path, descriptor: int, head: int, *, lost: str | None) -> None:
         self.night = log.read_log(path)
         self.secrets: set[str] = set()
         self.failure: LogFailure | None = None
@@ -53,7 +53,12 @@ class Journal:
         self._previous = log.NO_LINE_BEFORE
         self._synced = self.night.last_seq
         self._syncing = asyncio.Lock()
+        if lost:
+            # It names an event that is gone, and would take the next one of that number for a forgery.
+            os.ftruncate(head, 0)
         self._close_torn_line()
+        if lost:
+            self.write(Warned(text=f"When the night was taken up again, {lost}."))
 
     def write(self, event: Event) -> None:
         """Append, without waiting for the disk. Nothing may be done about it before `sync`."""
@@ -149,10 +154,7 @@ def open_journal(home: Home, night: str, *, patience: float) -> Iterator[Journal
             log.verify(path)
         except log.LostTail as error:
             lost = str(error).partition(": ")[2]
-        journal = Journal(path, descriptor, head)
-        if lost:
-            journal.write(Warned(text=f"When the night was taken up again, {lost}."))
-        yield journal
+        yield Journal(path, descriptor, head, lost=lost)
     finally:
         os.close(descriptor)
         os.close(head)

@@ -1,10 +1,22 @@
 """Whole nights with the real Claude Code binary and the scripted model."""
 
-import pytest
+import time
+from datetime import datetime
+
+from claude_agent_sdk import ClaudeSDKClient, RateLimitEvent, RateLimitInfo
 
 from surrogate.agents.scripted.steps import Drop, HttpError, Say, Silence, ask, bash, write
 from tests.support.cli import surrogate
-from tests.support.nights import answer_and_resume, events, needs_sandbox, report, run, states
+from tests.support.nights import (
+    answer_and_resume,
+    events,
+    invoke,
+    mandate,
+    needs_sandbox,
+    report,
+    run,
+    states,
+)
 from tests.support.repos import git
 from tests.support.scripted import PASS_ENV, scripted
 
@@ -70,18 +82,33 @@ def test_a_refused_login_pauses_every_task_of_the_agent_with_the_fix(project):
     assert model.requests_of("<two>") == []
 
 
-@pytest.mark.parametrize(
-    ("fault", "cause"),
-    [
-        (HttpError(429, times=1), "limit"),
-        (HttpError(529, times=1), "transient"),
-        (Drop(times=2), "transient"),
-    ],
-)
-def test_passing_faults_are_waited_out(project, fault, cause):
-    with scripted({"<one>": [fault, *DONE]}):
-        assert states(night_of(project, ["one"], limits={"backoff": "0.1s"})) == {"one": "done"}
-    assert {event["cause"] for event in events("moved")} == {cause, None}
+def test_passing_faults_are_waited_out(project):
+    faults = {"limited": HttpError(429, times=1), "busy": HttpError(529, times=1), "cut": Drop(times=2)}
+    with scripted({f"<{name}>": [fault, *DONE] for name, fault in faults.items()}):
+        night = night_of(project, faults, limits={"backoff": "0.1s"}, parallel=3)
+    assert states(night) == dict.fromkeys(faults, "done")
+    causes = {name: {e["cause"] for e in events("moved") if e["task"] == name} - {None} for name in faults}
+    # A task that is waiting when another meets the limit pauses with it.
+    assert causes["limited"] == {"limit"}
+    assert causes["busy"] - {"limit"} == causes["cut"] - {"limit"} == {"transient"}
+
+
+def test_a_usage_limit_is_waited_out_until_its_reset(project, monkeypatch):
+    real, resets = ClaudeSDKClient.receive_response, []
+
+    async def with_a_limit(client):
+        async for message in real(client):
+            if getattr(message, "error", None) and not resets:
+                resets.append(int(time.time()) + 3)
+                yield RateLimitEvent(RateLimitInfo("rejected", resets[0], "five_hour", 1.0), "e", "s")
+            yield message
+
+    monkeypatch.setattr(ClaudeSDKClient, "receive_response", with_a_limit)
+    with scripted({"<one>": [HttpError(429, times=1), *DONE]}):
+        invoke("run", mandate(claude(project, "one"), pass_env=PASS_ENV, limits={"backoff": "0.1s"}))
+    moves = events("moved")
+    assert [move["to"] for move in moves] == ["running", "paused", "waiting", "running", "done"]
+    assert datetime.fromisoformat(moves[2]["at"]).timestamp() >= resets[0]
 
 
 def test_a_silent_model_and_an_agent_in_a_loop_are_stopped_and_tried_again(project):

@@ -9,12 +9,15 @@ import psutil
 import pytest
 
 from surrogate.store import log
+from surrogate.store.home import Home
+from surrogate.store.journal import open_journal
 from tests.support import faults
 from tests.support.cli import SURROGATE, eventually, surrogate, surrogate_json
 from tests.support.nights import (
     ASK,
     begin,
     events,
+    invoke,
     log_path,
     mandate,
     report,
@@ -113,7 +116,7 @@ def test_after_a_failed_write_nothing_more_is_answered(project, tmp_path):
     surrogate("log", "--verify")
 
 
-def test_a_log_cut_at_any_byte_opens_and_the_loss_is_reported(project):
+def test_a_log_cut_at_any_byte_opens_and_the_loss_is_reported(project, home):
     run(task(project, "badge", ASK))
     path = log_path()
     whole = path.read_bytes()
@@ -129,7 +132,10 @@ def test_a_log_cut_at_any_byte_opens_and_the_loss_is_reported(project):
 
     # The newline alone is missing, so the line is whole JSON and must still not count.
     path.write_bytes(whole[:-1])
-    surrogate("log", "--verify", code=1)
-    surrogate("resume")
+    invoke("log", "--verify", code=1)
+    # A command that is refused takes the log up too, and never syncs it.
+    with open_journal(Home(home), Home(home).night(), patience=0):
+        pass
+    invoke("resume")
     assert any("tail is lost" in warning for warning in report()["health"]["warnings"])
     surrogate("log", "--verify")

@@ -43,7 +43,8 @@ def undisturbed(project, **keys):
     with begin("run", mandate(*tasks(project), grants=GRANTS, **keys)) as coordinator:
         eventually(lambda: log_path() != known)
         began = time.monotonic()
-    assert coordinator.returncode == 0
+        _, said = coordinator.communicate()
+    assert coordinator.returncode == 0, said
     return outcome(project), time.monotonic() - began
 
 

@@ -6,7 +6,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tests.support.cli import SURROGATE, eventually, needs, surrogate, surrogate_json
+from click.testing import CliRunner
+
+from surrogate.cli.main import cli
+from tests.support.cli import SURROGATE, eventually, needs, surrogate
 
 needs_sandbox = needs(shutil.which("bwrap") or shutil.which("sandbox-exec"), "a sandbox")
 
@@ -42,8 +45,15 @@ def begin(*args):
     return subprocess.Popen([*SURROGATE, *map(str, args)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
 
 
+def invoke(*args, code=0):
+    """Run a command in this process, which saves starting Python."""
+    done = CliRunner().invoke(cli, list(map(str, args)), catch_exceptions=False)
+    assert done.exit_code == code, done.output
+    return done.stdout
+
+
 def report():
-    return surrogate_json("report", "--format", "json")
+    return json.loads(invoke("report", "--format", "json"))
 
 
 def states(night):
@@ -63,11 +73,13 @@ def events(kind=None):
 
 
 def answer_and_resume(hold, *answer):
-    surrogate("answer", hold["id"], *answer, "--no-resume")
+    invoke("answer", hold["id"], *answer, "--no-resume")
     surrogate("resume")
     return report()
 
 
 def wait_for_rest():
-    eventually(lambda: not surrogate_json("status", "--json")["running"] and events()[-1]["type"] == "rested")
+    eventually(
+        lambda: events()[-1]["type"] == "rested" and not json.loads(invoke("status", "--json"))["running"]
+    )
     return report()
