@@ -45,6 +45,8 @@ class Conversation:
             desk = TaskDesk(context, task, self._site, policy, watchdog)
             async with worker_line(context.sockets, self._site.cell, self._site.folder / "bin", desk) as cell:
                 ending = await self._watched(self._turn(cell, policy, news), desk, watchdog)
+                if isinstance(ending, Finished):
+                    await desk.drain()
             await self._end_leftovers(ending)
             if isinstance(ending, Moved):
                 return ending

@@ -58,6 +58,11 @@ class TaskDesk:
             self.held.set()
         return Reply(answers=tuple(answers), hold=self.hold)
 
+    async def drain(self) -> None:
+        """Wait for the ruling on a question that the worker asked and did not wait for."""
+        async with self._one_at_a_time:
+            pass
+
     async def _answer(self, asked: Question, cursor: str | None, message: str | None) -> Answer | None:
         """A merged group is ruled item by item, up to the first hold."""
         question = self._masked(asked)

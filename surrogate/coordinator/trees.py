@@ -11,6 +11,7 @@ from surrogate.core.text import head, one_line, tail
 from surrogate.core.user_acts import REVERT, same_answer
 from surrogate.core.work import Finding
 from surrogate.workspace.launcher import Finished
+from surrogate.workspace.project import BranchInUse
 
 LONGEST_PATCH = 60_000
 MOST_FILES_LOGGED = 2_000
@@ -123,8 +124,18 @@ async def save(context: Context, task: Task, site: Site) -> None:
 
 
 async def publish(context: Context, task: Task, site: Site) -> None:
-    assert task.branch and task.start
-    commit = await site.tree.publish(task.branch)
+    assert task.branch
+    try:
+        commit = await site.tree.publish(task.branch)
+    except BranchInUse:
+        # The project has the commit all the same, and a rewind must know which work to keep.
+        await _record_work(context, task, site, await site.tree.head())
+        raise
+    await _record_work(context, task, site, commit)
+
+
+async def _record_work(context: Context, task: Task, site: Site, commit: str) -> None:
+    assert task.start
     if commit != task.commit:
         changes = await site.project.changes(task.start, commit)
         patch = await site.project.patch(task.start, commit, limit=LONGEST_PATCH)

@@ -223,7 +223,7 @@ class TurnEnded(Envelope):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class WorkSaved(Envelope):
-    """The task's work is this commit, on its branch in the project."""
+    """The task's work is this commit in the project: on its branch, unless the user is on that."""
 
     type: Literal["work_saved"] = "work_saved"
     commit: str

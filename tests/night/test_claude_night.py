@@ -6,15 +6,13 @@ from datetime import datetime
 from claude_agent_sdk import ClaudeSDKClient, RateLimitEvent, RateLimitInfo
 
 from surrogate.agents.scripted.steps import Drop, HttpError, Say, Silence, ask, bash, write
-from tests.support.cli import surrogate
 from tests.support.nights import (
     answer_and_resume,
     events,
     invoke,
-    mandate,
     needs_sandbox,
     report,
-    run,
+    run_here,
     states,
 )
 from tests.support.repos import git
@@ -28,7 +26,7 @@ def claude(project, name):
 
 
 def night_of(project, names, **keys):
-    return run(*(claude(project, name) for name in names), pass_env=PASS_ENV, **keys)
+    return run_here(*(claude(project, name) for name in names), pass_env=PASS_ENV, **keys)
 
 
 @needs_sandbox
@@ -53,14 +51,14 @@ def test_hold_answer_overturn_and_revise_in_one_conversation(project):
         assert git(project, "show", f"{branch}:early.txt", f"{branch}:on-other") == "keptx"
 
         seen = len(model.requests_of("<badge>"))
-        surrogate("overturn", hold["id"], "pandas", "--no-resume")
+        invoke("overturn", hold["id"], "pandas", "--no-resume")
         assert "on-other" not in git(project, "ls-tree", branch)
-        surrogate("resume")
+        invoke("resume")
         after = model.requests_of("<badge>")[seen].text
         assert "pandas" in after and "early.txt" in after and "ultramarine" not in after
 
-        surrogate("revise", "badge", "Make it rounder", "--no-resume")
-        surrogate("resume")
+        invoke("revise", "badge", "Make it rounder", "--no-resume")
+        invoke("resume")
         last = model.requests_of("<badge>")[-1].text
         assert "Make it rounder" in last and "pandas" in last
 
@@ -105,7 +103,7 @@ def test_a_usage_limit_is_waited_out_until_its_reset(project, monkeypatch):
 
     monkeypatch.setattr(ClaudeSDKClient, "receive_response", with_a_limit)
     with scripted({"<one>": [HttpError(429, times=1), *DONE]}):
-        invoke("run", mandate(claude(project, "one"), pass_env=PASS_ENV, limits={"backoff": "0.1s"}))
+        night_of(project, ["one"], limits={"backoff": "0.1s"})
     moves = events("moved")
     assert [move["to"] for move in moves] == ["running", "paused", "waiting", "running", "done"]
     assert datetime.fromisoformat(moves[2]["at"]).timestamp() >= resets[0]
@@ -128,7 +126,7 @@ def test_a_budget_stops_the_spending_and_only_the_user_raises_it(project):
     with scripted({"<one>": steps}) as model:
         assert states(night_of(project, ["one"], budget={"tokens": 1})) == {"one": "paused"}
         requests = len(model.requests_of("<one>"))
-        surrogate("resume")
+        invoke("resume")
         assert len(model.requests_of("<one>")) == requests < 8
-        surrogate("resume", "--tokens", "10000000")
+        invoke("resume", "--tokens", "10000000")
     assert states(report()) == {"one": "done"}

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.nights import ASK, answer_and_resume, events, run, states, task
+from tests.support.nights import ASK, answer_and_resume, events, run_here, states, task
 from tests.support.repos import git
 
 
@@ -9,7 +9,7 @@ def attempts():
 
 
 def test_a_diamond_with_a_hold_on_one_side(project):
-    night = run(
+    night = run_here(
         task(project, "top", "echo top > top.txt; echo laid the ground"),
         task(project, "left", f"grep -q 'laid the ground'; {ASK} > left.txt", depends_on="top"),
         task(project, "right", "cp top.txt right.txt", depends_on="top"),
@@ -24,7 +24,7 @@ def test_a_diamond_with_a_hold_on_one_side(project):
 
 def test_triggers(project):
     both = {"depends_on": ["good", "bad"]}
-    night = run(
+    night = run_here(
         task(project, "good", "echo x > good"),
         task(project, "bad", "exit 3"),
         task(project, "all", "echo x > x", **both),
@@ -54,7 +54,7 @@ def test_triggers(project):
 @pytest.mark.parametrize(("answer", "readme"), [("accept", "both"), ("revert", "one")])
 def test_a_conflict_between_upstreams_is_a_hold(project, answer, readme):
     join = "echo x > x; ! grep -q '^<<<<<<<' README.md || echo both > README.md"
-    night = run(
+    night = run_here(
         task(project, "one", "echo one > README.md"),
         task(project, "two", "echo two > README.md"),
         task(project, "join", join, depends_on=["one", "two"]),

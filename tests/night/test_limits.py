@@ -8,36 +8,35 @@ from pathlib import Path
 from surrogate.coordinator import loop, shift
 from surrogate.core.events import Resumed
 from surrogate.store.home import Home
-from tests.support.cli import surrogate
-from tests.support.nights import ASK, answer_and_resume, events, report, run, states, task
+from tests.support.nights import ASK, answer_and_resume, events, invoke, report, run_here, states, task
 from tests.support.repos import git
 
 
 def test_until_commits_the_work_and_binds_all_but_what_the_user_answers(project, tmp_path):
     slow = f"echo x > half; [ -e {tmp_path}/go ] || sleep 600"
-    night = run(task(project, "badge", f"{ASK} > colour"), task(project, "slow", slow), until="8s")
+    night = run_here(task(project, "badge", f"{ASK} > colour"), task(project, "slow", slow), until="8s")
     assert states(night) == {"badge": "held", "slow": "paused"}
     assert git(project, "show", f"{night['tasks'][1]['branch']}:half") == "x"
 
     (tmp_path / "go").touch()
     assert states(answer_and_resume(night["holds"][0], "red")) == {"badge": "done", "slow": "paused"}
-    surrogate("resume", "--until", "1h")
+    invoke("resume", "--until", "1h")
     assert states(report())["slow"] == "done"
 
 
 def test_a_task_s_time_budget_survives_a_resume_until_it_is_raised(project, tmp_path):
     slow = task(project, "slow", f"echo x > x; [ -e {tmp_path}/go ] || sleep 600", budget={"time": "1s"})
-    assert states(run(slow)) == {"slow": "paused"}
+    assert states(run_here(slow)) == {"slow": "paused"}
     (tmp_path / "go").touch()
-    surrogate("resume")
+    invoke("resume")
     assert states(report()) == {"slow": "paused"}
-    surrogate("resume", "--task", "slow", "--time", "1h")
+    invoke("resume", "--task", "slow", "--time", "1h")
     assert states(report()) == {"slow": "done"}
 
 
 def test_a_hang_is_told_from_a_long_run(project):
     spin = "import time\nend = time.time() + 3\nwhile time.time() < end: pass"
-    night = run(
+    night = run_here(
         task(project, "busy", f"{sys.executable} -c '{spin}'; echo x > x"),
         task(project, "hung", "echo x > kept; exec sleep 600"),
         limits={"silence": "1s"},
@@ -52,13 +51,13 @@ def test_an_editor_that_waits_is_named(project, tmp_path):
     editor.write_text("#!/bin/sh\nsleep 600\n")
     editor.chmod(0o755)
     script = f"if grep -q 'waiting in'; then echo x > x; else {editor}; fi"
-    assert states(run(task(project, "edit", script), limits={"silence": "4s"})) == {"edit": "done"}
+    assert states(run_here(task(project, "edit", script), limits={"silence": "4s"})) == {"edit": "done"}
     assert any("waiting in vim" in event["reason"] for event in events("moved"))
 
 
 def test_tasks_get_ports_of_their_own_and_exclusive_ones_keep_apart(project, tmp_path):
     shared = {"exclusive": "db", "setup": f"mkdir {tmp_path}/db", "teardown": f"rmdir {tmp_path}/db"}
-    night = run(
+    night = run_here(
         task(project, "one", "echo $PORT > port; sleep 0.3; sleep 600 &", **shared),
         task(project, "two", f"echo $PORT >> port; {ASK}", **shared),
         task(project, "broken", "exit 1", **shared),
@@ -83,7 +82,7 @@ for n in itertools.count():
 
 
 def test_a_flood_meets_its_limit_and_the_other_task_finishes(project):
-    night = run(
+    night = run_here(
         task(project, "flood", "", agent={"command": [sys.executable, "-c", FLOOD]}),
         task(project, "noisy", "yes | head -c 30000000; echo x > x"),
         grants=[{"point": "naming", "answer": "a"}],
@@ -93,8 +92,8 @@ def test_a_flood_meets_its_limit_and_the_other_task_finishes(project):
 
 
 def test_a_gap_in_which_the_machine_slept_is_reported(project, home, monkeypatch):
-    run(task(project, "badge", f"{ASK} > colour"))
-    surrogate("answer", events("ruled")[0]["id"], "red", "--no-resume")
+    run_here(task(project, "badge", f"{ASK} > colour"))
+    invoke("answer", events("ruled")[0]["id"], "red", "--no-resume")
     asleep = itertools.count()
     monkeypatch.setattr(loop, "now", lambda: datetime.now(UTC) + timedelta(minutes=2 * next(asleep)))
     night = shift.work(

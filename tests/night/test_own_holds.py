@@ -7,7 +7,7 @@ import pytest
 
 from surrogate.workspace.tree import Tree
 from tests.support.cli import ROOT
-from tests.support.nights import ASK, events, invoke, mandate, report, states, task
+from tests.support.nights import ASK, events, invoke, report, run_here, states, task
 from tests.support.repos import git
 
 STRAY = "echo x | tee src/new.py README.md; ! grep -q 'Put it back' || echo '# shop' > README.md"
@@ -16,8 +16,7 @@ NOT_BAD = {"done_when": "! grep -q bad verdict"}
 
 
 def run(*tasks, **keys):
-    invoke("run", mandate(*tasks, **keys))
-    return {hold["task"]: hold for hold in report()["holds"]}
+    return {hold["task"]: hold for hold in run_here(*tasks, **keys)["holds"]}
 
 
 def test_diff_and_check_holds_take_accept_revert_and_an_instruction(project):
@@ -76,6 +75,18 @@ def test_neither_a_new_run_nor_a_resume_approves_an_old_hold(project):
     grant = {"point": "naming", "answer": "red"}
     assert run(task(project, "badge", f"{ASK} --point naming > colour"), grants=[grant]) == {}
     assert [hold["id"] for hold in json.loads(invoke("holds", "--json"))] == [old["id"]]
+
+
+def test_a_worker_that_does_not_wait_for_the_ruling_is_still_held(project, tmp_path):
+    script = (
+        f"{ASK} > /dev/null 2>&1 & until [ -e {tmp_path}/reading ]; do sleep 0.05; done; echo red > colour"
+    )
+    holds = run(
+        task(project, "hasty", script),
+        judge={"command": ["sh", "-c", f"touch {tmp_path}/reading; sleep 1"]},
+        grants=[{"about": "the size of the badge", "answer": "small"}],
+    )
+    assert list(holds) == ["hasty"]
 
 
 @pytest.mark.parametrize("point", ["naming", "irreversible"])

@@ -5,7 +5,17 @@ from pathlib import Path
 import pytest
 
 from tests.support.cli import eventually, surrogate
-from tests.support.nights import answer_and_resume, begin, events, mandate, report, run, states, task
+from tests.support.nights import (
+    answer_and_resume,
+    begin,
+    events,
+    invoke,
+    mandate,
+    report,
+    run_here,
+    states,
+    task,
+)
 from tests.support.repos import git
 
 GRANTS = [{"point": "dependency", "answer": "csv"}, {"point": "naming", "answer": "export"}]
@@ -19,24 +29,24 @@ def files(project, branch):
 
 def test_overturn_rewinds_voids_later_rulings_and_marks_dependants_stale(project):
     script = f'touch before; w=$({WRITER}); touch "on-$w"; [ $w = pandas ] || {NAME}'
-    night = run(
+    night = run_here(
         task(project, "export", script),
         task(project, "docs", "ls on-* > docs", depends_on="export"),
         grants=GRANTS,
     )
     branch = night["tasks"][0]["branch"]
-    surrogate("overturn", night["decisions"][0]["id"], "pandas", "--no-resume")
+    invoke("overturn", night["decisions"][0]["id"], "pandas", "--no-resume")
     assert files(project, branch) == {"before"}
     assert files(project, f"{branch}.overturned-1") == {"before", "on-csv"}
     assert "void" in surrogate("overturn", night["decisions"][1]["id"], "dump", code=2).stderr
 
-    surrogate("resume")
+    invoke("resume")
     assert files(project, branch) == {"before", "on-pandas"}
     docs = report()["tasks"][1]
     assert docs["stale"]
 
-    surrogate("revise", "docs", "Catch up", "--no-resume")
-    surrogate("resume")
+    invoke("revise", "docs", "Catch up", "--no-resume")
+    invoke("resume")
     assert git(project, "show", f"{docs['branch']}:docs") == "on-pandas"
     assert not report()["tasks"][1]["stale"]
 
@@ -64,7 +74,7 @@ def leaning(home):
 @pytest.mark.parametrize(("answer", "runs"), [("csv", 2), ("pandas", 3)])
 def test_exploring_a_leaning(project, leaning, tmp_path, answer, runs):
     script = f'echo >> {tmp_path}/runs; touch before; w=$({WRITER}); touch "on-$w"'
-    night = run(task(project, "export", script), on_hold="explore")
+    night = run_here(task(project, "export", script), on_hold="explore")
     (export,), (hold,) = night["tasks"], night["holds"]
     assert (export["state"], hold["leaning"], night["decisions"]) == ("held", "csv", [])
     assert files(project, export["branch"]) == {"before"}

@@ -1,7 +1,7 @@
 import pytest
 
 from surrogate.core.secrets import mask, secrets_in
-from tests.support.nights import events, invoke, log_path, mandate, report, task
+from tests.support.nights import events, log_path, run_here, task
 from tests.support.repos import git, make_repo
 
 BEGIN, END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
@@ -62,8 +62,7 @@ def test_what_the_log_masks_still_works_in_the_mandate_and_in_an_answer(tmp_path
     script = f"grep -o 'api_key=.*' > goal; {ask} > answer; echo x > account-1.json"
     spec = task(project, "one", script, copy=".env", goal="Default to api_key=demo67890")
     grants = [{"point": "naming", "answer": "token=demo12345"}]
-    invoke("run", mandate(spec, protect="account-1.json", grants=grants))
-    night = report()
+    night = run_here(spec, protect="account-1.json", grants=grants)
     assert [hold["kind"] for hold in night["holds"]] == ["diff"]
     branch = night["tasks"][0]["branch"]
     assert git(project, "show", f"{branch}:goal", f"{branch}:answer") == "api_key=demo67890\ntoken=demo12345"

@@ -5,7 +5,7 @@ import shutil
 from surrogate.core.events import Revised
 from surrogate.store.journal import Journal
 from surrogate.workspace.tree import Tree
-from tests.support.nights import ASK, events, invoke, mandate, report, states, task
+from tests.support.nights import ASK, events, invoke, report, run_here, states, task
 from tests.support.repos import commit_files, git, make_repo
 
 GRANTS = [{"point": "naming", "answer": "red"}]
@@ -13,8 +13,7 @@ PAINT = f'touch before; colour=$({ASK} --point naming); touch "on-$colour"'
 
 
 def run(*tasks):
-    invoke("run", mandate(*tasks, grants=GRANTS))
-    return report()
+    return run_here(*tasks, grants=GRANTS)
 
 
 def resumed(*command):
@@ -42,6 +41,17 @@ def test_a_project_with_a_submodule_whose_commits_would_ask_for_a_passphrase(pro
     assert (work["state"], added(project, work["branch"])) == ("done", ["left", "own"])
     assert not (tmp_path / "asked").exists()
     assert git(project, "config", "commit.gpgsign") == "true"
+
+
+def test_work_done_while_the_user_is_on_its_branch_is_kept_by_a_rewind(project):
+    night = run(task(project, "badge", f'colour=$({ASK}); touch "on-$colour"'))
+    hold, branch = night["holds"][0]["id"], night["tasks"][0]["branch"]
+    git(project, "switch", "-q", branch)
+    (badge,) = resumed("answer", hold, "red")["tasks"]
+    assert (badge["state"], added(project, branch)) == ("paused", []) and "checked out" in badge["reason"]
+    git(project, "switch", "-q", "main")
+    assert states(resumed("overturn", hold, "blue")) == {"badge": "done"}
+    assert (added(project, branch), added(project, f"{branch}.overturned-1")) == (["on-blue"], ["on-red"])
 
 
 def test_overturning_in_a_tree_that_is_gone_starts_the_task_afresh(project):

@@ -9,11 +9,13 @@ from tests.support.nights import (
     answer_and_resume,
     begin,
     events,
+    invoke,
     log_path,
     mandate,
     needs_sandbox,
     report,
     run,
+    run_here,
     states,
     task,
     wait_for_rest,
@@ -53,17 +55,17 @@ def test_one_task_is_held_two_finish_and_the_answer_finishes_it(project, sandbox
 
 
 def test_the_log_alone_gives_the_same_report(project, tmp_path):
-    run(task(project, "badge", ASK), task(project, "docs", "echo hi > docs.txt"))
+    run_here(task(project, "badge", ASK), task(project, "docs", "echo hi > docs.txt"))
     (tmp_path / "other/state").mkdir(parents=True)
     shutil.copy(log_path(), tmp_path / "other/state")
     for form in ("md", "json", "html"):
-        there = surrogate("--home", tmp_path / "other", "report", "--format", form).stdout
-        assert there == surrogate("report", "--format", form).stdout
+        there = invoke("--home", tmp_path / "other", "report", "--format", form)
+        assert there == invoke("report", "--format", form)
 
 
 def test_a_worker_that_ignores_a_hold_is_still_held_and_hears_nothing_more(project):
     script = f"{ASK} || true; {ASK_GRANTED} > second.txt || true"
-    night = run(
+    night = run_here(
         task(project, "badge", script), task(project, "sleeper", f"{ASK}x || sleep 600"), grants=[GRANT]
     )
     assert states(night) == {"badge": "held", "sleeper": "held"}
@@ -73,7 +75,7 @@ def test_a_worker_that_ignores_a_hold_is_still_held_and_hears_nothing_more(proje
 
 def test_the_same_question_is_ruled_once_and_reaches_the_user_once(project):
     script = f"{ASK_GRANTED}; {ASK_GRANTED}; {ASK} > colour.txt"
-    night = run(task(project, "one", script), task(project, "two", script), grants=[GRANT])
+    night = run_here(task(project, "one", script), task(project, "two", script), grants=[GRANT])
     assert (len(night["decisions"]), len(night["holds"])) == (2, 1)
     assert states(answer_and_resume(night["holds"][0], "red")) == {"one": "done", "two": "done"}
     assert len(events("ruled")) == 4
@@ -98,7 +100,7 @@ def test_setup_copy_and_env_reach_the_worker_and_secrets_stay_out_of_the_home_st
     (project / ".env").write_text("API_TOKEN=hunter2-very-private\n")
     script = f'test -e built; surrogate note "$(cat .env) $DB"; {ASK}; echo "$DB" > db.txt'
     env = {"DB": "postgres://shop:pa55word@localhost/shop_${SURROGATE_TASK}"}
-    night = run(task(project, "db", script, setup="touch built", copy=".env", env=env))
+    night = run_here(task(project, "db", script, setup="touch built", copy=".env", env=env))
     night = answer_and_resume(night["holds"][0], "red")
     branch = night["tasks"][0]["branch"]
     assert git(project, "show", f"{branch}:db.txt") == "postgres://shop:pa55word@localhost/shop_db"
@@ -109,13 +111,17 @@ def test_setup_copy_and_env_reach_the_worker_and_secrets_stay_out_of_the_home_st
 
 def test_a_home_too_long_for_a_socket(project, tmp_path, monkeypatch):
     monkeypatch.setenv("SURROGATE_HOME", str(tmp_path / ("很长的 目录" * 10) / ("x" * 120)))
-    assert states(run(task(project, "export", f"{ASK_GRANTED} > x"), grants=[GRANT])) == {"export": "done"}
+    assert states(run_here(task(project, "export", f"{ASK_GRANTED} > x"), grants=[GRANT])) == {
+        "export": "done"
+    }
 
 
 @pytest.mark.parametrize("judge", [["no-such-judge"], ["sleep", "600"], ["echo", "yes, the first one"]])
 def test_a_judge_that_is_missing_slow_or_talks_nonsense_gives_a_hold(project, judge):
     grants = [{"about": "the colour of the badge", "answer": "red"}]
-    night = run(task(project, "badge", ASK), judge={"command": judge}, grants=grants, limits={"judge": "1s"})
+    night = run_here(
+        task(project, "badge", ASK), judge={"command": judge}, grants=grants, limits={"judge": "1s"}
+    )
     assert (states(night), night["decisions"]) == ({"badge": "held"}, [])
 
 
@@ -125,7 +131,7 @@ def test_bad_calls_are_refused_and_the_socket_offers_nothing_else(project):
         surrogate ask --question q --colour red 2>> said || echo $? >> codes
         surrogate answer x y 2>> said || echo $? >> codes
     """
-    tree = Path(run(task(project, "clumsy", script))["tasks"][0]["worktree"])
+    tree = Path(run_here(task(project, "clumsy", script))["tasks"][0]["worktree"])
     assert (tree / "codes").read_text().split() == ["2", "2", "1"]
     assert "--colour" in (tree / "said").read_text()
     assert "for workers" in surrogate("ask", "--question", "q", code=2).stderr
@@ -146,7 +152,7 @@ def test_a_git_hook_that_refuses_goes_back_to_the_worker(project):
     hook.write_text("#!/bin/sh\n! grep -q TODO new.txt || { echo 'no TODO, please'; exit 1; }\n")
     hook.chmod(0o755)
     script = "if grep -q 'no TODO, please'; then echo tidy > new.txt; else echo TODO > new.txt; fi"
-    night = run(task(project, "tidy", script))
+    night = run_here(task(project, "tidy", script))
     assert states(night) == {"tidy": "done"}
     assert git(project, "show", f"{night['tasks'][0]['branch']}:new.txt") == "tidy"
 
@@ -155,13 +161,13 @@ def test_a_worker_that_says_it_is_blocked_is_held(project):
     script = (
         "if grep -q 'use the stub'; then echo x > x; else printf 'No database.\\nOUTCOME: blocked\\n'; fi"
     )
-    night = run(task(project, "db", script))
+    night = run_here(task(project, "db", script))
     assert "No database" in night["holds"][0]["question"]
     assert states(answer_and_resume(night["holds"][0], "use the stub")) == {"db": "done"}
 
 
 def test_the_library_example_in_the_docs_runs(project, capsys):
-    run(task(project, "export", "echo x > x"), grants=[GRANT])
+    run_here(task(project, "export", "echo x > x"), grants=[GRANT])
     page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
     exec(page.partition("```python")[2].partition("```")[0])
     assert capsys.readouterr().out == "answer csv grant:1\n{'export': 'done'}\n"

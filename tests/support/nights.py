@@ -40,6 +40,11 @@ def run(*tasks, **keys):
     return report()
 
 
+def run_here(*tasks, **keys):
+    invoke("run", mandate(*tasks, **keys))
+    return report()
+
+
 def begin(*args):
     """Start a command that the test will wait for, stop or kill."""
     return subprocess.Popen([*SURROGATE, *map(str, args)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
