@@ -5,7 +5,7 @@ from datetime import datetime
 
 from claude_agent_sdk import ClaudeSDKClient, RateLimitEvent, RateLimitInfo
 
-from surrogate.agents.scripted.steps import Drop, HttpError, Say, Silence, ask, bash, write
+from surrogate.agents.scripted.steps import Drop, HttpError, Say, Silence, Subagent, ask, bash, write
 from tests.support.nights import (
     answer_and_resume,
     events,
@@ -130,3 +130,11 @@ def test_a_budget_stops_the_spending_and_only_the_user_raises_it(project):
         assert len(model.requests_of("<one>")) == requests < 8
         invoke("resume", "--tokens", "10000000")
     assert states(report()) == {"one": "done"}
+
+
+def test_a_subagent_in_a_loop_is_stopped_during_the_turn(project, monkeypatch):
+    monkeypatch.setattr("surrogate.core.retries.ERRORS_IN_A_ROW", 1)
+    with scripted({"<one>": [Subagent([bash("ls missing")] * 40), *DONE]}) as model:
+        night_of(project, ["one"])
+    assert "repeated `ls missing`" in events("moved")[1]["reason"]
+    assert len(model.requests) < 40

@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -100,3 +101,17 @@ def test_a_gap_in_which_the_machine_slept_is_reported(project, home, monkeypatch
         Home(home), Home(home).night(), Resumed(actor="user"), tested=True, watcher=lambda *_: None
     )
     assert any("slept" in warning for warning in night.warnings)
+
+
+def test_one_keep_awake_spans_the_whole_night(project, monkeypatch):
+    logged = []
+
+    @contextmanager
+    def running(**_):
+        logged.append(events()[-1]["type"])
+        yield
+        logged.append(events()[-1]["type"])
+
+    monkeypatch.setattr("wakepy.keep.running", running)
+    run_here(task(project, "one", "echo x > x"), task(project, "two", "echo x > x"), parallel=1)
+    assert logged == ["night_opened", "rested"]

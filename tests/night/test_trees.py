@@ -4,6 +4,7 @@ import shutil
 
 from surrogate.core.events import Revised
 from surrogate.store.journal import Journal
+from surrogate.workspace import confined_git
 from surrogate.workspace.tree import Tree
 from tests.support.nights import ASK, events, invoke, report, run_here, states, task
 from tests.support.repos import commit_files, git, make_repo
@@ -94,3 +95,20 @@ def test_an_upstream_that_is_revised_while_a_dependant_s_tree_is_made_is_waited_
     )
     assert states(night) == {"top": "done", "below": "done"}
     assert git(project, "show", f"{night['tasks'][1]['branch']}:below") == "run\nrun"
+
+
+def test_a_git_hook_that_hangs_meets_its_deadline_and_the_work_is_kept(project, monkeypatch):
+    hook = project / ".git/hooks/pre-commit"
+    hook.write_text("#!/bin/sh\nexec sleep 600\n")
+    hook.chmod(0o755)
+    with_hooks = confined_git.ConfinedGit.with_hooks
+
+    async def impatient(*args, **keys):
+        with monkeypatch.context() as patch:
+            patch.setattr(confined_git, "GIT_SECONDS", 0.5)
+            return await with_hooks(*args, **keys)
+
+    monkeypatch.setattr(confined_git.ConfinedGit, "with_hooks", impatient)
+    night = run_here(task(project, "one", "touch x"), limits={"repairs": 0})
+    assert "did not finish" in night["holds"][0]["question"]
+    assert added(project, night["tasks"][0]["branch"]) == ["x"]
