@@ -8,7 +8,7 @@ from typing import Any
 from surrogate.core.catalog import CATALOGS
 from surrogate.core.durations import spelled
 from surrogate.core.graph import find_cycle
-from surrogate.core.mandate import Mandate, TaskSpec
+from surrogate.core.mandate import Command, Mandate, TaskSpec
 from surrogate.core.naming import made_id, suggestion
 from surrogate.store.document import Node, Problems, read_text
 from surrogate.store.mandate_keys import MANDATE_KEYS, TASK_KEYS
@@ -20,6 +20,7 @@ from surrogate.store.yaml_writer import without_defaults, yaml_text
 
 MAX_TASKS = 1000
 SMALLEST = "write at least `tasks: [{project: ., goal: What to do}]`"
+SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
 
 
 def load_mandate(path: Path | str, need_tasks: bool = True) -> Mandate:
@@ -42,7 +43,10 @@ def parse_mandate(text: str, path: Path, need_tasks: bool = True) -> tuple[Manda
         raise root.at("tasks").wrong(
             f"there are more than {MAX_TASKS} tasks", "spread them over several nights"
         )
-    mandate = Mandate(tasks=_tasks(nodes, path.absolute().parent, problems), **values)
+    folder = path.absolute().parent
+    if isinstance(values.get("judge"), Command):
+        values["judge"] = _located(values["judge"], folder)
+    mandate = Mandate(tasks=_tasks(nodes, folder, problems), **values)
     if any(task.change for task in mandate.tasks):
         # The general catalog would let a preference answer DP-7.
         if values.get("catalog") == "general":
@@ -86,12 +90,28 @@ def _tasks(nodes: list[Node], folder: Path, problems: Problems) -> tuple[TaskSpe
         name = task.id or made_id(task.change or task.goal, taken)
         taken.setdefault(name, node)
         project = os.path.abspath(folder / os.path.expanduser(task.project))
-        tasks.append(replace(task, id=name, project=project))
+        agent = _located(task.agent, folder, project) if isinstance(task.agent, Command) else task.agent
+        tasks.append(replace(task, id=name, project=project, agent=agent))
         if task.on and task.agent != "orca":
             problems.add(
                 node.at("on").problem("`on` names an Orca server", "add `agent: orca`, or remove it")
             )
     return tuple(tasks)
+
+
+def _located(given: Command, folder: Path, project: str | None = None) -> Command:
+    """Expand `~/`, and give a script that lies beside the mandate its full path.
+
+    A script that the project has is left to be found in the task's tree, and so is every other argument.
+    """
+    words = [os.path.expanduser(word) if word.startswith("~/") else word for word in given.command]
+    for index, word in enumerate(words):
+        if "/" in word if index == 0 else word.endswith(SCRIPT_SUFFIXES):
+            if os.path.isfile(folder / word) and not (project and os.path.exists(Path(project, word))):
+                words[index] = os.path.abspath(folder / word)
+            if index:
+                break
+    return replace(given, command=tuple(words))
 
 
 def _check_dependencies(tasks: tuple[TaskSpec, ...], nodes: list[Node], problems: Problems) -> None:

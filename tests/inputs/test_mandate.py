@@ -24,6 +24,27 @@ def test_only_project_and_goal_are_needed(saved, tmp_path):
     assert load_mandate(saved(TASK, "plans/tonight.yaml")) == Mandate(tasks=(task,))
 
 
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("python -u agent.py out.py", "python -u {plans}/agent.py out.py"),
+        ("./agent.py", "{plans}/agent.py"),
+        ("sh ~/agent.sh", "sh {user}/agent.sh"),
+        ("python both.py", "python both.py"),
+        ("touch tonight.yaml", "touch tonight.yaml"),
+    ],
+)
+def test_a_script_is_found_beside_the_mandate_unless_the_project_has_it(saved, tmp_path, written, meant):
+    for name in ("agent.py", "out.py", "both.py", "shop/both.py"):
+        saved("", f"plans/{name}")
+    text = f"judge: {{command: python both.py}}\n{TASK}    agent: {{command: {written}}}\n"
+    mandate = load_mandate(saved(text, "plans/tonight.yaml"))
+    assert " ".join(mandate.tasks[0].agent.command) == meant.format(
+        plans=tmp_path / "plans", user=Path.home()
+    )
+    assert mandate.judge.command == ("python", str(tmp_path / "plans/both.py"))
+
+
 def test_every_field_can_be_written_and_is_in_the_manual():
     assert set(MANDATE_KEYS) == {field.name for field in fields(Mandate)}
     assert set(TASK_KEYS) == {field.name for field in fields(TaskSpec)}
