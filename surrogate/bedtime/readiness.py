@@ -69,7 +69,7 @@ async def readiness(home: Home, mandate: Mandate, launcher: Launcher) -> Readine
             ready.refusals.append(problem)
         else:
             ready.has_judge = False
-            ready.warnings.append(f"there is no judge, so most questions will be held: {problem}")
+            ready.warnings.append(f"there is no judge, so most questions will be held: {problem.sentence()}")
     if judge_agent(mandate) == "none" and any(grant.about for grant in mandate.grants):
         ready.warnings.append("with `judge: none`, nothing can match a question to an `about` grant")
     for night in home.nights()[-1:]:

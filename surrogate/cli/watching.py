@@ -70,3 +70,10 @@ def watch(home: Home, night_id: str) -> None:
 def _tell(night: Night, events: Sequence[Event], running: bool) -> None:
     for line in filter(None, map(event_line, events)):
         say(line)
+
+
+def name_other_running_nights(home: Home, night_id: str) -> None:
+    """An answer sends an earlier night on, and it spends unseen behind the latest."""
+    for other in home.nights():
+        if other != night_id and is_running(home, other):
+            say(f"Night {other} is still running. To end it: surrogate stop --night {other}")

@@ -23,6 +23,10 @@ class Problem:
         text = f"{place}: {self.what}" if place else self.what
         return f"{text}\n  Fix: {self.fix}" if self.fix else text
 
+    def sentence(self) -> str:
+        """For a reason or a warning, which is shown on one line."""
+        return f"{self.what}. Fix: {self.fix}" if self.fix else self.what
+
 
 class BadInput(SurrogateError):
     """The user's input is wrong and nothing was started. Exit 2."""

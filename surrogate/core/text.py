@@ -24,6 +24,11 @@ def tail(text: str, limit: int) -> str:
     return text if len(text) <= limit else "…" + text[1 - limit :]
 
 
+def ends(text: str, limit: int) -> str:
+    """Cut from the middle: a failure begins with what ran, and ends with why it failed."""
+    return text if len(text) <= limit else text[: limit // 2] + tail(text, limit - limit // 2)
+
+
 def folded(text: str) -> str:
     """The form in which two spellings that differ only in case, width or spacing are equal."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from surrogate.core.night import Night
 from surrogate.core.question import spoken
-from surrogate.core.text import head, printable, tail
+from surrogate.core.text import ends, head, printable, tail
 from surrogate.report import escaping
 from surrogate.report.document import describe
 from surrogate.report.layout import MOST_SHOWN, lanes, layout
@@ -47,6 +47,7 @@ def _environment(format: Format) -> jinja2.Environment:
         "spoken": spoken,
         "head": head,
         "tail": tail,
+        "ends": ends,
         "clock": lambda at: at.rpartition("T")[2][:5],
         "moment": lambda at: at[:16].replace("T", " "),
     }

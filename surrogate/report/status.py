@@ -3,7 +3,7 @@
 from surrogate.core import events as ev
 from surrogate.core.night import Night, Task
 from surrogate.core.question import spoken
-from surrogate.core.text import head, one_line
+from surrogate.core.text import ends, head, one_line
 
 LONGEST_LINE = 200
 DIED = "Its coordinator is gone. `surrogate resume` goes on."
@@ -51,7 +51,7 @@ def status_text(night: Night, running: bool) -> str:
     width = max(map(len, night.tasks), default=0)
     for task in night.tasks.values():
         row = f"  {task.id:<{width}}  {task.state:<10}  {one_line(detail(task))}"
-        lines.append(head(row.rstrip(), LONGEST_LINE))
+        lines.append(ends(row.rstrip(), LONGEST_LINE))
     if night_state(night, running) == "died":
         lines.append(DIED)
     return "\n".join(lines)
@@ -75,4 +75,4 @@ def event_line(event: ev.Event) -> str | None:
             text = "stopping"
         case _:
             return None
-    return head(one_line(f"{event.at:%H:%M:%S} {event.task or 'night'} {text}"), LONGEST_LINE)
+    return ends(one_line(f"{event.at:%H:%M:%S} {event.task or 'night'} {text}"), LONGEST_LINE)

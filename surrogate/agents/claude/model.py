@@ -21,7 +21,7 @@ class ClaudeModel:
         try:
             access = await login.access(self._launcher, self._pass_env)
             if isinstance(access, Problem):
-                return Completion(failure="fatal", reason=str(access))
+                return Completion(failure="fatal", reason=access.sentence())
             await binary.load_sdk()
             from surrogate.agents.claude.reading import read
 

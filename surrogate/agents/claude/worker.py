@@ -25,7 +25,7 @@ class ClaudeWorker:
     async def run(self, turn: Turn, desk: Desk) -> Ending:
         access = await login.access(self._launcher, turn.cell.pass_env)
         if isinstance(access, Problem):
-            return Failed(kind="fatal", reason=str(access))
+            return Failed(kind="fatal", reason=access.sentence())
         ending = await self._run(turn, desk, access)
         return await login.explained(ending, access, self._launcher) if isinstance(ending, Failed) else ending
 

@@ -1,5 +1,7 @@
 """`surrogate holds`"""
 
+import shlex
+
 import click
 
 from surrogate.cli.common import json_option, pass_home, say
@@ -28,10 +30,19 @@ def command(home: Home, as_json: bool) -> None:
     if as_json:
         click.echo(json_line(holds), nl=False)
     elif holds:
-        say("\n\n".join("\n".join([*hold_card(hold), f"  $ {hold['answer_command']}"]) for hold in holds))
+        say(
+            "\n\n".join("\n".join([*hold_card(hold), _offer(home, hold["answer_command"])]) for hold in holds)
+        )
     elif not damage:
         say("Nothing waits for you.")
     if damage:
         raise SurrogateError(
             "\n".join(["some logs cannot be read, so their holds are missing:", *map(str, damage)])
         )
+
+
+def _offer(home: Home, offered: str) -> str:
+    """Pasted without its `--home`, a command could answer another home's hold of the same id."""
+    if home != Home.locate():
+        offered = shlex.join(["surrogate", "--home", str(home.root)]) + offered.removeprefix("surrogate")
+    return f"  $ {offered}"

@@ -10,7 +10,7 @@ from surrogate.report.document import describe
 from surrogate.report.render import Format, render_document, rulings_shown
 from surrogate.report.words import Lang
 from surrogate.store.home import Home
-from surrogate.store.log import read_night
+from surrogate.store.log import NO_LINE_BEFORE, counts, digest, read_night
 
 
 @click.command("report")
@@ -52,5 +52,18 @@ def command(home: Home, night_id: str | None, form: Format, lang: Lang, source: 
             say(f"Warning: {problem}", err=True)
     else:
         report = describe(read_night(home, night_id), rulings_shown(form))
+        if not _is_chained(home.log(night_id := home.night(night_id))):
+            say(f"Warning: the log was changed. See: surrogate log --verify --night {night_id}", err=True)
     gc.freeze()
     click.echo(render_document(report, form, lang), nl=False)
+
+
+def _is_chained(log: Path) -> bool:
+    """Looks for each line's hash in the next, since verifying would parse the whole log again."""
+    previous = NO_LINE_BEFORE
+    with log.open("rb") as file:
+        for line in filter(counts, file):
+            if previous.encode() not in line:
+                return False
+            previous = digest(line)
+    return True

@@ -1,7 +1,7 @@
 import click
 
 from surrogate.cli.common import json_option, night_option, pass_home, say, say_json
-from surrogate.cli.watching import watch
+from surrogate.cli.watching import name_other_running_nights, watch
 from surrogate.coordinator.control import is_running
 from surrogate.report.status import status, status_text
 from surrogate.store.home import Home
@@ -34,3 +34,4 @@ def command(home: Home, night_id: str | None, as_json: bool, live: bool) -> None
         say_json(status(night, running))
     else:
         say(status_text(night, running))
+        name_other_running_nights(home, night_id)

@@ -1,6 +1,7 @@
 import click
 
 from surrogate.cli.common import night_option, pass_home, say
+from surrogate.cli.watching import name_other_running_nights
 from surrogate.coordinator import control
 from surrogate.core.events import StopRequested
 from surrogate.report.status import status_text
@@ -22,3 +23,4 @@ def command(home: Home, night_id: str | None) -> None:
     control.submit(home, night_id, [StopRequested()])
     control.wait_for_rest(home, night_id)
     say(status_text(read_night(home, night_id), running=False))
+    name_other_running_nights(home, night_id)
