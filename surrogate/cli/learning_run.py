@@ -54,9 +54,7 @@ def learn(home: Home, mandate: Mandate, *, with_history: bool, yes: bool) -> Non
         if waiting := notebook.in_state("waiting"):
             first = waiting[0].number
             say(f"Waiting for your yes: {len(waiting)}. `surrogate prefs proposals` shows them.")
-            say(
-                f"Then: surrogate prefs approve {first}, or: surrogate prefs reject {first}"
-            )
+            say(f"Then: surrogate prefs approve {first}, or: surrogate prefs reject {first}")
     if lesson.failures:
         raise SurrogateError(f"learning is not finished, as {lesson.failures[0]}. Run it again to go on.")
 

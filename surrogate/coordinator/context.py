@@ -44,9 +44,14 @@ class Context:
     def verifier(self) -> Verifier:
         return Verifier(self.launcher, self.mandate, self.model)
 
+    @cached_property
+    def _sites(self) -> dict[str, Site]:
+        """Kept, since working out a task's cell holds the loop up."""
+        specs = self.mandate.tasks
+        return {spec.id: Site(self.home, self.night.id, self.mandate, spec, self.launcher) for spec in specs}
+
     def site(self, task: Task) -> Site:
-        spec = next(spec for spec in self.mandate.tasks if spec.id == task.spec.id)
-        return Site(self.home, self.night.id, self.mandate, spec, self.launcher)
+        return self._sites[task.spec.id]
 
     def write(self, task: Task, event: Event) -> None:
         opens = isinstance(event, Moved) and event.to == "running"
