@@ -9,6 +9,7 @@ from surrogate.store.home import Home
 
 pass_home = click.make_pass_decorator(Home)
 night_option = click.option("--night", "night_id", metavar="ID", help="Which night. Default: the latest.")
+only_night_option = click.option("--night", "night_id", metavar="ID", help="Only this night. Default: all.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
 
 

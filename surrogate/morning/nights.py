@@ -10,9 +10,15 @@ from surrogate.store.home import Home
 from surrogate.store.log import read_log
 
 
-def every_night(home: Home, on_damage: Callable[[Exception], None]) -> Iterator[Night]:
+def _names(home: Home, only: str | None) -> list[str]:
+    return home.nights() if only is None else [home.night(only)]
+
+
+def every_night(
+    home: Home, on_damage: Callable[[Exception], None], only: str | None = None
+) -> Iterator[Night]:
     """Oldest first. A log that cannot be read hides none of the others."""
-    for night_id in home.nights():
+    for night_id in _names(home, only):
         try:
             night = read_log(home.log(night_id))
         except (SurrogateError, OSError) as error:
@@ -24,9 +30,9 @@ def every_night(home: Home, on_damage: Callable[[Exception], None]) -> Iterator[
 class Finder:
     """Finds holds and rulings by id, reading each night once."""
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, only: str | None = None) -> None:
         self._home = home
-        self._names = home.nights()
+        self._names = _names(home, only)
         self._read: dict[str, Night] = {}
 
     def find(self, given: str) -> tuple[Night, Decision]:

@@ -1,5 +1,6 @@
 """What the user would otherwise miss in `holds`, `report`, `status` and `stop`."""
 
+import json
 import shlex
 
 from surrogate.cli import watching
@@ -35,3 +36,12 @@ def test_an_earlier_night_that_still_runs_is_named(project, monkeypatch):
     monkeypatch.setattr(watching, "is_running", lambda home, night: night == earlier)
     for command in ("status", "stop"):
         assert f"surrogate stop --night {earlier}\n" in invoke(command)
+
+
+def test_night_narrows_the_commands_that_span_all_nights(project):
+    first, second = (run_here(task(project, name, ASK)) for name in ("one", "two"))
+    assert json.loads(invoke("holds", "--json", "--night", first["night"])) == first["holds"]
+    assert json.loads(invoke("report", "--json")) == second
+    answer = ("answer", first["holds"][0]["id"], "red", "--no-resume", "--night")
+    invoke(*answer, second["night"], code=2)
+    assert "Answered" in invoke(*answer, first["night"])

@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 import click
 
-from surrogate.cli.common import pass_home, say
+from surrogate.cli.common import only_night_option, pass_home, say
 from surrogate.cli.remembering import remember_answers, remember_options
 from surrogate.morning import terminal
 from surrogate.morning.acts import Choice, Morning, answering, must_be_open
@@ -36,6 +36,7 @@ from surrogate.store.home import Home
 )
 @remember_options
 @click.option("--no-resume", is_flag=True, help="Log the answer, and leave the night at rest.")
+@only_night_option
 @pass_home
 def command(
     home: Home,
@@ -47,6 +48,7 @@ def command(
     remember: bool,
     everywhere: bool,
     no_resume: bool,
+    night_id: str | None,
 ) -> None:
     """Answer a hold, and send its task on.
 
@@ -58,10 +60,11 @@ def command(
       surrogate answer vk3-2 "Keep the old column, and add a new one"
     """
     reply = Reply(" ".join(words) if words else None, numbers, leaning)
+    finder = Finder(home, night_id)
     if batch and not hold_id and not reply.forms:
-        choices = read_batch(batch, Finder(home))
+        choices = read_batch(batch, finder)
     elif hold_id and not batch:
-        choices = _one(home, hold_id, reply)
+        choices = _one(finder, hold_id, reply)
     else:
         raise click.UsageError(
             "Give either an ID and its answer, or --batch FILE. `surrogate holds` lists the ids."
@@ -75,8 +78,8 @@ def command(
         morning.finish(resume=not no_resume)
 
 
-def _one(home: Home, hold_id: str, reply: Reply) -> list[Choice]:
-    night, hold = Finder(home).find(hold_id)
+def _one(finder: Finder, hold_id: str, reply: Reply) -> list[Choice]:
+    night, hold = finder.find(hold_id)
     if reply.forms or not terminal.is_attended():
         return [answering(night, hold, reply)]
     must_be_open(night, hold)

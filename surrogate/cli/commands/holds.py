@@ -4,7 +4,7 @@ import shlex
 
 import click
 
-from surrogate.cli.common import json_option, pass_home, say
+from surrogate.cli.common import json_option, only_night_option, pass_home, say
 from surrogate.core.errors import SurrogateError
 from surrogate.morning.cards import hold_card
 from surrogate.morning.nights import every_night
@@ -15,8 +15,9 @@ from surrogate.store.home import Home
 
 @click.command("holds")
 @json_option
+@only_night_option
 @pass_home
-def command(home: Home, as_json: bool) -> None:
+def command(home: Home, as_json: bool, night_id: str | None) -> None:
     """List the open holds of all nights, each with the command that answers it.
 
     A log that cannot be read is named after the others' holds, and the exit code is 1.
@@ -26,7 +27,7 @@ def command(home: Home, as_json: bool) -> None:
       surrogate holds
     """
     damage: list[Exception] = []
-    holds = [hold for night in every_night(home, damage.append) for hold in open_holds(night)]
+    holds = [hold for night in every_night(home, damage.append, night_id) for hold in open_holds(night)]
     if as_json:
         click.echo(json_line(holds), nl=False)
     elif holds:

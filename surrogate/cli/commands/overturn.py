@@ -2,7 +2,7 @@
 
 import click
 
-from surrogate.cli.common import pass_home, say
+from surrogate.cli.common import only_night_option, pass_home, say
 from surrogate.cli.remembering import remember_answers, remember_options
 from surrogate.morning import terminal
 from surrogate.morning.acts import Choice, Morning, must_be_reversible
@@ -18,6 +18,7 @@ from surrogate.store.home import Home
 @click.option("--option", "numbers", type=int, multiple=True, metavar="N", help="Option N, from 1.")
 @remember_options
 @click.option("--no-resume", is_flag=True, help="Rewind, and leave the night at rest.")
+@only_night_option
 @pass_home
 def command(
     home: Home,
@@ -27,6 +28,7 @@ def command(
     remember: bool,
     everywhere: bool,
     no_resume: bool,
+    night_id: str | None,
 ) -> None:
     """Reverse a ruling: rewind its task to the question, and go on with your answer.
 
@@ -37,7 +39,7 @@ def command(
     Example:
       surrogate overturn vk3-1 "Use the standard library"
     """
-    night, ruling = Finder(home).find(ruling_id)
+    night, ruling = Finder(home, night_id).find(ruling_id)
     must_be_reversible(night, ruling)
     reply: Reply | None = Reply(" ".join(words) if words else None, numbers)
     if not words and not numbers and terminal.is_attended():

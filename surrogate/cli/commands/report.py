@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from surrogate.cli.common import night_option, pass_home, say
+from surrogate.cli.common import json_option, night_option, pass_home, say
 from surrogate.report.document import describe
 from surrogate.report.render import Format, render_document, rulings_shown
 from surrogate.report.words import Lang
@@ -32,8 +32,11 @@ from surrogate.store.log import NO_LINE_BEFORE, counts, digest, read_night
     metavar="FILE",
     help="Render this log: the team-flow skill's, or one of ours.",
 )
+@json_option
 @pass_home
-def command(home: Home, night_id: str | None, form: Format, lang: Lang, source: Path | None) -> None:
+def command(
+    home: Home, night_id: str | None, form: Format, lang: Lang, source: Path | None, as_json: bool
+) -> None:
     """Print the morning report, rendered from the night's log alone.
 
     \b
@@ -42,6 +45,7 @@ def command(home: Home, night_id: str | None, form: Format, lang: Lang, source: 
     """
     if source and night_id:
         raise click.UsageError("Give --night or --from, not both.")
+    form = "json" if as_json else form
     # Nothing read here becomes garbage, so the collector's scans, now and at exit, would only cost time.
     gc.disable()
     if source:

@@ -2,7 +2,7 @@
 
 import click
 
-from surrogate.cli.common import pass_home, say
+from surrogate.cli.common import only_night_option, pass_home, say
 from surrogate.cli.remembering import remember_answers
 from surrogate.core.errors import BadInput, Problem
 from surrogate.morning import terminal
@@ -14,8 +14,9 @@ from surrogate.store.home import Home
 
 @click.command("review")
 @click.option("--no-resume", is_flag=True, help="Log your decisions, and leave the nights at rest.")
+@only_night_option
 @pass_home
-def command(home: Home, no_resume: bool) -> None:
+def command(home: Home, no_resume: bool, night_id: str | None) -> None:
     """Go through every open hold and inference of all nights, one key each.
 
     Each decision is logged as you make it, and the work goes on at the end. Ctrl-C keeps what you
@@ -28,7 +29,10 @@ def command(home: Home, no_resume: bool) -> None:
     if not terminal.is_attended():
         fix = "use `surrogate holds`, and `surrogate answer` or `surrogate answer --batch`"
         raise BadInput(Problem("`review` needs a terminal", fix))
-    items = agenda(every_night(home, lambda error: say(f"Left out, as it cannot be read: {error}", err=True)))
+    nights = every_night(
+        home, lambda error: say(f"Left out, as it cannot be read: {error}", err=True), night_id
+    )
+    items = agenda(nights)
     if not items:
         say("Nothing waits for you.")
         return
