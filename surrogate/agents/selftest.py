@@ -45,4 +45,7 @@ class QuietDesk:
 
     async def spent(self, cost: Cost, *, quota: float | None = None) -> None: ...
 
+    def brief(self) -> str:
+        return ""
+
     def alive(self) -> None: ...

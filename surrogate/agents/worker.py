@@ -75,6 +75,9 @@ class Desk(Protocol):
     async def spent(self, cost: Cost, *, quota: float | None = None) -> None:
         """What was spent since the last call, and the percentage of a subscription's limit in use."""
 
+    def brief(self) -> str:
+        """The brief as it stands now, with this turn's rulings."""
+
     def alive(self) -> None:
         """The agent gave a sign of life."""
 

@@ -42,7 +42,7 @@ class Conversation:
         asked: Counter[QuestionKey] = Counter()
         while asked.total() < MOST_TURNS and max(asked.values(), default=0) < ERRORS_IN_A_ROW:
             watchdog = Watchdog(self._site)
-            desk = TaskDesk(context, task, self._site, policy, watchdog)
+            desk = TaskDesk(context, task, self._site, policy, watchdog, self._worker.capabilities)
             async with worker_line(context.sockets, self._site.cell, self._site.folder / "bin", desk) as cell:
                 ending = await self._watched(self._turn(cell, policy, news), desk, watchdog)
                 if isinstance(ending, Finished):
@@ -77,7 +77,7 @@ class Conversation:
         context, task = self._context, self._task
         assert isinstance(self._worker, Hosted)
         policy = await self._site.policy(task.start or "", task.branch)
-        desk = TaskDesk(context, task, self._site, policy, Watchdog(self._site))
+        desk = TaskDesk(context, task, self._site, policy, Watchdog(self._site), self._worker.capabilities)
         await self._worker.leave(self._turn(self._site.cell, policy, []), desk, is_held=bool(task.holds))
 
     def _turn(self, cell: Cell, policy: Policy, news: list[Decision | str]) -> Turn:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from surrogate.agents.worker import Reply
+from surrogate.agents.worker import Capabilities, Reply
 from surrogate.coordinator import holds
+from surrogate.coordinator.brief import brief
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.flood import Allowance
 from surrogate.coordinator.site import Site
@@ -32,11 +33,19 @@ LONGEST_NOTE = 4_000
 class TaskDesk:
     """Serves one turn. After a hold it answers nothing more and allows nothing more."""
 
-    def __init__(self, context: Context, task: Task, site: Site, policy: Policy, watchdog: Watchdog) -> None:
+    def __init__(
+        self,
+        context: Context,
+        task: Task,
+        site: Site,
+        policy: Policy,
+        watchdog: Watchdog,
+        capabilities: Capabilities,
+    ) -> None:
         self.hold: str | None = None
         self.held = asyncio.Event()
         self._context, self._task, self._site, self._policy = context, task, site, policy
-        self._watchdog = watchdog
+        self._watchdog, self._capabilities = watchdog, capabilities
         self._allowance = Allowance()
         self._one_at_a_time = asyncio.Lock()
         self._checkpoints = context.mandate.checkpoints and not task.spec.in_place
@@ -181,6 +190,9 @@ class TaskDesk:
 
     async def spent(self, cost: Cost, *, quota: float | None = None) -> None:
         await self._context.record(self._task, ev.Spent(cost=cost, quota=quota, actor="worker"))
+
+    def brief(self) -> str:
+        return brief(self._context.night, self._task, self._site, self._capabilities)
 
     def alive(self) -> None:
         self._watchdog.alive()

@@ -78,6 +78,9 @@ class RecordingDesk:
         if quota is not None:
             self.quotas.append(quota)
 
+    def brief(self):
+        return "Do the task."
+
     def alive(self):
         self.signs_of_life += 1
 

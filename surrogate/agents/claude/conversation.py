@@ -84,6 +84,10 @@ class Conversation:
     def _options(self) -> ClaudeAgentOptions:
         turn, start = self._turn, self._start
         hook = HookMatcher(hooks=[self._gate.before_call], on_failure="block", timeout=_HOOK_SECONDS)
+        hooks: dict[Any, list[HookMatcher]] = {
+            "PreToolUse": [hook],
+            "SessionStart": [HookMatcher(matcher="compact", hooks=[self._restate])],
+        }
         # The SDK adds the first only for its own path. Without it a deferred call can outrun the hook.
         resuming: dict[str, str | None] = {"await-initialize": None, "allow-account-switch": None}
         return ClaudeAgentOptions(
@@ -94,7 +98,7 @@ class Conversation:
             add_dirs=[turn.cell.cwd],
             mcp_servers=profile.folder(turn) / "mcp.json",
             permission_mode="plan" if start.planning else "default",
-            hooks={"PreToolUse": [hook]},
+            hooks=hooks,
             can_use_tool=self._permit,
             resume=start.session if start.resumes else None,
             session_id=None if start.resumes else start.session,
@@ -104,6 +108,11 @@ class Conversation:
             include_partial_messages=True,
             stderr=self._signals.stderr.append,
         )
+
+    async def _restate(self, *_: object) -> Any:
+        """Compaction leaves only the model's own summary, which may drop a bound or misquote an answer."""
+        restated = {"hookEventName": "SessionStart", "additionalContext": self._desk.brief()}
+        return {"hookSpecificOutput": restated}
 
     async def _permit(
         self, tool: str, fields: dict[str, Any], context: ToolPermissionContext
