@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from surrogate.cli import commands
-from surrogate.core.errors import SurrogateError
+from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.text import printable
 from surrogate.store.home import Home
 
@@ -54,3 +54,5 @@ def cli(ctx: click.Context, home: Path | None) -> None:
     if "SURROGATE_TASK" in os.environ and ctx.invoked_subcommand not in OPEN_TO_WORKERS:
         raise SurrogateError(f"`{ctx.invoked_subcommand}` is the user's command. A worker has ask and note.")
     ctx.obj = Home.locate(home)
+    if ctx.invoked_subcommand != "doctor" and os.path.isfile(root := ctx.obj.root):
+        raise BadInput(Problem(f"the home {root} is a file", "point SURROGATE_HOME or --home at a folder"))

@@ -2,11 +2,12 @@
 
 import asyncio
 from dataclasses import replace
+from pathlib import Path
 
 from surrogate.coordinator import checking, progress, trees
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.conversation import Conversation
-from surrogate.core.errors import SurrogateError
+from surrogate.core.errors import Problem, SurrogateError
 from surrogate.core.events import Moved, Warned
 from surrogate.core.night import Task
 from surrogate.core.retries import after_failure
@@ -74,6 +75,9 @@ class Attempt:
             raise error
         if isinstance(error, BranchInUse):
             return Moved(to="paused", reason=str(error))
+        if not Path(project := self.task.spec.project).is_dir():
+            gone = Problem(f"{project} is gone", "put the project back there, then run `surrogate resume`")
+            return Moved(to="paused", reason=gone.sentence())
         reason = str(error)
         if not isinstance(error, SurrogateError | OSError):
             record_fault("an attempt crashed", error, task=self.task.id)

@@ -27,7 +27,7 @@ MOVES: dict[State, dict[State, str]] = {
     "running": {
         "waiting": "it goes again: a retry, a repair or a restart",
         "held": "a question or its finished work needs the user",
-        "paused": "a usage limit, a login, a budget or `until`",
+        "paused": "a usage limit, a login, a budget, `until`, or a project out of reach",
         "done": "the checks passed on its final commit",
         "unverified": "the worker says done, and nothing could confirm it",
         "failed": "it could not be set up, or its retries ran out",

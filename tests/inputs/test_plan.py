@@ -191,11 +191,16 @@ def test_check_reads_back_and_runs_nothing(saved, project, home, tmp_path):
     for expected in (
         *("csv: Add CSV export", "1. date format: ISO", "- no billing changes", "$5.00", "Billing", "github"),
         *("2999-01-31 07:00 (UTC+0800)", "postgres://db.prod/shop", "stay behind", "uncommitted changes now"),
-        *("OFF", "`copy` names .envrc", "library is empty"),
+        *("OFF", "`copy` names .envrc", "library is empty", "Claude Code is not logged in"),
     ):
         assert expected in shown
     assert "hunter" not in shown and "\x1b" not in shown and shown.count("\nWarnings") == 1
     assert not (tmp_path / "ran").exists() and not home.exists()
+
+
+def test_a_home_that_is_a_file_is_named(saved, home):
+    home.touch()
+    assert f"the home {home} is a file" in surrogate("run", saved(TASK), code=2).stderr
 
 
 def test_check_exits_2_with_file_line_and_fix(saved):

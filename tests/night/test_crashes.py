@@ -15,6 +15,7 @@ from tests.support import faults
 from tests.support.cli import SURROGATE, eventually, surrogate, surrogate_json
 from tests.support.nights import (
     ASK,
+    answer_and_resume,
     begin,
     events,
     invoke,
@@ -95,6 +96,17 @@ def test_a_detached_night_restarts_its_coordinator_but_not_after_stop(project, t
     night = wait_for_rest()
     assert states(night) == {"long": "stopped"}
     assert any("died" in warning for warning in night["health"]["warnings"])
+
+
+def test_a_project_that_was_moved_away_pauses_its_task_until_it_is_back(project, tmp_path):
+    (hold,) = run(task(project, "badge", f"echo x > early; {ASK}; echo x > late"))["holds"]
+    away = project.rename(tmp_path / "elsewhere")
+    (paused,) = answer_and_resume(hold, "red")["tasks"]
+    assert paused["state"] == "paused" and f"{project} is gone" in paused["reason"]
+    away.rename(project)
+    surrogate("resume")
+    assert states(report()) == {"badge": "done"}
+    assert {"early", "late"} < set(git(project, "ls-tree", "--name-only", paused["branch"]).split())
 
 
 def test_after_a_failed_write_nothing_more_is_answered(project, tmp_path):

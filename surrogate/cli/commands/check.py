@@ -1,11 +1,13 @@
 """`surrogate check`."""
 
 import asyncio
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 import click
 
+from surrogate.agents.registry import login_problem
 from surrogate.cli.common import pass_home, say
 from surrogate.coordinator.plan import Plan, plan_night
 from surrogate.report.readback import read_back
@@ -23,9 +25,13 @@ def command(home: Home, mandate: Path) -> None:
     Example:
       surrogate check tonight.yaml
     """
+    say(read_back(asyncio.run(_planned(home, mandate))).rstrip())
 
-    async def plan() -> Plan:
-        async with Launcher() as launcher:
-            return await plan_night(home, mandate, launcher, datetime.now(UTC))
 
-    say(read_back(asyncio.run(plan())).rstrip())
+async def _planned(home: Home, mandate: Path) -> Plan:
+    async with Launcher() as launcher:
+        plan = await plan_night(home, mandate, launcher, datetime.now(UTC))
+        pass_env = plan.opened.mandate.pass_env
+        logins = [await login_problem(agent, launcher, pass_env) for agent in plan.opened.billing]
+    warnings = (*plan.opened.warnings, *(problem.sentence() for problem in logins if problem))
+    return replace(plan, opened=replace(plan.opened, warnings=warnings))
