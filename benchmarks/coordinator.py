@@ -110,7 +110,8 @@ def soak(project: Path) -> None:
     assert set(states(report()).values()) == {"done"}
     times = latencies()
     print(f"100 tasks, 30 at a time, {len(times):,} questions: at most {peak / 1e6:.0f} MB")
-    print(f"  first thousand: {spread(times[:1000])}; last thousand: {spread(times[-1000:])}")
+    for start in range(0, len(times), 1000):
+        print(f"  questions {start + 1:,} to {start + 1000:,}: {spread(times[start : start + 1000])}")
 
 
 if __name__ == "__main__":
