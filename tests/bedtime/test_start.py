@@ -127,6 +127,7 @@ def test_the_queue_spans_projects_and_empties_only_when_the_night_starts(
     assert "empty" in quick("add")
 
 
+@needs_sandbox
 def test_the_skills_markdown_mandate_starts_an_orca_worker(quick, tmp_path):
     root = make_project().resolve()
     text = f"## 任务\n- 项目空间：{root}\n- change：renewal\n- 完成标准：Finish the renewal\n"

@@ -179,6 +179,7 @@ def test_claude_code_works_a_change_with_the_guard_on():
     assert git(root / "api", "show", "renewal:renewal.py") == "TWICE = 2"
 
 
+@needs_sandbox
 def test_the_skills_markdown_mandate_runs_on_orca():
     root = workspace()
     Path("m.md").write_text(
