@@ -75,7 +75,8 @@ class Attempt:
             raise error
         if isinstance(error, BranchInUse):
             return Moved(to="paused", reason=str(error))
-        if not Path(project := self.task.spec.project).is_dir():
+        # A project on another server needs no folder here.
+        if not self.task.spec.on and not Path(project := self.task.spec.project).is_dir():
             gone = Problem(f"{project} is gone", "put the project back there, then run `surrogate resume`")
             return Moved(to="paused", reason=gone.sentence())
         reason = str(error)

@@ -3,6 +3,7 @@
 import pytest
 from click.testing import CliRunner
 
+from surrogate.agents.orca.worker import OrcaWorker
 from surrogate.cli.main import cli
 from tests.support import nights
 from tests.support.cli import eventually, surrogate
@@ -132,6 +133,16 @@ def test_a_remote_task_says_what_cannot_be_enforced_or_checked(start_orca, proje
     assert "The disk is full." in night["holds"][0]["question"]
     assert any("nothing enforces" in warning for warning in night["health"]["warnings"])
     assert "path:/srv/no-such/shop" in [start["worktree"] for start in orca.called("worker-start")]
+
+
+def test_an_error_in_a_remote_task_is_not_blamed_on_a_missing_folder(start_orca, monkeypatch):
+    async def broken(*_):
+        raise OSError("too many open files")
+
+    start_orca({})
+    monkeypatch.setattr(OrcaWorker, "run", broken)
+    (far,) = nights.run_here(task("/srv/no-such/shop", "far", on="box"))["tasks"]
+    assert far["state"] == "failed" and "too many open files" in far["reason"]
 
 
 def test_a_team_flow_change_is_ruled_once_though_its_files_move_on():
