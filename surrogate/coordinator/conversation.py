@@ -44,7 +44,7 @@ class Conversation:
             watchdog = Watchdog(self._site)
             desk = TaskDesk(context, task, self._site, policy, watchdog, self._worker.capabilities)
             async with worker_line(context.sockets, self._site.cell, self._site.folder / "bin", desk) as cell:
-                ending = await self._watched(self._turn(cell, policy, news), desk, watchdog)
+                ending = await self._watched(self._turn(desk, cell, policy, news), desk, watchdog)
                 if isinstance(ending, Finished):
                     await desk.drain()
             await self._end_leftovers(ending)
@@ -78,9 +78,11 @@ class Conversation:
         assert isinstance(self._worker, Hosted)
         policy = await self._site.policy(task.start or "", task.branch)
         desk = TaskDesk(context, task, self._site, policy, Watchdog(self._site), self._worker.capabilities)
-        await self._worker.leave(self._turn(self._site.cell, policy, []), desk, is_held=bool(task.holds))
+        await self._worker.leave(
+            self._turn(desk, self._site.cell, policy, []), desk, is_held=bool(task.holds)
+        )
 
-    def _turn(self, cell: Cell, policy: Policy, news: list[Decision | str]) -> Turn:
+    def _turn(self, desk: TaskDesk, cell: Cell, policy: Policy, news: list[Decision | str]) -> Turn:
         context, task = self._context, self._task
         return Turn(
             night=context.night.id,
@@ -88,7 +90,7 @@ class Conversation:
             cell=cell,
             policy=policy,
             state_dir=self._site.folder / "agent",
-            brief=brief.brief(context.night, task, self._site, self._worker.capabilities),
+            brief=desk.brief(),
             message=brief.message(task, news),
             only_answers=_only_answers(news) and not task.explores,
             session=task.session,
