@@ -11,9 +11,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from surrogate.workspace.cell import task_cell
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
+from surrogate.workspace.run_config import task_run_config
 from surrogate.workspace.tree import Tree
 
 FILES = 8000
@@ -41,7 +41,7 @@ def make_project(folder: Path) -> None:
 
 
 async def measure(launcher: Launcher, project: Path, home: Path, sandboxed: bool) -> None:
-    cell = task_cell(
+    run_config = task_run_config(
         owner="benchmark",
         tree=home / "tree",
         project=project,
@@ -50,7 +50,7 @@ async def measure(launcher: Launcher, project: Path, home: Path, sandboxed: bool
         caches=home / "caches",
         sandboxed=sandboxed,
     )
-    tree = Tree(launcher, cell, Project(launcher, project))
+    tree = Tree(launcher, run_config, Project(launcher, project))
     await tree.create("HEAD", "night/benchmark")
     # Git reads every file that is as new as the index. Let that pass, as it has by a task's first question.
     await asyncio.sleep(1.1)

@@ -7,7 +7,7 @@ import time
 from surrogate.core.mandate import Grant, Mandate, TaskSpec
 from surrogate.core.preferences import Library, Preference, Remembered
 from surrogate.core.question import Question
-from surrogate.core.rules import LONGEST_QUESTION
+from surrogate.core.rules.rules import LONGEST_QUESTION
 from surrogate.ruling.ruler import Ruler
 
 TASK = TaskSpec(id="export", project="/shop", goal="Add CSV export")

@@ -64,7 +64,7 @@ def judge(folder: Path) -> None:
 
 
 def record(folder: Path, cases: Path) -> None:
-    from surrogate.core.authority import DEFAULTS
+    from surrogate.core.rules.authority import DEFAULTS
     from surrogate.ruling.cases import library_beside, read_cases
     from surrogate.ruling.ruler import Ruler
     from surrogate.store.library import read_library

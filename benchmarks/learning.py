@@ -29,12 +29,12 @@ import judge_replay
 from surrogate.agents.model import Completion, Model, Prompt
 from surrogate.agents.registry import judge_for
 from surrogate.cli.judging import parse_judge
-from surrogate.core.authority import DEFAULTS
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.question import Question, Ruling
+from surrogate.core.rules.authority import DEFAULTS
 from surrogate.learning.asking import Adviser
+from surrogate.learning.library_editor import LibraryEditor
 from surrogate.learning.remember import already_kept, draft, keep
-from surrogate.learning.shelf import Shelf
 from surrogate.learning.signals import Signal, why_it_teaches_nothing
 from surrogate.ruling.ruler import Ruler
 from surrogate.store.home import Home
@@ -112,7 +112,7 @@ async def remember(home: Home, asked: Asked, ruling: Ruling, adviser: Adviser | 
     struck = {strike.option: strike.line for strike in ruling.struck}
     if signal.question and not (
         why_it_teaches_nothing(signal, DEFAULTS, struck)
-        or already_kept(Shelf(home), signal, signal.question, TASK.project)
+        or already_kept(LibraryEditor(home), signal, signal.question, TASK.project)
     ):
         keep(home, signal, signal.question, (await draft(signal, signal.question, adviser)).entry)
 

@@ -15,9 +15,9 @@ from datetime import UTC, datetime, timedelta
 from itertools import count, islice
 from pathlib import Path
 
-from surrogate.core import events as ev
 from surrogate.core.ids import decision_id
 from surrogate.core.mandate import Grant, Mandate, TaskSpec
+from surrogate.core.night import events as ev
 from surrogate.core.preferences import Library
 from surrogate.core.question import Question, Ruling
 from surrogate.core.work import Cost

@@ -9,8 +9,8 @@ from typing import get_args
 import click
 
 from surrogate.cli.main import cli
-from surrogate.core.events import Event
-from surrogate.core.states import MOVES
+from surrogate.core.night.events import Event
+from surrogate.core.night.moves import MOVES
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 MARKED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from surrogate.agents.registry import judge_for
 from surrogate.core.mandate import Mandate
-from surrogate.core.night import Night
+from surrogate.core.night.state import Night
 from surrogate.core.preferences import Library
 from surrogate.core.question import Question, Ruling
 from surrogate.ruling.ruler import Ruler

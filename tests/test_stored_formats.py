@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from surrogate import load_mandate, read_night
-from surrogate.core.events import FORMAT_VERSION
+from surrogate.core.night.events import FORMAT_VERSION
 from tests.support.cli import ROOT, surrogate, surrogate_json
 from tests.support.nights import states
 

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from surrogate.agents.worker import FailureKind
 from surrogate.core.text import head
 from surrogate.core.work import Cost, ModelCall
-from surrogate.workspace.cell import Cell
+from surrogate.workspace.run_config import RunConfig
 
 LONGEST_REPLY = 200_000
 LONGEST_LOGGED = 8_000
@@ -27,7 +27,7 @@ class Prompt:
     # JSON schema of the reply. The text must describe it too, since a command sees only the text.
     schema: Mapping[str, object]
     # An agent may read, and only read, the files in this cell's folder.
-    browse: Cell | None = None
+    browse: RunConfig | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

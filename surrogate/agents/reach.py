@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from surrogate.workspace.cell import Cell
+from surrogate.workspace.run_config import RunConfig
 from surrogate.workspace.toolchains import program_files
 
 
-def reaching(cell: Cell, argv: Sequence[str]) -> Cell:
+def reaching(run_config: RunConfig, argv: Sequence[str]) -> RunConfig:
     """The cell, with the program and the absolute paths among its arguments readable.
 
     What was writable stays so, and naming a hidden folder itself, such as the home, does not open it.
     """
-    if (sandbox := cell.sandbox) is None:
-        return cell
+    if (sandbox := run_config.sandbox) is None:
+        return run_config
 
     def is_writable(path: Path) -> bool:
         return any(path.is_relative_to(folder) for folder in (*sandbox.writable, sandbox.temp))
@@ -23,9 +23,9 @@ def reaching(cell: Cell, argv: Sequence[str]) -> Cell:
     named = [word.partition("=")[2] if word.startswith("-") else word for word in argv]
     paths = [Path(word) for word in named if os.path.isabs(word) and os.path.exists(word)]
     # A worker could point a program in its own tree at anything.
-    if not is_writable(program := cell.cwd / argv[0]):
+    if not is_writable(program := run_config.cwd / argv[0]):
         paths += _installation(program)
-    return cell.widened(
+    return run_config.widened(
         readable=[path for path in paths if not is_writable(path) and path.resolve() not in sandbox.hidden]
     )
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from surrogate.agents.model import Model
 from surrogate.agents.worker import Worker
 from surrogate.core.errors import Problem, SurrogateError
-from surrogate.core.events import Billing
 from surrogate.core.mandate import Command, Mandate, TaskSpec
+from surrogate.core.night.events import Billing
 from surrogate.workspace.launcher import Launcher
 
 

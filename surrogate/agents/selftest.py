@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from surrogate.agents.worker import Reply
-from surrogate.core.events import Session
+from surrogate.core.night.events import Session
 from surrogate.core.question import Question
 from surrogate.core.work import Cost
 
@@ -27,7 +27,7 @@ def sandbox_leak(outside: Path) -> str | None:
     return "the sandbox let a command write outside the task's tree" if outside.exists() else None
 
 
-class QuietDesk:
+class SilentCallbacks:
     """All of a desk but `vet`. It answers nothing and records nothing."""
 
     async def ask(

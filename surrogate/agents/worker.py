@@ -6,13 +6,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, Protocol, runtime_checkable
 
-from surrogate.core.events import Session
 from surrogate.core.mandate import Limits, TaskSpec
+from surrogate.core.night.events import Session
 from surrogate.core.question import Answer, Question
 from surrogate.core.work import Cost, Outcome
 from surrogate.guard.policy import Policy
 from surrogate.guard.verdict import Verdict
-from surrogate.workspace.cell import Cell
+from surrogate.workspace.run_config import RunConfig
 
 # fatal: login or billing. limit: a usage limit. transient: worth a retry. error: anything else.
 FailureKind = Literal["fatal", "limit", "transient", "error"]
@@ -24,7 +24,7 @@ class Turn:
 
     night: str
     spec: TaskSpec
-    cell: Cell
+    run_config: RunConfig
     policy: Policy
     # Lasts as long as the task, and is writable inside the cell.
     state_dir: Path
@@ -51,7 +51,7 @@ class Reply:
     hold: str | None = None
 
 
-class Desk(Protocol):
+class WorkerCallbacks(Protocol):
     """What the coordinator offers a running worker. Each call is on disk when it returns."""
 
     async def ask(
@@ -121,7 +121,7 @@ class Worker(Protocol):
     @property
     def capabilities(self) -> Capabilities: ...
 
-    async def run(self, turn: Turn, desk: Desk) -> Ending:
+    async def run(self, turn: Turn, callbacks: WorkerCallbacks) -> Ending:
         """Start or resume. Cancelling stops the agent, and the conversation can be resumed later."""
 
     async def self_test(self, turn: Turn) -> str | None:
@@ -132,5 +132,5 @@ class Worker(Protocol):
 class Hosted(Protocol):
     """A worker that another program runs, and that therefore goes on when a coordinator dies."""
 
-    async def leave(self, turn: Turn, desk: Desk, *, is_held: bool) -> None:
+    async def leave(self, turn: Turn, callbacks: WorkerCallbacks, *, is_held: bool) -> None:
         """Its task is not taken up again now. Tell it of its hold, or else stop it."""

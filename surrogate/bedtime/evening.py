@@ -7,16 +7,14 @@ from pathlib import Path
 from surrogate.agents.registry import judge_agent, judge_for
 from surrogate.bedtime import foresight, questions, rehearsal
 from surrogate.bedtime.detect import Recipe
-from surrogate.bedtime.first_library import start_library
+from surrogate.bedtime.doctor.logins import keys_at_hand
+from surrogate.bedtime.doctor.readiness import keys_needed, only_codex_works, readiness
+from surrogate.bedtime.init.first_library import start_library
 from surrogate.bedtime.launch import launch
-from surrogate.bedtime.logins import keys_at_hand
 from surrogate.bedtime.notebook import Queued, read_notebook, writing_in_notebook
 from surrogate.bedtime.projects import Projects
-from surrogate.bedtime.readiness import keys_needed, only_codex_works, readiness
-from surrogate.bedtime.talk import Step, Talk, launched
-from surrogate.bedtime.wishes import Wishes
-from surrogate.coordinator.plan import DEFAULT_CAP_USD, Plan, plan_night
-from surrogate.coordinator.preflight import preflight
+from surrogate.bedtime.prompter import Prompter, Step, launched
+from surrogate.bedtime.start_flags import StartFlags
 from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.text import tail
@@ -24,6 +22,8 @@ from surrogate.report.readback import read_back
 from surrogate.store.home import Home
 from surrogate.store.journal import now
 from surrogate.store.mandate_file import load_mandate
+from surrogate.tasks.plan import DEFAULT_CAP_USD, Plan, plan_night
+from surrogate.tasks.preflight import preflight
 from surrogate.workspace.launcher import Launcher
 
 _EMPTY_LIBRARY = "init"
@@ -33,12 +33,20 @@ _REHEARSING, _FORESEEING = "Rehearsing set-up and checks in a fresh tree", "Fore
 class Evening:
     """`source` is the user's own mandate file, which nothing is guessed for, or one made from goals."""
 
-    def __init__(self, home: Home, talk: Talk, source: Path | Mandate, wishes: Wishes, *, yes: bool) -> None:
-        self._home, self._talk, self._source, self._wishes, self._yes = home, talk, source, wishes, yes
+    def __init__(
+        self, home: Home, prompter: Prompter, source: Path | Mandate, start_flags: StartFlags, *, yes: bool
+    ) -> None:
+        self._home, self._prompter, self._source, self._start_flags, self._yes = (
+            home,
+            prompter,
+            source,
+            start_flags,
+            yes,
+        )
         self._written = isinstance(source, Path)
-        self._amended = wishes.amendments(load_mandate(source) if isinstance(source, Path) else source)
+        self._amended = start_flags.amendments(load_mandate(source) if isinstance(source, Path) else source)
         self._notebook = read_notebook(home)
-        self._projects = Projects(home, talk, self._notebook.declined)
+        self._projects = Projects(home, prompter, self._notebook.declined)
         self._foresight = foresight.Foresight()
         self._results: list[rehearsal.Result] = []
         self._warnings: list[str] = []
@@ -57,9 +65,9 @@ class Evening:
         self._settle_rehearsal()
         self._ask_ahead()
         if not (plan := self._confirmed()):
-            self._talk.say("Nothing was started.")
+            self._prompter.say("Nothing was started.")
             return
-        launch(self._home, plan.opened, self._foresight.calls, lambda: self._keep(queued), self._talk)
+        launch(self._home, plan.opened, self._foresight.calls, lambda: self._keep(queued), self._prompter)
 
     @property
     def _mandate(self) -> Mandate:
@@ -91,23 +99,23 @@ class Evening:
         self._plan = self._planned()
 
     def _pick_agent(self) -> None:
-        if self._written or self._wishes.agent:
+        if self._written or self._start_flags.agent:
             return
-        keys = keys_at_hand("claude") if self._wishes.metered else self._notebook.metered
+        keys = keys_at_hand("claude") if self._start_flags.metered else self._notebook.metered
         if launched(lambda launcher: only_codex_works(self._mandate, launcher, keys)):
             self._amend(self._mandate.tasks, agent="codex")
             self._warnings.append("Claude Code is not logged in, so Codex does the work")
 
     def _settle_billing(self) -> None:
-        keys, agreed = self._wishes.keys(self._mandate), self._notebook.metered
+        keys, agreed = self._start_flags.keys(self._mandate), self._notebook.metered
         for agent, needed in ({} if keys else launched(lambda it: keys_needed(self._mandate, it))).items():
             if not self._written and {*needed} <= {*agreed}:
                 keys += needed
-            elif self._talk.attended:
+            elif self._prompter.attended:
                 cap = self._mandate.budget.usd or DEFAULT_CAP_USD
-                self._talk.heading(f"The only login of {agent} is {needed[0]}, which is billed by use.")
+                self._prompter.heading(f"The only login of {agent} is {needed[0]}, which is billed by use.")
                 when = "tonight" if self._written else "whenever there is no other login"
-                if self._talk.confirm(f"Use it {when}? Tonight's cap is ${cap:,.2f}.", default=False):
+                if self._prompter.confirm(f"Use it {when}? Tonight's cap is ${cap:,.2f}.", default=False):
                     keys += needed
                     agreed += () if self._written else needed
         if keys:
@@ -124,26 +132,28 @@ class Evening:
     def _offer_library(self) -> None:
         if self._plan.opened.library.entries or _EMPTY_LIBRARY in self._notebook.declined:
             return
-        if self._talk.attended:
-            self._talk.heading("Your preference library is empty, so nearly every question would be held.")
-            if self._talk.confirm("Start it now, as `surrogate init` does?", default=True):
-                start_library(self._home, self._talk, Path(self._mandate.tasks[0].project))
+        if self._prompter.attended:
+            self._prompter.heading(
+                "Your preference library is empty, so nearly every question would be held."
+            )
+            if self._prompter.confirm("Start it now, as `surrogate init` does?", default=True):
+                start_library(self._home, self._prompter, Path(self._mandate.tasks[0].project))
                 self._plan = self._planned()
             self._notebook.declined.append(_EMPTY_LIBRARY)
 
     def _try_things_out(self, has_judge: bool) -> None:
         for root, commit in self._undescribed:
-            recipe = self._projects.detected(root, commit, self._wishes.recipe)
+            recipe = self._projects.detected(root, commit, self._start_flags.recipe)
             self._amend(self._tasks_in(root), **asdict(recipe))
         steps: dict[str, Step] = {
             "Testing that the veto bites": lambda it: preflight(self._mandate, self._mandate.tasks, it)
         }
         # Nobody has agreed to anything yet, and nothing would confine the project's commands.
-        unasked = not (self._mandate.sandbox or self._yes or self._talk.attended)
-        if rehearsal.worth_rehearsing(self._plan.opened) and not (self._wishes.no_rehearsal or unasked):
+        unasked = not (self._mandate.sandbox or self._yes or self._prompter.attended)
+        if rehearsal.worth_rehearsing(self._plan.opened) and not (self._start_flags.no_rehearsal or unasked):
             steps[_REHEARSING] = self._rehearse
         # With --yes nobody could answer, so it would only cost money.
-        if not (self._yes or self._wishes.no_foresight or all(t.in_place for t in self._mandate.tasks)):
+        if not (self._yes or self._start_flags.no_foresight or all(t.in_place for t in self._mandate.tasks)):
             if has_judge:
                 steps[_FORESEEING] = self._foresee
             else:
@@ -151,8 +161,8 @@ class Evening:
         self._wait_for(steps)
 
     def _wait_for(self, steps: dict[str, Step]) -> None:
-        for label in self._talk.wait_for(steps):
-            self._talk.say(f"Skipped: {label.lower()}.", "dim")
+        for label in self._prompter.wait_for(steps):
+            self._prompter.say(f"Skipped: {label.lower()}.", "dim")
             if label == _REHEARSING:
                 self._warnings.append("the rehearsal was skipped, so set-up or checks may fail at night")
 
@@ -184,22 +194,26 @@ class Evening:
         spec, name = result.spec, Path(result.spec.project).name
         if result.setup_error:
             failed, _, output = result.setup_error.partition("\n")
-            self._talk.say(f"\nIn a fresh tree of {name}, the set-up {failed}", "bold red")
-            self._talk.say(tail("\n".join(f"  {line}" for line in output.split("\n")[-12:]), 1500))
+            self._prompter.say(f"\nIn a fresh tree of {name}, the set-up {failed}", "bold red")
+            self._prompter.say(tail("\n".join(f"  {line}" for line in output.split("\n")[-12:]), 1500))
         for command, why in result.failing.items():
-            self._talk.say(f"\nIn a fresh tree of {name}, `{command}` fails before any work: {why}", "yellow")
+            self._prompter.say(
+                f"\nIn a fresh tree of {name}, `{command}` fails before any work: {why}", "yellow"
+            )
         if not result.setup_error and not result.failing:
             how = (
                 "passed before, and the lock files are the same"
                 if result.remembered
                 else "pass in a fresh tree"
             )
-            self._talk.say(f"Set-up and checks of {name} {how}.", "green")
+            self._prompter.say(f"Set-up and checks of {name} {how}.", "green")
             return False
         new = spec.project in dict(self._undescribed) and not result.remembered
-        if self._written or not self._talk.attended or not (new or result.setup_error):
+        if self._written or not self._prompter.attended or not (new or result.setup_error):
             return False
-        if not self._talk.confirm("Change the commands, and try again?", default=bool(result.setup_error)):
+        if not self._prompter.confirm(
+            "Change the commands, and try again?", default=bool(result.setup_error)
+        ):
             return False
         recipe = self._projects.edited(Recipe(setup=spec.setup, done_when=spec.done_when, copy=spec.copy))
         if spec.project in self._projects.to_save:
@@ -218,17 +232,17 @@ class Evening:
                 spec = self._offer_lift(spec, need)
             if spec.id in found.questions:
                 grants += tuple(
-                    questions.go_through(self._talk, self._mandate, spec, found.questions[spec.id])
+                    questions.go_through(self._prompter, self._mandate, spec, found.questions[spec.id])
                 )
         if grants != self._mandate.grants:
             self._amended.night["grants"] = grants
 
     def _offer_lift(self, spec: TaskSpec, why: str) -> TaskSpec:
-        if not self._talk.attended:
+        if not self._prompter.attended:
             self._warnings.append(f"{why}, which is a red line: --allow-delete lifts it")
             return spec
-        self._talk.heading(f"Deleting is a red line, and {why}.")
-        if not self._talk.confirm("Let it delete tracked files, on its own branch?", default=False):
+        self._prompter.heading(f"Deleting is a red line, and {why}.")
+        if not self._prompter.confirm("Let it delete tracked files, on its own branch?", default=False):
             return spec
         self._amended.tasks[spec.id]["lift"] = ("delete",)
         return replace(spec, lift=("delete",))
@@ -238,22 +252,22 @@ class Evening:
         plan = self._planned()
         warnings = (*plan.opened.warnings, *self._projects.warnings, *self._warnings)
         plan = replace(plan, opened=replace(plan.opened, warnings=tuple(dict.fromkeys(warnings))))
-        self._talk.say(f"\n{read_back(plan)}")
+        self._prompter.say(f"\n{read_back(plan)}")
         mandate = plan.opened.mandate
         can_explore = mandate.on_hold == "stop" and not all(spec.in_place for spec in mandate.tasks)
         if can_explore:
-            self._talk.say(
-                f"Recommended: {'e, or ' * self._talk.attended}--explore. A held task then follows the "
+            self._prompter.say(
+                f"Recommended: {'e, or ' * self._prompter.attended}--explore. A held task then follows the "
                 "likely answer on a side branch instead of waiting. That spends more, and approves nothing."
             )
         if self._yes:
             return plan
-        if not self._talk.attended:
+        if not self._prompter.attended:
             raise BadInput(
                 Problem("nothing was started: there is no terminal to ask on", "add --yes to agree")
             )
         # No default: the Enter that skips a step must never start a night.
-        choice = self._talk.choose("Start the night?", "yen" if can_explore else "yn")
+        choice = self._prompter.choose("Start the night?", "yen" if can_explore else "yn")
         if choice == "e":
             return replace(plan, opened=replace(plan.opened, mandate=replace(mandate, on_hold="explore")))
         return plan if choice == "y" else None

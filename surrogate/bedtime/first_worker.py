@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import psutil
 
 from surrogate.bedtime.following import POLL_SECONDS, Follower
-from surrogate.core import events as ev
-from surrogate.core.night import Night, Task
+from surrogate.core.night import events as ev
+from surrogate.core.night.state import Night, Task
 from surrogate.store.home import Home
 from surrogate.worker_call import SOCKET_VARIABLE
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from surrogate.core.events import Event
-from surrogate.core.fold import apply, fold
+from surrogate.core.night.events import Event
+from surrogate.core.night.fold import apply, fold
 from surrogate.store import log
 from surrogate.store.home import Home
 

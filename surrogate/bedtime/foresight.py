@@ -9,11 +9,11 @@ from pydantic import BaseModel, TypeAdapter
 
 from surrogate.agents.model import Model, Prompt, logged
 from surrogate.bedtime.scratch import scratch_bench
-from surrogate.core.acts import acts_in
-from surrogate.core.catalog import CATALOGS
-from surrogate.core.events import NightOpened
+from surrogate.core.language.acts import acts_in
 from surrogate.core.mandate import TaskSpec
+from surrogate.core.night.events import NightOpened
 from surrogate.core.question import Question, Ruling
+from surrogate.core.rules.catalog import CATALOGS
 from surrogate.core.text import folded, head, one_line
 from surrogate.core.work import ModelCall
 from surrogate.report.templating import render
@@ -107,7 +107,7 @@ async def _guess(
             fixed=render("foresight.md.j2", most=MOST_QUESTIONS, catalog=CATALOGS[mandate.catalog]),
             variable=f"# The task to foresee\n\n{json.dumps(case, ensure_ascii=False)}",
             schema=_REPLY.json_schema(),
-            browse=bench.cell,
+            browse=bench.run_config,
         )
         # With no copied file in it, the tree holds none of the user's secrets.
         async with bench.fresh_tree(commit, copy=()):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from surrogate.bedtime.notebook import Queued
-from surrogate.bedtime.talk import launched
+from surrogate.bedtime.prompter import launched
 from surrogate.bedtime.todo import read_todo
 from surrogate.core.errors import BadInput, Problem
 from surrogate.core.mandate import Mandate, TaskSpec

@@ -6,24 +6,24 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from surrogate.bedtime.first_worker import Start, watch_start
-from surrogate.bedtime.talk import Talk
-from surrogate.coordinator.confirmed import known_secrets, open_night
+from surrogate.bedtime.prompter import Prompter
 from surrogate.coordinator.control import resume_detached
 from surrogate.core.errors import SurrogateError
-from surrogate.core.events import ModelCalled, NightOpened
+from surrogate.core.night.events import ModelCalled, NightOpened
 from surrogate.core.text import one_line, tail
 from surrogate.core.work import ModelCall
 from surrogate.store.home import Home
 from surrogate.store.journal import now, open_journal
+from surrogate.tasks.confirmed import known_secrets, open_night
 
 
 def launch(
-    home: Home, opened: NightOpened, calls: Sequence[ModelCall], keep: Callable[[], None], talk: Talk
+    home: Home, opened: NightOpened, calls: Sequence[ModelCall], keep: Callable[[], None], prompter: Prompter
 ) -> None:
     """`calls` were made at bedtime, and count as the night's spending. `keep` saves the evening's choices."""
     if opened.until <= now():
         raise SurrogateError(f"it is past {opened.until:%H:%M} by now, so nothing was started")
-    talk.say("\nStarting...")
+    prompter.say("\nStarting...")
     with _undisturbed():
         night_id = open_night(home, opened)
         asyncio.run(_log_calls(home, night_id, opened, calls))
@@ -31,7 +31,7 @@ def launch(
         keep()
     start = Start()
     with suppress(KeyboardInterrupt):
-        talk.wait_for({"Waiting for the first worker": lambda _: watch_start(home, night_id, start)})
+        prompter.wait_for({"Waiting for the first worker": lambda _: watch_start(home, night_id, start)})
     troubles = [f"{task}: {tail(one_line(why), 600)}" for task, why in start.troubles.items()]
     if start.gave_up:
         advice = "`surrogate status` shows what the night does about it, and `surrogate stop` ends it."
@@ -39,12 +39,12 @@ def launch(
             "\n  ".join([f"night {night_id} began, but no worker got going.", *troubles, advice])
         )
     for trouble in troubles:
-        talk.say(f"Warning: {trouble}", "yellow")
+        prompter.say(f"Warning: {trouble}", "yellow")
     if start.working:
-        talk.say(f"Night {night_id} has begun. {start.working} got going: {start.sign}.", "bold green")
+        prompter.say(f"Night {night_id} has begun. {start.working} got going: {start.sign}.", "bold green")
     else:
-        talk.say(f"Night {night_id} has begun, but no worker has been seen at work yet.", "bold yellow")
-    talk.say(
+        prompter.say(f"Night {night_id} has begun, but no worker has been seen at work yet.", "bold yellow")
+    prompter.say(
         f"You can close this terminal. It ends by {opened.until:%a %H:%M}.\n"
         "  surrogate status --watch   look in\n"
         "  surrogate stop             end it\n"

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from surrogate.bedtime.detect import Recipe, detect
 from surrogate.bedtime.notebook import digest
-from surrogate.bedtime.talk import Talk, launched
-from surrogate.coordinator.project_files import committed_files, parse_files
+from surrogate.bedtime.prompter import Prompter, launched
 from surrogate.core.errors import BadInput
 from surrogate.store.accepted import DEFAULTS_FILE, Accepted, parse_defaults
 from surrogate.store.document import read_text
 from surrogate.store.home import Home, write_whole
 from surrogate.store.yaml_writer import without_defaults, yaml_text
+from surrogate.tasks.project_files import committed_files, parse_files
 from surrogate.workspace.project import Project
 
 _LABELS = {"setup": "Set-up", "done_when": "Checks", "copy": "Ignored files to bring along"}
@@ -21,7 +21,7 @@ _TITLE = "# Defaults for this project's tasks. After a change, `surrogate prefs 
 @dataclass
 class Projects:
     home: Home
-    talk: Talk
+    prompter: Prompter
     # Digests of the offers that were refused, on earlier evenings or this one.
     declined: list[str]
     # By root, to be written once the night is confirmed.
@@ -50,21 +50,21 @@ class Projects:
         offer, recipe = digest(root, asdict(found)), replace(found, **given)
         if offer in self.declined:
             return Recipe(**given)
-        if not self.talk.attended:
+        if not self.prompter.attended:
             # Such files hold secrets, so they go only where the user has said so.
             for name in [] if "copy" in given else found.copy:
                 self.warnings.append(f"{name} is ignored by git and stays behind: `--copy {name}` brings it")
             return replace(recipe, copy=given.get("copy", ()))
-        self.talk.heading(f"How {Path(root).name} is set up and checked")
+        self.prompter.heading(f"How {Path(root).name} is set up and checked")
         if not recipe.done_when:
-            self.talk.say("  No test command was found. Without one, a task can end unverified at best.")
-            check = self.talk.ask("  A command that passes when all is well, or Enter for none:")
+            self.prompter.say("  No test command was found. Without one, a task can end unverified at best.")
+            check = self.prompter.ask("  A command that passes when all is well, or Enter for none:")
             recipe = replace(recipe, done_when=(check,) if check else ())
         while recipe != Recipe():
             for key, label in _LABELS.items():
-                self.talk.say(f"  {label}: {'; '.join(getattr(recipe, key)) or 'none'}")
-            self.talk.say(f"y: save in {DEFAULTS_FILE}   t: tonight only   e: edit   n: use none", "dim")
-            choice = self.talk.choose("Use these?", "yten", "y")
+                self.prompter.say(f"  {label}: {'; '.join(getattr(recipe, key)) or 'none'}")
+            self.prompter.say(f"y: save in {DEFAULTS_FILE}   t: tonight only   e: edit   n: use none", "dim")
+            choice = self.prompter.choose("Use these?", "yten", "y")
             if choice == "y" and not Path(root, DEFAULTS_FILE).exists():
                 self.to_save[root] = recipe
             if choice in "yt":
@@ -74,12 +74,12 @@ class Projects:
         return recipe
 
     def edited(self, recipe: Recipe) -> Recipe:
-        self.talk.say("  Enter keeps a line, and - empties it.")
+        self.prompter.say("  Enter keeps a line, and - empties it.")
         changes: dict[str, tuple[str, ...]] = {}
         for key, label in _LABELS.items():
             old = getattr(recipe, key)
-            self.talk.say(f"  {label}: {(' ' if key == 'copy' else ' && ').join(old) or 'none'}")
-            while said := self.talk.ask("    Change to:"):
+            self.prompter.say(f"  {label}: {(' ' if key == 'copy' else ' && ').join(old) or 'none'}")
+            while said := self.prompter.ask("    Change to:"):
                 new = (
                     () if said == "-" else tuple(said.replace(",", " ").split()) if key == "copy" else (said,)
                 )
@@ -87,7 +87,7 @@ class Projects:
                     changes |= parse_defaults(yaml_text({key: new}), "")
                     break
                 except BadInput as error:
-                    self.talk.say(f"    {error.problems[0].what}")
+                    self.prompter.say(f"    {error.problems[0].what}")
         return replace(recipe, **changes)
 
     def save(self) -> None:
@@ -98,25 +98,25 @@ class Projects:
                 write_whole(path, text)
                 path.chmod(0o644)
             except OSError as error:
-                self.talk.say(f"Warning: cannot save {path}: {error.strerror}", "yellow")
+                self.prompter.say(f"Warning: cannot save {path}: {error.strerror}", "yellow")
                 continue
             Accepted(self.home, Path(root)).add({DEFAULTS_FILE: text})
-            self.talk.say(
+            self.prompter.say(
                 f"Saved {DEFAULTS_FILE} in {Path(root).name}. It counts whether you commit it or not."
             )
 
     def _accepts(self, root: str, new: dict[str, str]) -> bool:
-        if not self.talk.attended or digest(root, new) in self.declined:
+        if not self.prompter.attended or digest(root, new) in self.declined:
             return False
-        self.talk.heading(f"{Path(root).name} has files of its own for the night")
+        self.prompter.heading(f"{Path(root).name} has files of its own for the night")
         try:
             parse_files(Path(root), new)
         except BadInput as error:
-            self.talk.say(f"They cannot be used: {error}", "yellow")
+            self.prompter.say(f"They cannot be used: {error}", "yellow")
             return False
         for name, text in new.items():
-            self.talk.say(f"--- {name}\n{text.rstrip()}")
-        if self.talk.confirm("Let these count in your nights?", default=False):
+            self.prompter.say(f"--- {name}\n{text.rstrip()}")
+        if self.prompter.confirm("Let these count in your nights?", default=False):
             return True
         self.declined.append(digest(root, new))
         return False

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from surrogate.bedtime.foresight import Foreseen, speaks_of_deleting
-from surrogate.bedtime.talk import Talk, numbers_in
-from surrogate.core.authority import why_grant_cannot_apply
+from surrogate.bedtime.prompter import Prompter, numbers_in
+from surrogate.core.language.options import option_named
 from surrogate.core.mandate import Grant, Mandate, TaskSpec
-from surrogate.core.options import option_named
 from surrogate.core.question import spoken
+from surrogate.core.rules.authority import why_grant_cannot_apply
 from surrogate.core.text import head, one_line
 
 
@@ -20,42 +20,42 @@ def wants_to_delete(spec: TaskSpec, deletes: list[str]) -> str | None:
     return f"the goal of {spec.id} speaks of deleting files" if speaks_of_deleting(spec.goal) else None
 
 
-def go_through(talk: Talk, mandate: Mandate, spec: TaskSpec, foreseen: list[Foreseen]) -> list[Grant]:
+def go_through(prompter: Prompter, mandate: Mandate, spec: TaskSpec, foreseen: list[Foreseen]) -> list[Grant]:
     """The user's answers, as grants for this task alone."""
-    talk.heading(f"What {spec.id} may ask" if foreseen else f"No question is foreseen for {spec.id}.")
+    prompter.heading(f"What {spec.id} may ask" if foreseen else f"No question is foreseen for {spec.id}.")
     grants = []
     for each in sorted(foreseen, key=lambda each: each.ruling.answer is None):
         ruling = each.ruling
-        talk.say(f"  {each.question.text}")
+        prompter.say(f"  {each.question.text}")
         if ruling.answer is not None:
             how = "inferred" if ruling.tier == "infer" else "answered"
-            talk.say(f"    Would be {how}: {one_line(spoken(ruling.answer))} ({ruling.basis})", "green")
+            prompter.say(f"    Would be {how}: {one_line(spoken(ruling.answer))} ({ruling.basis})", "green")
         elif ruling.basis and not (ruling.basis == "red-line:delete" and spec.lift):
-            talk.say(
+            prompter.say(
                 f"    Would be held, and no answer in advance can change that. {ruling.reason}", "yellow"
             )
         else:
-            talk.say(f"    Would be held. {one_line(ruling.reason)}", "yellow")
-            grants += _ask(talk, mandate, spec, each)
+            prompter.say(f"    Would be held. {one_line(ruling.reason)}", "yellow")
+            grants += _ask(prompter, mandate, spec, each)
     return grants
 
 
-def _ask(talk: Talk, mandate: Mandate, spec: TaskSpec, foreseen: Foreseen) -> list[Grant]:
+def _ask(prompter: Prompter, mandate: Mandate, spec: TaskSpec, foreseen: Foreseen) -> list[Grant]:
     struck = {s.option: s.line for s in foreseen.ruling.struck if not (s.line == "delete" and spec.lift)}
     options = [option for option in foreseen.question.options if option not in struck]
     for number, option in enumerate(options, 1):
-        talk.say(f"      {number}. {option}")
+        prompter.say(f"      {number}. {option}")
     how = "A number, your own words" if options else "Your answer"
-    while talk.attended and (said := talk.ask(f"    {how}, or Enter to leave it:")):
+    while prompter.attended and (said := prompter.ask(f"    {how}, or Enter to leave it:")):
         # An option may itself be a number, and then the words win.
         named, numbers = option_named(said, options), numbers_in(said, len(options)) or []
         if not named and options and numbers_in(said, 9) and len(numbers) != 1:
-            talk.say(f"    Give one number from 1 to {len(options)}.")
+            prompter.say(f"    Give one number from 1 to {len(options)}.")
             continue
         answer = named or (options[numbers[0] - 1] if numbers else said)
         grant = Grant(about=foreseen.question.text, answer=answer, tasks=(spec.id,))
         if why := why_grant_cannot_apply(replace(mandate, tasks=(spec,)), grant):
-            talk.say(f"    That could never apply: {why}.")
+            prompter.say(f"    That could never apply: {why}.")
             continue
         return [grant]
     return []

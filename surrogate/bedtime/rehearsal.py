@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from surrogate.bedtime.notebook import Rehearsed, digest, read_notebook, writing_in_notebook
 from surrogate.bedtime.scratch import scratch_bench
-from surrogate.coordinator.confirmed import known_secrets
-from surrogate.core.events import NightOpened
 from surrogate.core.mandate import TaskSpec
+from surrogate.core.night.events import NightOpened
 from surrogate.core.secrets import mask
 from surrogate.core.text import one_line, tail
 from surrogate.store.home import Home
+from surrogate.tasks.confirmed import known_secrets
 from surrogate.verify.runs import Run
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import fields

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import psutil
 
-from surrogate.coordinator.site import Site
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.store.home import Home
+from surrogate.tasks.place import TaskPlace
 from surrogate.verify.bench import Bench
 from surrogate.workspace.launcher import Launcher
 
@@ -27,5 +27,5 @@ def scratch_bench(home: Home, mandate: Mandate, spec: TaskSpec, launcher: Launch
     with tempfile.TemporaryDirectory(
         "", f"bedtime-{os.getpid()}-", tasks, ignore_cleanup_errors=True
     ) as name:
-        site = Site(home, Path(name).name, mandate, spec, launcher)
-        yield Bench(launcher, spec, site.project, site.check_cell, mandate.limits.command)
+        place = TaskPlace(home, Path(name).name, mandate, spec, launcher)
+        yield Bench(launcher, spec, place.project, place.check_run_config, mandate.limits.command)

@@ -6,11 +6,11 @@ from functools import partial
 
 from surrogate.cli.common import say
 from surrogate.cli.watching import Show, showing
-from surrogate.coordinator import shift
+from surrogate.coordinator.night_runner import run_night
 from surrogate.coordinator.supervisor import CRASHED
 from surrogate.core.errors import SurrogateError
-from surrogate.core.events import Event, Resumed
-from surrogate.core.night import Night
+from surrogate.core.night.events import Event, Resumed
+from surrogate.core.night.state import Night
 from surrogate.demo.stage import staged_if_demo
 from surrogate.report.summary import summary
 from surrogate.store.home import Home
@@ -19,7 +19,7 @@ from surrogate.store.home import Home
 def work_in_foreground(home: Home, night_id: str, resumed: Resumed, *, tested: bool) -> None:
     try:
         with staged_if_demo(home), showing() as show:
-            night = shift.work(home, night_id, resumed, tested=tested, watcher=partial(_tell, show))
+            night = run_night(home, night_id, resumed, tested=tested, watcher=partial(_tell, show))
     except (SurrogateError, OSError):
         raise
     except Exception as error:

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import click
 
-from surrogate.core.authority import DEFAULTS
 from surrogate.core.mandate import Command, Mandate
+from surrogate.core.rules.authority import DEFAULTS
 from surrogate.store.mandate_file import load_mandate
 
 Judge = Literal["agent", "none", "claude", "codex"] | Command

@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from surrogate.bedtime.following import POLL_SECONDS, Follower
 from surrogate.cli.common import say
 from surrogate.coordinator.control import is_running
-from surrogate.core.events import Event
-from surrogate.core.night import Night
+from surrogate.core.night.events import Event
+from surrogate.core.night.state import Night
 from surrogate.report.status import DIED, event_line, status_text
 from surrogate.store.home import Home
 

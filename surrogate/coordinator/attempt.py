@@ -8,9 +8,9 @@ from surrogate.coordinator import checking, progress, trees
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.conversation import Conversation
 from surrogate.core.errors import Problem, SurrogateError
-from surrogate.core.events import Moved, Warned
-from surrogate.core.night import Task
-from surrogate.core.retries import after_failure
+from surrogate.core.night.events import Moved, Warned
+from surrogate.core.night.retries import after_failure
+from surrogate.core.night.state import Task
 from surrogate.store.diagnostics import record_fault
 from surrogate.store.journal import LogFailure, now
 from surrogate.workspace.project import BranchInUse
@@ -19,7 +19,7 @@ from surrogate.workspace.project import BranchInUse
 class Attempt:
     def __init__(self, context: Context, task: Task) -> None:
         self.task = task
-        self._context, self._site = context, context.site(task)
+        self._context, self._place = context, context.place(task)
         self._interruption: Moved | None = None
         context.write(task, Moved(to="running"))
         self._working = asyncio.create_task(self._work())
@@ -49,21 +49,21 @@ class Attempt:
         await self._context.record(self.task, moved)
 
     async def _work(self) -> Moved:
-        context, task, site = self._context, self.task, self._site
+        context, task, place = self._context, self.task, self._place
         await context.journal.sync()
-        if stopped := await trees.prepare(context, task, site):
+        if stopped := await trees.prepare(context, task, place):
             return stopped
         if task.claim is None:
-            stopped = await trees.set_up(context, task, site)
-            if stopped := stopped or await Conversation(context, task, site).carry_on():
+            stopped = await trees.set_up(context, task, place)
+            if stopped := stopped or await Conversation(context, task, place).carry_on():
                 return stopped
-            await trees.tear_down(context, task, site)
+            await trees.tear_down(context, task, place)
         if task.claim is None:
             # The user said something while it worked, which it has yet to hear.
             return Moved(to="waiting")
         if task.explores:
             return Moved(to="unverified", reason="it is checked when you take the leaning")
-        return await checking.check(context, task, site)
+        return await checking.check(context, task, place)
 
     def _outcome(self) -> Moved:
         if self._working.cancelled():
@@ -87,14 +87,14 @@ class Attempt:
 
 
 async def park(context: Context, task: Task, *, save: bool) -> None:
-    site = context.site(task)
+    place = context.place(task)
     try:
         await context.launcher.end(task.spec.id)
-        await trees.tear_down(context, task, site)
+        await trees.tear_down(context, task, place)
         await progress.record(context, task)
         if save:
-            await trees.save(context, task, site)
+            await trees.save(context, task, place)
     except LogFailure:
         raise
     except (SurrogateError, OSError) as error:
-        context.write(task, Warned(text=f"Its work is in {site.path}, but not on its branch: {error}"))
+        context.write(task, Warned(text=f"Its work is in {place.path}, but not on its branch: {error}"))

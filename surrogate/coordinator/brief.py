@@ -1,25 +1,25 @@
 """What a worker is told."""
 
 from surrogate.agents.worker import Capabilities
-from surrogate.coordinator.site import Site
-from surrogate.core import recall, triggers
-from surrogate.core.catalog import CATALOGS
-from surrogate.core.night import Decision, Night, Task
+from surrogate.core.night import recall, triggers
+from surrogate.core.night.state import Decision, Night, Task
+from surrogate.core.night.user_acts import REVERT, same_answer
 from surrogate.core.question import spoken
-from surrogate.core.user_acts import REVERT, same_answer
+from surrogate.core.rules.catalog import CATALOGS
 from surrogate.report.templating import render
+from surrogate.tasks.place import TaskPlace
 
 
-def brief(night: Night, task: Task, site: Site, capabilities: Capabilities) -> str:
+def brief(night: Night, task: Task, place: TaskPlace, capabilities: Capabilities) -> str:
     text = render(
         "brief.md.j2",
-        spec=site.spec,
+        spec=place.spec,
         task=task,
-        mandate=site.mandate,
-        red_lines=(*site.mandate.red_lines, *night.opened.library.red_lines),
+        mandate=place.mandate,
+        red_lines=(*place.mandate.red_lines, *night.opened.library.red_lines),
         points=list(CATALOGS[night.mandate.catalog].points),
         how_to_ask=capabilities.how_to_ask,
-        env=site.env,
+        env=place.env,
         upstreams=triggers.upstreams(night, task),
         rulings=recall.of_task(task),
         conflicts=unresolved_conflicts(task),

@@ -4,31 +4,33 @@ from surrogate.coordinator import trees
 from surrogate.coordinator.brief import unresolved_conflicts
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.holds import open_hold
-from surrogate.coordinator.site import Site
-from surrogate.core import events as ev
-from surrogate.core import recall
-from surrogate.core.night import Task
+from surrogate.core.night import events as ev
+from surrogate.core.night import recall
+from surrogate.core.night.state import Task
 from surrogate.core.text import tail
 from surrogate.core.work import Finding
+from surrogate.tasks.place import TaskPlace
 from surrogate.verify.verifier import Work
 
 HOOK = "git-hook"
 
 
-async def check(context: Context, task: Task, site: Site) -> ev.Moved:
+async def check(context: Context, task: Task, place: TaskPlace) -> ev.Moved:
     assert task.claim and task.start is not None
-    if task.branch and (refused := await _revert(context, task, site) or await _commit(context, task, site)):
+    if task.branch and (
+        refused := await _revert(context, task, place) or await _commit(context, task, place)
+    ):
         return refused
     work = Work(
-        spec=site.spec,
-        project=site.project,
+        spec=place.spec,
+        project=place.project,
         start=task.start,
         commit=task.commit or task.start,
         claim=task.claim,
         waived=frozenset(task.waived),
         rulings=tuple(recall.of_task(task)),
         escalated=task.escalated,
-        cell=site.check_cell,
+        run_config=place.check_run_config,
         revisions=tuple(task.revisions),
     )
     verdict, calls = await context.verifier.verify(work)
@@ -41,7 +43,7 @@ async def check(context: Context, task: Task, site: Site) -> ev.Moved:
     return ev.Moved(to=verdict.result, reason=verdict.reason)
 
 
-async def _revert(context: Context, task: Task, site: Site) -> ev.Moved | None:
+async def _revert(context: Context, task: Task, place: TaskPlace) -> ev.Moved | None:
     if task.to_revert is None or task.start is None:
         return None
     named = {finding.path for finding in task.to_revert.ruled.findings if finding.path}
@@ -50,27 +52,27 @@ async def _revert(context: Context, task: Task, site: Site) -> ev.Moved | None:
             change.old_path for change in task.changes if change.path in named and change.old_path
         }
         renamed_to = {change.path for change in task.changes if change.old_path in named}
-        await site.tree.revert_paths(task.start, sorted(named | renamed_from | renamed_to))
-        await site.tree.commit("Revert changes that the user refused", hooks=False)
+        await place.tree.revert_paths(task.start, sorted(named | renamed_from | renamed_to))
+        await place.tree.commit("Revert changes that the user refused", hooks=False)
         return None
-    side_branch = await trees.set_aside(context, task, site, "reverted")
-    await site.tree.restore(task.start)
+    side_branch = await trees.set_aside(context, task, place, "reverted")
+    await place.tree.restore(task.start)
     await context.record(task, ev.Rewound(commit=task.start, side_branch=side_branch))
-    await trees.publish(context, task, site)
+    await trees.publish(context, task, place)
     return ev.Moved(to="failed", reason=f"you had its work reverted; it is kept on {side_branch}")
 
 
-async def _commit(context: Context, task: Task, site: Site) -> ev.Moved | None:
-    committed = await site.tree.commit(trees.commit_message(task), hooks=HOOK not in task.waived)
+async def _commit(context: Context, task: Task, place: TaskPlace) -> ev.Moved | None:
+    committed = await place.tree.commit(trees.commit_message(task), hooks=HOOK not in task.waived)
     refusal = committed.rejected
     if not refusal and HOOK not in task.waived:
         for path in unresolved_conflicts(task):
-            if not (await site.tree.git("grep", "-qE", "^(<{7}|>{7}) ", "--", path, check=False)).code:
+            if not (await place.tree.git("grep", "-qE", "^(<{7}|>{7}) ", "--", path, check=False)).code:
                 refusal = f"{path} still holds conflict markers."
     if refusal:
         why = f"The commit was refused:\n{tail(refusal, 4000)}"
         return _repair(context, task, why, (Finding(key=HOOK, kind=HOOK, path=None, evidence=why),))
-    await trees.publish(context, task, site)
+    await trees.publish(context, task, place)
     return None
 
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from surrogate.agents.model import Model
 from surrogate.agents.registry import judge_for
-from surrogate.coordinator.site import Site
-from surrogate.core.events import Event, ModelCalled, Moved
 from surrogate.core.mandate import Mandate
-from surrogate.core.night import Night, Task
+from surrogate.core.night.events import Event, ModelCalled, Moved
+from surrogate.core.night.state import Night, Task
 from surrogate.core.work import ModelCall
 from surrogate.ruling.ruler import Ruler
 from surrogate.store.home import Home
 from surrogate.store.journal import Journal
+from surrogate.tasks.place import TaskPlace
 from surrogate.verify.verifier import Verifier
 from surrogate.workspace.launcher import Launcher
 
@@ -45,13 +45,15 @@ class Context:
         return Verifier(self.launcher, self.mandate, self.model)
 
     @cached_property
-    def _sites(self) -> dict[str, Site]:
+    def _places(self) -> dict[str, TaskPlace]:
         """Kept, since working out a task's cell holds the loop up."""
         specs = self.mandate.tasks
-        return {spec.id: Site(self.home, self.night.id, self.mandate, spec, self.launcher) for spec in specs}
+        return {
+            spec.id: TaskPlace(self.home, self.night.id, self.mandate, spec, self.launcher) for spec in specs
+        }
 
-    def site(self, task: Task) -> Site:
-        return self._sites[task.spec.id]
+    def place(self, task: Task) -> TaskPlace:
+        return self._places[task.spec.id]
 
     def write(self, task: Task, event: Event) -> None:
         opens = isinstance(event, Moved) and event.to == "running"

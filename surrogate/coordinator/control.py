@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from surrogate.core.errors import BadInput, Problem, SurrogateError
-from surrogate.core.events import UserAct
+from surrogate.core.night.events import UserAct
 from surrogate.core.text import tail
 from surrogate.store.home import Home
 from surrogate.store.journal import NightInUse, night_lock
@@ -47,10 +47,10 @@ def submit(home: Home, night_id: str, acts: Sequence[UserAct]) -> None:
     """Log the user's acts, or raise BadInput. A rewind that they call for is done when this returns."""
     deadline = time.monotonic() + PATIENCE
     while not _through_coordinator(home, night_id, acts):
-        from surrogate.coordinator.shift import tend
+        from surrogate.coordinator.night_runner import apply_without_coordinator
 
         try:
-            tend(home, night_id, acts)
+            apply_without_coordinator(home, night_id, acts)
             break
         except NightInUse:
             if time.monotonic() > deadline:

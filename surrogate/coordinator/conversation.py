@@ -6,22 +6,22 @@ from collections import Counter
 from surrogate.agents.registry import worker_for
 from surrogate.agents.worker import Ending, Failed, Finished, Held, Hosted, Turn
 from surrogate.coordinator import brief, holds, progress
+from surrogate.coordinator.callbacks import LONGEST_NOTE, TurnCallbacks
 from surrogate.coordinator.context import Context
-from surrogate.coordinator.desk import LONGEST_NOTE, TaskDesk
-from surrogate.coordinator.site import Site
 from surrogate.coordinator.watchdog import Watchdog
-from surrogate.coordinator.worker_line import worker_line
-from surrogate.core import budgets
-from surrogate.core.events import Moved, TurnEnded, Warned
-from surrogate.core.night import Decision, Task
-from surrogate.core.prose import outcome_in, question_in
+from surrogate.coordinator.worker_socket import worker_socket
+from surrogate.core.language.prose import outcome_in, question_in
+from surrogate.core.night import budgets
+from surrogate.core.night.events import Moved, TurnEnded, Warned
+from surrogate.core.night.retries import ERRORS_IN_A_ROW, after_failure
+from surrogate.core.night.state import Decision, Task
 from surrogate.core.question import Question, QuestionKey, spoken
-from surrogate.core.retries import ERRORS_IN_A_ROW, after_failure
 from surrogate.core.secrets import mask
 from surrogate.core.text import tail
 from surrogate.guard.policy import Policy
 from surrogate.store.journal import now
-from surrogate.workspace.cell import Cell
+from surrogate.tasks.place import TaskPlace
+from surrogate.workspace.run_config import RunConfig
 
 # How long a held worker has to end by itself. An agent must first save its conversation.
 GRACE_FOR_A_COMMAND, GRACE_FOR_AN_AGENT = 3, 30
@@ -29,37 +29,41 @@ MOST_TURNS = 100
 
 
 class Conversation:
-    def __init__(self, context: Context, task: Task, site: Site) -> None:
-        self._context, self._task, self._site = context, task, site
-        self._worker = worker_for(site.spec, context.launcher)
+    def __init__(self, context: Context, task: Task, place: TaskPlace) -> None:
+        self._context, self._task, self._place = context, task, place
+        self._worker = worker_for(place.spec, context.launcher)
         self._is_command = task.spec.agent_name == "command"
 
     async def carry_on(self) -> Moved | None:
         """None when the worker's claim to have finished is in the log."""
         context, task = self._context, self._task
-        policy = await self._site.policy(task.start or "", task.branch)
+        policy = await self._place.policy(task.start or "", task.branch)
         news = list(task.news)
         asked: Counter[QuestionKey] = Counter()
         while asked.total() < MOST_TURNS and max(asked.values(), default=0) < ERRORS_IN_A_ROW:
-            watchdog = Watchdog(self._site)
-            desk = TaskDesk(context, task, self._site, policy, watchdog, self._worker.capabilities)
-            async with worker_line(context.sockets, self._site.cell, self._site.folder / "bin", desk) as cell:
-                ending = await self._watched(self._turn(desk, cell, policy, news), desk, watchdog)
+            watchdog = Watchdog(self._place)
+            callbacks = TurnCallbacks(context, task, self._place, policy, watchdog, self._worker.capabilities)
+            async with worker_socket(
+                context.sockets, self._place.run_config, self._place.folder / "bin", callbacks
+            ) as run_config:
+                ending = await self._watched(
+                    self._turn(callbacks, run_config, policy, news), callbacks, watchdog
+                )
                 if isinstance(ending, Finished):
-                    await desk.drain()
+                    await callbacks.drain()
             await self._end_leftovers(ending)
             if isinstance(ending, Moved):
                 return ending
-            if isinstance(ending, Failed) and desk.hold is None:
+            if isinstance(ending, Failed) and callbacks.hold is None:
                 return self._failed(ending)
-            if not isinstance(ending, Finished) or desk.hold is not None:
+            if not isinstance(ending, Finished) or callbacks.hold is not None:
                 await context.record(task, TurnEnded(outcome=None, actor="worker"))
                 return Moved(to="held")
             question = await self._close_turn(ending)
             if question is None:
                 return Moved(to="held") if task.holds else None
             asked[question.key] += 1
-            reply = await desk.ask([question], cursor=ending.cursor)
+            reply = await callbacks.ask([question], cursor=ending.cursor)
             if reply.hold is not None:
                 return Moved(to="held")
             await progress.record(context, task)
@@ -76,21 +80,25 @@ class Conversation:
         """Bring a worker that has outlived a coordinator to rest."""
         context, task = self._context, self._task
         assert isinstance(self._worker, Hosted)
-        policy = await self._site.policy(task.start or "", task.branch)
-        desk = TaskDesk(context, task, self._site, policy, Watchdog(self._site), self._worker.capabilities)
+        policy = await self._place.policy(task.start or "", task.branch)
+        callbacks = TurnCallbacks(
+            context, task, self._place, policy, Watchdog(self._place), self._worker.capabilities
+        )
         await self._worker.leave(
-            self._turn(desk, self._site.cell, policy, []), desk, is_held=bool(task.holds)
+            self._turn(callbacks, self._place.run_config, policy, []), callbacks, is_held=bool(task.holds)
         )
 
-    def _turn(self, desk: TaskDesk, cell: Cell, policy: Policy, news: list[Decision | str]) -> Turn:
+    def _turn(
+        self, callbacks: TurnCallbacks, run_config: RunConfig, policy: Policy, news: list[Decision | str]
+    ) -> Turn:
         context, task = self._context, self._task
         return Turn(
             night=context.night.id,
-            spec=self._site.spec,
-            cell=cell,
+            spec=self._place.spec,
+            run_config=run_config,
             policy=policy,
-            state_dir=self._site.folder / "agent",
-            brief=desk.brief(),
+            state_dir=self._place.folder / "agent",
+            brief=callbacks.brief(),
             message=brief.message(task, news),
             only_answers=_only_answers(news) and not task.explores,
             session=task.session,
@@ -99,12 +107,12 @@ class Conversation:
             silence=context.mandate.limits.silence,
         )
 
-    async def _watched(self, turn: Turn, desk: TaskDesk, watchdog: Watchdog) -> Ending | Moved:
+    async def _watched(self, turn: Turn, callbacks: TurnCallbacks, watchdog: Watchdog) -> Ending | Moved:
         async def grace_after_hold() -> None:
-            await desk.held.wait()
+            await callbacks.held.wait()
             await asyncio.sleep(GRACE_FOR_A_COMMAND if self._is_command else GRACE_FOR_AN_AGENT)
 
-        working = asyncio.create_task(self._worker.run(turn, desk))
+        working = asyncio.create_task(self._worker.run(turn, callbacks))
         watching, lingering = asyncio.create_task(watchdog.watch()), asyncio.create_task(grace_after_hold())
         rivals = (working, watching, lingering)
         try:
@@ -115,7 +123,7 @@ class Conversation:
             await asyncio.wait(rivals)
         if working in first:
             return working.result()
-        if desk.hold is not None:
+        if callbacks.hold is not None:
             return Held()
         stuck = watching.result()
         advice = (
@@ -126,7 +134,7 @@ class Conversation:
         )
 
     async def _end_leftovers(self, ending: Ending | Moved) -> None:
-        left = await self._context.launcher.end(self._site.cell.owner)
+        left = await self._context.launcher.end(self._place.run_config.owner)
         if left and isinstance(ending, Finished):
             self._context.write(
                 self._task, Warned(text=f"The worker left {left} process(es) running. They were ended.")

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from surrogate.coordinator.context import Context
-from surrogate.core import recall
-from surrogate.core.events import HoldKind, Moved, Ruled
 from surrogate.core.ids import decision_id
-from surrogate.core.night import Decision, Task
+from surrogate.core.night import recall
+from surrogate.core.night.events import HoldKind, Moved, Ruled
+from surrogate.core.night.state import Decision, Task
+from surrogate.core.night.user_acts import ACCEPT, REVERT
 from surrogate.core.question import Question, Ruling
-from surrogate.core.user_acts import ACCEPT, REVERT
 from surrogate.core.work import Finding
 
 CONSEQUENCES = {

@@ -10,11 +10,11 @@ from surrogate.coordinator import holds, trees
 from surrogate.coordinator.attempt import Attempt, park
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.conversation import Conversation
-from surrogate.core import events as ev
-from surrogate.core import schedule
 from surrogate.core.errors import BadInput, Problem
-from surrogate.core.night import Task
-from surrogate.core.user_acts import refusal
+from surrogate.core.night import events as ev
+from surrogate.core.night import schedule
+from surrogate.core.night.state import Task
+from surrogate.core.night.user_acts import refusal
 from surrogate.store.journal import now
 from surrogate.workspace.project import GitError
 
@@ -52,7 +52,7 @@ class Coordinator:
             )
         cut_short = [task for task in context.night.all_tasks() if task.cause == "restart"]
         for task in cut_short:
-            if task.session and Conversation(context, task, context.site(task)).is_hosted:
+            if task.session and Conversation(context, task, context.place(task)).is_hosted:
                 self._unattended[task.id] = task
         still = (task for task in cut_short if task.id not in self._unattended)
         await asyncio.gather(*(park(context, task, save=not task.rewind) for task in still))
@@ -63,7 +63,7 @@ class Coordinator:
 
     async def _leave(self, task: Task) -> None:
         if self._unattended.pop(task.id, None):
-            await Conversation(self._context, task, self._context.site(task)).leave()
+            await Conversation(self._context, task, self._context.place(task)).leave()
             await park(self._context, task, save=not task.rewind)
 
     async def run(self) -> None:

@@ -2,14 +2,14 @@
 
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.holds import open_hold
-from surrogate.coordinator.site import Site
-from surrogate.core import events as ev
-from surrogate.core import triggers
 from surrogate.core.ids import task_branch
-from surrogate.core.night import Task
+from surrogate.core.night import events as ev
+from surrogate.core.night import triggers
+from surrogate.core.night.state import Task
+from surrogate.core.night.user_acts import REVERT, same_answer
 from surrogate.core.text import head, one_line, tail
-from surrogate.core.user_acts import REVERT, same_answer
 from surrogate.core.work import Finding
+from surrogate.tasks.place import TaskPlace
 from surrogate.workspace.launcher import Finished
 from surrogate.workspace.project import BranchInUse
 
@@ -17,61 +17,61 @@ LONGEST_PATCH = 60_000
 MOST_FILES_LOGGED = 2_000
 
 
-async def prepare(context: Context, task: Task, site: Site) -> ev.Moved | None:
+async def prepare(context: Context, task: Task, place: TaskPlace) -> ev.Moved | None:
     """Make the tree, or make it again if a crash left it half made or someone has removed it."""
-    if task.start is not None and (task.spec.in_place or _is_whole(context, site)):
+    if task.start is not None and (task.spec.in_place or _is_whole(context, place)):
         return None
-    owner, footing = context.night.tasks[task.spec.id], _footing(context, task)
+    owner, upstream_commits = context.night.tasks[task.spec.id], _upstream_commits(context, task)
     if task.start is not None and owner.branch:
-        await _remake(context, owner, site, task.commit or owner.commit or task.start)
+        await _remake(context, owner, place, task.commit or owner.commit or task.start)
         return None
     base = context.night.opened.bases[task.spec.id]
     branch = None if task.spec.in_place else task_branch(context.night.id, task.id)
-    await context.record(task, ev.TreeRequested(worktree=str(site.path), branch=branch))
+    await context.record(task, ev.TreeRequested(worktree=str(place.path), branch=branch))
     if branch is None:
         await context.record(task, ev.TreeReady(start=base))
         return None
-    await site.tree.create(base, branch)
+    await place.tree.create(base, branch)
     upstreams = triggers.foundations(context.night, task)
     for upstream in upstreams:
-        if held := await _merge(context, task, site, upstream, upstreams):
+        if held := await _merge(context, task, place, upstream, upstreams):
             return held
-    start = await site.tree.publish(branch) if upstreams else base
-    if _footing(context, task) != footing or not triggers.trigger_met(context.night, task):
+    start = await place.tree.publish(branch) if upstreams else base
+    if _upstream_commits(context, task) != upstream_commits or not triggers.trigger_met(context.night, task):
         return ev.Moved(to="waiting", reason="an upstream task changed while its tree was being made")
     await context.record(task, ev.TreeReady(start=start))
     return None
 
 
-def _footing(context: Context, task: Task) -> list[str | None]:
+def _upstream_commits(context: Context, task: Task) -> list[str | None]:
     return [upstream.commit for upstream in triggers.foundations(context.night, task)]
 
 
-def _is_whole(context: Context, site: Site) -> bool:
-    return not context.night.tasks[site.spec.id].half_made and (site.path / ".git").exists()
+def _is_whole(context: Context, place: TaskPlace) -> bool:
+    return not context.night.tasks[place.spec.id].half_made and (place.path / ".git").exists()
 
 
-async def _remake(context: Context, task: Task, site: Site, commit: str) -> None:
+async def _remake(context: Context, task: Task, place: TaskPlace, commit: str) -> None:
     assert task.branch and task.start
-    await context.record(task, ev.TreeRequested(worktree=str(site.path), branch=task.branch))
-    await site.tree.create(commit, task.branch)
+    await context.record(task, ev.TreeRequested(worktree=str(place.path), branch=task.branch))
+    await place.tree.create(commit, task.branch)
     context.write(task, ev.Warned(text="Its tree was gone, and was made again from its branch."))
     await context.record(task, ev.TreeReady(start=task.start))
 
 
 async def _merge(
-    context: Context, task: Task, site: Site, upstream: Task, all_of: list[Task]
+    context: Context, task: Task, place: TaskPlace, upstream: Task, all_of: list[Task]
 ) -> ev.Moved | None:
-    paths = await site.tree.merge(upstream.commit or "")
+    paths = await place.tree.merge(upstream.commit or "")
     if not paths:
         return None
     key = f"conflict:{upstream.id}:{upstream.commit}"
     earlier = (d for d in task.decisions if any(finding.key == key for finding in d.ruled.findings))
     choice = next((decision.answer for decision in earlier if decision.answer is not None), None)
     if choice is not None and not same_answer(choice, REVERT):
-        await site.tree.commit(f"Merge {upstream.id}, with conflicts to resolve", hooks=False)
+        await place.tree.commit(f"Merge {upstream.id}, with conflicts to resolve", hooks=False)
         return None
-    await site.tree.abort_merge()
+    await place.tree.abort_merge()
     if choice is not None:
         return None
     others = ", ".join(other.id for other in all_of[: all_of.index(upstream)]) or "the base"
@@ -80,26 +80,26 @@ async def _merge(
     return open_hold(context, task, "conflict", why, findings)
 
 
-async def set_up(context: Context, task: Task, site: Site) -> ev.Moved | None:
+async def set_up(context: Context, task: Task, place: TaskPlace) -> ev.Moved | None:
     owner = context.night.tasks[task.spec.id]
-    if owner.setup == "done" or not (site.spec.setup or site.spec.teardown) or task.spec.on:
+    if owner.setup == "done" or not (place.spec.setup or place.spec.teardown) or task.spec.on:
         return None
     await context.record(owner, ev.SetupChanged(stage="begun"))
-    for command in site.spec.setup:
-        ran = await context.launcher.shell(command, site.cell, timeout=context.mandate.limits.command)
+    for command in place.spec.setup:
+        ran = await context.launcher.shell(command, place.run_config, timeout=context.mandate.limits.command)
         if not ran.ok:
             return ev.Moved(to="failed", reason=_went_wrong("setup", command, ran))
     await context.record(owner, ev.SetupChanged(stage="done"))
     return None
 
 
-async def tear_down(context: Context, task: Task, site: Site) -> None:
+async def tear_down(context: Context, task: Task, place: TaskPlace) -> None:
     """Whenever the worker stops, since the checks or another task may need what `setup` made."""
     owner = context.night.tasks[task.spec.id]
-    if owner.setup == "none" or not site.spec.teardown:
+    if owner.setup == "none" or not place.spec.teardown:
         return
-    for command in site.spec.teardown:
-        ran = await context.launcher.shell(command, site.cell, timeout=context.mandate.limits.command)
+    for command in place.spec.teardown:
+        ran = await context.launcher.shell(command, place.run_config, timeout=context.mandate.limits.command)
         if not ran.ok:
             context.write(owner, ev.Warned(text=_went_wrong("teardown", command, ran)))
     await context.record(owner, ev.SetupChanged(stage="none"))
@@ -115,59 +115,59 @@ def commit_message(task: Task) -> str:
     return subject if task.claim else f"Unfinished: {subject}"
 
 
-async def save(context: Context, task: Task, site: Site) -> None:
+async def save(context: Context, task: Task, place: TaskPlace) -> None:
     """Commit what is in the tree and bring it into the project. No hook may refuse it."""
-    if task.branch and task.start is not None and _is_whole(context, site):
-        await site.tree.clear_stale_locks()
-        await site.tree.commit(commit_message(task), hooks=False)
-        await publish(context, task, site)
+    if task.branch and task.start is not None and _is_whole(context, place):
+        await place.tree.clear_stale_locks()
+        await place.tree.commit(commit_message(task), hooks=False)
+        await publish(context, task, place)
 
 
-async def publish(context: Context, task: Task, site: Site) -> None:
+async def publish(context: Context, task: Task, place: TaskPlace) -> None:
     assert task.branch
     try:
-        commit = await site.tree.publish(task.branch)
+        commit = await place.tree.publish(task.branch)
     except BranchInUse:
         # The project has the commit all the same, and a rewind must know which work to keep.
-        await _record_work(context, task, site, await site.tree.head())
+        await _record_work(context, task, place, await place.tree.head())
         raise
-    await _record_work(context, task, site, commit)
+    await _record_work(context, task, place, commit)
 
 
-async def _record_work(context: Context, task: Task, site: Site, commit: str) -> None:
+async def _record_work(context: Context, task: Task, place: TaskPlace, commit: str) -> None:
     assert task.start
     if commit != task.commit:
-        changes = await site.project.changes(task.start, commit)
-        patch = await site.project.patch(task.start, commit, limit=LONGEST_PATCH)
+        changes = await place.project.changes(task.start, commit)
+        patch = await place.project.patch(task.start, commit, limit=LONGEST_PATCH)
         await context.record(
             task, ev.WorkSaved(commit=commit, changes=changes[:MOST_FILES_LOGGED], patch=patch)
         )
 
 
-async def set_aside(context: Context, task: Task, site: Site, why: str) -> str | None:
+async def set_aside(context: Context, task: Task, place: TaskPlace, why: str) -> str | None:
     """Keep the task's present work on a side branch."""
     if task.commit is None:
         return None
     branch = task_branch(context.night.id, f"{task.id}.{why}-{len(task.side_branches) + 1}")
     # If it is there already, a crash came between this and `Rewound`, and the task may have lost the work.
-    if not await site.project.resolve(f"refs/heads/{branch}"):
-        await site.project.set_branch(branch, task.commit)
+    if not await place.project.resolve(f"refs/heads/{branch}"):
+        await place.project.set_branch(branch, task.commit)
     return branch
 
 
 async def rewind(context: Context, task: Task) -> None:
     """The task's commit changes only after `Rewound`, so after a crash this sets the same work aside."""
-    site, wanted = context.site(task), task.rewind
+    place, wanted = context.place(task), task.rewind
     assert wanted is not None
-    side_branch = await set_aside(context, task, site, wanted.aside) if wanted.aside else None
+    side_branch = await set_aside(context, task, place, wanted.aside) if wanted.aside else None
     commit = wanted.to
-    if commit and _is_whole(context, site):
-        await site.tree.clear_stale_locks()
-        await site.tree.restore(commit)
-    elif commit and await site.project.resolve(commit):
-        await _remake(context, task, site, commit)
+    if commit and _is_whole(context, place):
+        await place.tree.clear_stale_locks()
+        await place.tree.restore(commit)
+    elif commit and await place.project.resolve(commit):
+        await _remake(context, task, place, commit)
     elif commit:
         commit = None
         context.write(task, ev.Warned(text="Its tree was gone with its checkpoints, so it starts afresh."))
     await context.record(task, ev.Rewound(commit=commit, side_branch=side_branch))
-    await save(context, task, site)
+    await save(context, task, place)

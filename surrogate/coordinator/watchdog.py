@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from surrogate.coordinator.site import Site
 from surrogate.core.text import head, one_line
+from surrogate.tasks.place import TaskPlace
 from surrogate.workspace.launcher import Activity
 from surrogate.workspace.project import GitError
 
@@ -21,9 +21,9 @@ _POLLING = frozenset({"BashOutput", "TaskOutput", "write_stdin", "wait", "wait_a
 
 
 class Watchdog:
-    def __init__(self, site: Site) -> None:
-        self._site = site
-        self._silence = site.mandate.limits.silence
+    def __init__(self, place: TaskPlace) -> None:
+        self._place = place
+        self._silence = place.mandate.limits.silence
         self._heard_at = time.monotonic()
         self._excuses = 0
         self._calls: Counter[int] = Counter()
@@ -51,10 +51,10 @@ class Watchdog:
         what = str(tool_input.get("command") or tool_input)
         call = hash((tool, what))
         self._calls[call] += 1
-        if tool in _POLLING or self._calls[call] % REPEATS != REPEATS // 2 or self._site.spec.in_place:
+        if tool in _POLLING or self._calls[call] % REPEATS != REPEATS // 2 or self._place.spec.in_place:
             return
         with suppress(GitError):
-            tree = await self._site.tree.fingerprint()
+            tree = await self._place.tree.fingerprint()
             if self._tree_at_repeat.get(call) == tree:
                 shown = head(one_line(what), 200)
                 self.raise_alarm(f"it repeated `{shown}` {REPEATS} times with no change to the tree")
@@ -69,7 +69,7 @@ class Watchdog:
             if self._excuses or time.monotonic() - self._heard_at < interval / 2:
                 before = None
                 continue
-            seen = await asyncio.to_thread(self._site.launcher.activity, self._site.cell.owner)
+            seen = await asyncio.to_thread(self._place.launcher.activity, self._place.run_config.owner)
             if before and seen.prompt and seen.prompt == before.prompt:
                 self.raise_alarm(f"it was waiting in {seen.prompt}, and nobody is there to type")
             elif before and _worked(before, seen, interval):

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from surrogate.coordinator.confirmed import open_night
-from surrogate.coordinator.plan import plan_night
-from surrogate.coordinator.preflight import preflight
 from surrogate.core.errors import Problem
 from surrogate.demo import sample
 from surrogate.demo.stage import staged_if_demo, stand_in_user
 from surrogate.store.home import Home, write_whole
 from surrogate.store.journal import now
+from surrogate.tasks.confirmed import open_night
+from surrogate.tasks.plan import plan_night
+from surrogate.tasks.preflight import preflight
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
 from surrogate.workspace.sandbox import sandbox_problem

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, TypeAdapter
 
 from surrogate.agents.model import Model, Prompt
-from surrogate.core.options import unmarked
+from surrogate.core.language.options import unmarked
 from surrogate.core.preferences import Confidence, Preference
 from surrogate.core.question import spoken
 from surrogate.core.secrets import mask

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from surrogate.core.authority import DEFAULTS, Charter
-from surrogate.core.options import option_named, plain
+from surrogate.core.language.options import option_named, plain
+from surrogate.core.night.user_acts import same_answer
 from surrogate.core.preferences import Library, Preference
 from surrogate.core.question import Question
+from surrogate.core.rules.authority import DEFAULTS, Authority
 from surrogate.core.text import folded
-from surrogate.core.user_acts import same_answer
 from surrogate.learning.notebook import Proposal
 from surrogate.learning.remember import exact_entry
 from surrogate.learning.signals import Signal, choices
@@ -36,14 +36,14 @@ def _repeated_answers(library: Library, signals: Sequence[Signal]) -> Iterator[P
         if (question := signal.question) and signal.kind != "typed":
             wording = folded(question.text), frozenset(map(plain, question.options))
             groups[signal.project, wording].append((signal, question))
-    charters = {p: Charter(DEFAULTS, library.for_project(p)) for p in {s.project for s in signals}}
+    authorities = {p: Authority(DEFAULTS, library.for_project(p)) for p in {s.project for s in signals}}
     for group in groups.values():
         last, question = group[-1]
         agreeing = [signal for signal, _ in group if same_answer(signal.answer, last.answer)]
         if question.options and not all(option_named(w, question.options) for w in choices(last.answer)):
             continue
         entry, evidence = exact_entry(last, question), tuple(signal.evidence for signal in agreeing)
-        known = charters[last.project].remembered(question)
+        known = authorities[last.project].remembered(question)
         old = next((e for e in known if e.project == last.project), None)
         if old and old.remembered and last.kind == "overturned":
             if not same_answer(last.answer, old.remembered.answer):

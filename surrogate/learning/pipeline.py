@@ -13,10 +13,10 @@ from surrogate.core.work import Cost
 from surrogate.learning import proposals
 from surrogate.learning.asking import Adviser, NoReply
 from surrogate.learning.gate import Gate
+from surrogate.learning.library_editor import LibraryEditor, edit_library
 from surrogate.learning.notebook import Notebook, Proposal
 from surrogate.learning.patterns import counted_proposals
 from surrogate.learning.proposer import propose
-from surrogate.learning.shelf import Shelf, open_shelf
 from surrogate.learning.signals import Signal
 from surrogate.learning.unasked import why_it_must_ask
 from surrogate.learning.wording import likeness, tidy
@@ -60,17 +60,17 @@ class Learner:
 
     async def learn(self, signals: Sequence[Signal], only_counted: Sequence[Signal] = ()) -> Lesson:
         """`only_counted` are never shown to the model. The notebook is saved after each paid step."""
-        notebook, shelf = self._notebook, Shelf(self._home)
-        proposals.refresh(notebook, shelf)
+        notebook, editor = self._notebook, LibraryEditor(self._home)
+        proposals.refresh(notebook, editor)
         if adviser := self._adviser:
             await asyncio.gather(
-                *(self._propose(adviser, shelf, batch) for batch in batches(signals, notebook.considered))
+                *(self._propose(adviser, editor, batch) for batch in batches(signals, notebook.considered))
             )
         worded = {e.id for p in notebook.in_state("new", "waiting") if p.by_model for e in p.evidence}
-        for proposal in counted_proposals(shelf.library, [*only_counted, *signals]):
+        for proposal in counted_proposals(editor.library, [*only_counted, *signals]):
             if not worded & {item.id for item in proposal.evidence}:
-                proposals.enter(notebook, shelf, proposal)
-        due = [p for p in notebook.in_state("new", "waiting") if p.state == "new" or self._is_free(p, shelf)]
+                proposals.enter(notebook, editor, proposal)
+        due = [p for p in notebook.in_state("new", "waiting") if p.state == "new" or self._is_free(p, editor)]
         for proposal in sorted(due, key=lambda p: -len(p.evidence))[: MOST_CHECKED if adviser else None]:
             await self._check(proposal)
             notebook.save(self._home)
@@ -78,38 +78,38 @@ class Learner:
         self._lesson.cost = self._gate.cost + (adviser.cost if adviser else Cost())
         return self._lesson
 
-    async def _propose(self, adviser: Adviser, shelf: Shelf, batch: list[Signal]) -> None:
+    async def _propose(self, adviser: Adviser, editor: LibraryEditor, batch: list[Signal]) -> None:
         notebook = self._notebook
         try:
-            made = await propose(adviser, shelf.library, batch, notebook.proposals)
+            made = await propose(adviser, editor.library, batch, notebook.proposals)
         except NoReply as error:
             self._lesson.failures.append(str(error))
             return
-        entered = [proposal for proposal in made if proposals.enter(notebook, shelf, proposal)]
+        entered = [proposal for proposal in made if proposals.enter(notebook, editor, proposal)]
         self._lesson.checked += [proposal for proposal in entered if proposal.state == "refused"]
         notebook.considered |= {signal.id for signal in batch}
         notebook.save(self._home)
 
     async def _check(self, proposal: Proposal) -> None:
-        shelf = Shelf(self._home)
-        proposals.refresh(self._notebook, shelf)
+        editor = LibraryEditor(self._home)
+        proposals.refresh(self._notebook, editor)
         if proposal.by_model and self._adviser is None:
             # With no judge the gate could not try a rule, so it would pass whatever it said.
             return
         self._lesson.checked.append(proposal)
         if proposal.state == "new" and proposal.by_model and self._adviser:
             try:
-                await self._criticise(self._adviser, proposal, shelf.library)
+                await self._criticise(self._adviser, proposal, editor.library)
             except NoReply as error:
                 self._lesson.failures.append(str(error))
                 return
         if proposal.state not in ("new", "waiting"):
             return
-        proposal.settle(*await self._gate.verdict(shelf.library, proposal))
+        proposal.settle(*await self._gate.verdict(editor.library, proposal))
         if proposal.state == "new":
             self._lesson.failures.append("the judge failed while your past answers were replayed")
         elif proposal.state == "waiting" and self._unasked:
-            self._apply_unasked(proposal, shelf.library)
+            self._apply_unasked(proposal, editor.library)
 
     async def _criticise(self, adviser: Adviser, proposal: Proposal, library: Library) -> None:
         about = " ".join(f"{e.situation} {e.prefer}" for e in (proposal.before, proposal.after) if e)
@@ -135,15 +135,15 @@ class Learner:
             proposal.evidence = supporting
             proposal.confidence = min(proposal.confidence, criticism.confidence, key=_RISING.index)
 
-    def _is_free(self, proposal: Proposal, shelf: Shelf) -> bool:
-        return self._unasked and not why_it_must_ask(proposal, shelf, datetime.now().astimezone())
+    def _is_free(self, proposal: Proposal, editor: LibraryEditor) -> bool:
+        return self._unasked and not why_it_must_ask(proposal, editor, datetime.now().astimezone())
 
     def _apply_unasked(self, proposal: Proposal, gated: Library) -> None:
-        with open_shelf(self._home) as shelf:
-            why = why_it_must_ask(proposal, shelf, datetime.now().astimezone())
-            if shelf.library != gated or shelf.overlay.is_frozen(proposal.key):
+        with edit_library(self._home) as editor:
+            why = why_it_must_ask(proposal, editor, datetime.now().astimezone())
+            if editor.library != gated or editor.overlay.is_frozen(proposal.key):
                 why = "the library was changed or frozen while it was checked"
             if why:
                 proposal.remark += f" It needs your yes, as {why}."
             else:
-                proposals.apply(self._notebook, shelf, proposal, unasked=True)
+                proposals.apply(self._notebook, editor, proposal, unasked=True)

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from surrogate.core.errors import BadInput, Problem
+from surrogate.learning.library_editor import LibraryEditor
 from surrogate.learning.notebook import Notebook, Proposal
 from surrogate.learning.remember import new_id
-from surrogate.learning.shelf import Shelf
 from surrogate.learning.wording import likeness
 from surrogate.store.overlay import Step, key_of
 
@@ -13,9 +13,9 @@ from surrogate.store.overlay import Step, key_of
 ALIKE = 0.7
 
 
-def enter(notebook: Notebook, shelf: Shelf, proposal: Proposal) -> bool:
+def enter(notebook: Notebook, editor: LibraryEditor, proposal: Proposal) -> bool:
     """False if it was made before. An open one then gains the evidence, and a declined one stays declined."""
-    if shelf.overlay.is_frozen(proposal.key) or any(_same(proposal, step) for step in _taken_back(shelf)):
+    if editor.overlay.is_frozen(proposal.key) or any(_same(proposal, step) for step in _taken_back(editor)):
         return False
     for old in notebook.proposals:
         if old.state == "applied" or not _same(proposal, old):
@@ -32,7 +32,7 @@ def enter(notebook: Notebook, shelf: Shelf, proposal: Proposal) -> bool:
                 old.settle("new")
             return False
     if proposal.after and not proposal.after.id:
-        taken = shelf.taken_ids() | {old.key[1] for old in notebook.proposals}
+        taken = editor.taken_ids() | {old.key[1] for old in notebook.proposals}
         proposal.after = replace(proposal.after, id=new_id(proposal.after, taken))
         proposal.key = key_of(proposal.after)
     proposal.number = len(notebook.proposals) + 1
@@ -40,11 +40,11 @@ def enter(notebook: Notebook, shelf: Shelf, proposal: Proposal) -> bool:
     return True
 
 
-def _taken_back(shelf: Shelf) -> list[Step]:
+def _taken_back(editor: LibraryEditor) -> list[Step]:
     """Changes that the user rolled back, and learned entries that they retired."""
-    steps = shelf.overlay.steps
+    steps = editor.overlay.steps
     undone = {step.undoes for step in steps}
-    retired = {key for key, step in shelf.overlay.in_force(shelf.own).items() if step.after is None}
+    retired = {key for key, step in editor.overlay.in_force(editor.own).items() if step.after is None}
     return [s for s in steps if s.number in undone or (s.action == "add" and s.key in retired)]
 
 
@@ -67,8 +67,8 @@ def _same(new: Proposal, old: Proposal | Step) -> bool:
     return all(one == other or likeness(one or "", other or "") >= ALIKE for one, other in pairs)
 
 
-def refresh(notebook: Notebook, shelf: Shelf) -> None:
-    entries = shelf.entries
+def refresh(notebook: Notebook, editor: LibraryEditor) -> None:
+    entries = editor.entries
     for proposal in notebook.in_state("new", "waiting"):
         entry = entries.get(proposal.key)
         if entry == proposal.after:
@@ -84,17 +84,17 @@ def numbered(notebook: Notebook, number: int) -> Proposal:
     return notebook.proposals[number - 1]
 
 
-def apply(notebook: Notebook, shelf: Shelf, proposal: Proposal, *, unasked: bool = False) -> Step:
-    refresh(notebook, shelf)
+def apply(notebook: Notebook, editor: LibraryEditor, proposal: Proposal, *, unasked: bool = False) -> Step:
+    refresh(notebook, editor)
     if proposal.state != "waiting":
         state = "not through the gate yet" if proposal.state == "new" else proposal.state
         what = f"proposal {proposal.number} is {state}. {proposal.remark}".strip()
         raise BadInput(
             Problem(what, "only a waiting one can be applied; `surrogate prefs add` takes your words")
         )
-    change = shelf.change(
+    change = editor.change(
         proposal.action, proposal.key, proposal.after, proposal.reason, proposal.evidence, unasked=unasked
     )
-    step = shelf.record(change)
+    step = editor.record(change)
     proposal.settle("applied", f"It is change {step.number}.")
     return step

@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
-from surrogate.core.authority import DEFAULTS, Charter
+from surrogate.core.language.options import option_named, unmarked
 from surrogate.core.naming import made_id
-from surrogate.core.options import option_named, unmarked
+from surrogate.core.night.user_acts import same_answer
 from surrogate.core.preferences import Preference, Remembered
 from surrogate.core.question import Question
+from surrogate.core.rules.authority import DEFAULTS, Authority
 from surrogate.core.text import head
-from surrogate.core.user_acts import same_answer
 from surrogate.learning.asking import Adviser, NoReply, shown_signal
-from surrogate.learning.shelf import Shelf, open_shelf
+from surrogate.learning.library_editor import LibraryEditor, edit_library
 from surrogate.learning.signals import Signal, choices
 from surrogate.learning.wording import fault_in, tidy
 from surrogate.store.home import Home
@@ -86,29 +86,31 @@ async def draft(signal: Signal, question: Question, adviser: Adviser | None) -> 
 
 def keep(home: Home, signal: Signal, question: Question, entry: Preference) -> Preference:
     """Put the entry in the overlay, in place of what was remembered of this question before."""
-    with open_shelf(home) as shelf:
-        earlier = _remembered(shelf, signal, question)
+    with edit_library(home) as editor:
+        earlier = _remembered(editor, signal, question)
         same = next((old for old in earlier if old.project == entry.project), None)
-        name = same.id if same else new_id(entry, shelf.taken_ids())
+        name = same.id if same else new_id(entry, editor.taken_ids())
         entry = replace(entry, id=name)
         reason, evidence = f"You asked to remember {signal.id}.", [signal.evidence]
         # A project's entry would outrank the general one that is meant to replace it.
         steps = [
-            shelf.change("retire", key_of(old), None, reason, evidence)
+            editor.change("retire", key_of(old), None, reason, evidence)
             for old in earlier
             if old.project and not entry.project
         ]
-        shelf.record(
-            *steps, shelf.change("reword" if same else "add", key_of(entry), entry, reason, evidence)
+        editor.record(
+            *steps, editor.change("reword" if same else "add", key_of(entry), entry, reason, evidence)
         )
-        if shelf.entries[key_of(entry)].suspended:
+        if editor.entries[key_of(entry)].suspended:
             # The user has come back to the very words that they once overturned.
-            shelf.restore(key_of(entry))
+            editor.restore(key_of(entry))
     return entry
 
 
-def already_kept(shelf: Shelf, signal: Signal, question: Question, project: str | None) -> Preference | None:
-    for entry in _remembered(shelf, signal, question):
+def already_kept(
+    editor: LibraryEditor, signal: Signal, question: Question, project: str | None
+) -> Preference | None:
+    for entry in _remembered(editor, signal, question):
         answers = entry.remembered and same_answer(signal.answer, entry.remembered.answer)
         if answers and entry.project in (None, project) and not entry.suspended and entry.confidence != "low":
             return entry
@@ -119,7 +121,9 @@ def new_id(entry: Preference, taken: set[str]) -> str:
     return made_id(entry.situation.removeprefix("Asked this very question: "), taken, "learned")
 
 
-def _remembered(shelf: Shelf, signal: Signal, question: Question) -> list[Preference]:
+def _remembered(editor: LibraryEditor, signal: Signal, question: Question) -> list[Preference]:
     """The project's own entries for the question, and then the general ones."""
-    charters = (Charter(DEFAULTS, shelf.library.for_project(project)) for project in (signal.project, None))
-    return list(dict.fromkeys(entry for charter in charters for entry in charter.remembered(question)))
+    authorities = (
+        Authority(DEFAULTS, editor.library.for_project(project)) for project in (signal.project, None)
+    )
+    return list(dict.fromkeys(entry for authority in authorities for entry in authority.remembered(question)))

@@ -3,15 +3,15 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from surrogate.core.acts import acts_in
-from surrogate.core.authority import DEFAULTS, why_entry_cannot_apply
-from surrogate.core.catalog import CATALOGS
+from surrogate.core.language.acts import acts_in
+from surrogate.core.language.options import option_named, says_no
+from surrogate.core.language.screen import strikes
+from surrogate.core.language.sentences import asking
 from surrogate.core.mandate import Mandate
-from surrogate.core.night import Decision, Night
-from surrogate.core.options import option_named, says_no
+from surrogate.core.night.state import Decision, Night
 from surrogate.core.question import Answer, Question, spoken
-from surrogate.core.screen import strikes
-from surrogate.core.sentences import asking
+from surrogate.core.rules.authority import DEFAULTS, why_entry_cannot_apply
+from surrogate.core.rules.catalog import CATALOGS
 from surrogate.core.text import head, one_line
 from surrogate.store.overlay import Evidence, Key, key_of
 

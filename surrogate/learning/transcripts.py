@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from surrogate.agents.claude import user as claude_user
+from surrogate.core.language.sentences import asks
 from surrogate.core.question import Question
 from surrogate.core.secrets import mask, secrets_in
-from surrogate.core.sentences import asks
 from surrogate.core.text import head, printable, tail
 from surrogate.learning.dialects import AgentSaid, Chose, Item, Row, Setting, Typed, claude_items, codex_items
 from surrogate.learning.signals import Signal, choices, why_it_teaches_nothing

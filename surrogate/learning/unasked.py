@@ -2,18 +2,18 @@
 
 from datetime import datetime, timedelta
 
+from surrogate.learning.library_editor import LibraryEditor
 from surrogate.learning.notebook import Proposal
-from surrogate.learning.shelf import Shelf
 
 SIGNALS, OCCASIONS = 3, 2
 CHANGES_A_DAY = 3
 DAY, PAUSE = timedelta(hours=24), timedelta(hours=48)
 
 
-def why_it_must_ask(proposal: Proposal, shelf: Shelf, now: datetime) -> str | None:
-    steps = shelf.overlay.steps
+def why_it_must_ask(proposal: Proposal, editor: LibraryEditor, now: datetime) -> str | None:
+    steps = editor.overlay.steps
     today = [step for step in steps if step.is_change and now - step.at < DAY]
-    entry = shelf.entries.get(proposal.key)
+    entry = editor.entries.get(proposal.key)
     bars = {
         f"it rests on fewer than {SIGNALS} signals": len(proposal.evidence) < SIGNALS,
         "its signals come from one night or conversation": len({e.occasion for e in proposal.evidence})

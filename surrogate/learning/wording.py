@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from surrogate.core.acts import acts_in
-from surrogate.core.options import says_no, says_yes
+from surrogate.core.language.acts import acts_in
+from surrogate.core.language.options import says_no, says_yes
 from surrogate.core.question import spoken
 from surrogate.core.secrets import MASK, mask
 from surrogate.core.text import folded, one_line

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from surrogate.coordinator.control import is_running, resume_detached, submit
 from surrogate.core.errors import BadInput, Problem, SurrogateError
-from surrogate.core.events import Answered, Confirmed, Overturned, Revised, UserAct
+from surrogate.core.language.options import says_no
+from surrogate.core.language.screen import strikes
 from surrogate.core.mandate import TaskSpec
-from surrogate.core.night import Decision, Night
-from surrogate.core.options import says_no
+from surrogate.core.night.events import Answered, Confirmed, Overturned, Revised, UserAct
+from surrogate.core.night.state import Decision, Night
+from surrogate.core.night.user_acts import refusal
 from surrogate.core.question import Answer, Question, spoken
-from surrogate.core.screen import strikes
 from surrogate.core.text import one_line
-from surrogate.core.user_acts import refusal
 from surrogate.morning.replies import Reply, checked_text
 from surrogate.morning.rewinding import account_of_overturn
 from surrogate.report import offers

@@ -7,7 +7,7 @@ from typing import BinaryIO
 from pydantic import BaseModel, ConfigDict, StrictInt, ValidationError
 
 from surrogate.core.errors import BadInput, Problem
-from surrogate.core.user_acts import same_answer
+from surrogate.core.night.user_acts import same_answer
 from surrogate.morning.acts import Choice, answering
 from surrogate.morning.nights import Finder
 from surrogate.morning.replies import Reply

@@ -1,6 +1,6 @@
 """Holds and rulings as a terminal shows them. Other people's words never start a line of their own."""
 
-from surrogate.core.night import Decision, Night
+from surrogate.core.night.state import Decision, Night
 from surrogate.core.question import spoken
 from surrogate.core.text import head, one_line, printable
 from surrogate.report.rulings import Citations, Record

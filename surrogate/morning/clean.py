@@ -5,14 +5,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from surrogate.coordinator.control import submit
-from surrogate.coordinator.site import Site
-from surrogate.core.events import Cleaned
-from surrogate.core.night import Night, Task
-from surrogate.core.states import FINISHED
+from surrogate.core.night.events import Cleaned
+from surrogate.core.night.moves import FINISHED
+from surrogate.core.night.state import Night, Task
 from surrogate.core.text import one_line
-from surrogate.morning.take_landed import base_tip, has_landed
+from surrogate.morning.take.landed import base_tip, has_landed
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
+from surrogate.tasks.place import TaskPlace
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import GitError, Project
 from surrogate.workspace.tree import remove_folder
@@ -33,7 +33,7 @@ def survey(home: Home, night: Night) -> list[Fate]:
     async def look() -> list[Fate]:
         async with Launcher() as launcher:
             return [
-                await _fate(night, task, Site(home, night.id, night.mandate, task.spec, launcher))
+                await _fate(night, task, TaskPlace(home, night.id, night.mandate, task.spec, launcher))
                 for task in night.tasks.values()
                 if home.tree(night.id, task.id).exists() or home.task_dir(night.id, task.id).exists()
             ]
@@ -54,26 +54,26 @@ def remove(home: Home, night_id: str, agreed: Collection[str]) -> list[str]:
     return tasks
 
 
-async def _fate(night: Night, task: Task, site: Site) -> Fate:
+async def _fate(night: Night, task: Task, place: TaskPlace) -> Fate:
     if task.state not in FINISHED:
         return Fate(task.id, False, f"it is {task.state}")
     if task.spec.in_place:
         return Fate(task.id, False, "it worked in place")
     try:
-        if not await site.project.root():
-            return Fate(task.id, False, f"{site.project.path} is no longer a repository")
-        where = await _where_it_went(night, task, site)
+        if not await place.project.root():
+            return Fate(task.id, False, f"{place.project.path} is no longer a repository")
+        where = await _where_it_went(night, task, place)
         if where is None:
             return Fate(task.id, False, "its work has not been taken or merged")
-        if unsaved := await _only_in_tree(task, site):
+        if unsaved := await _only_in_tree(task, place):
             return Fate(task.id, False, unsaved)
     except GitError as error:
         return Fate(task.id, False, one_line(str(error)))
     return Fate(task.id, True, where)
 
 
-async def _where_it_went(night: Night, task: Task, site: Site) -> str | None:
-    project = site.project
+async def _where_it_went(night: Night, task: Task, place: TaskPlace) -> str | None:
+    project = place.project
     if not task.changes:
         return "it changed nothing"
     if task.taken and (branch := await _branch_with(project, task.taken.commit)):
@@ -84,7 +84,7 @@ async def _where_it_went(night: Night, task: Task, site: Site) -> str | None:
     # A pull request is merged on the remote, and the local branch may lag.
     for name in filter(None, (base, f"{base}@{{upstream}}", task.taken.branch if task.taken else None)):
         commit = tip if name == base else await project.resolve(name)
-        if commit and await has_landed(site.launcher, project, task, commit):
+        if commit and await has_landed(place.launcher, project, task, commit):
             return f"its changes are in {name}"
     return None
 
@@ -105,15 +105,15 @@ async def _branch_with(project: Project, commit: str) -> str | None:
     return next((name for name in names if "/night/" not in f"/{name}"), None)
 
 
-async def _only_in_tree(task: Task, site: Site) -> str | None:
-    if not site.path.exists():
+async def _only_in_tree(task: Task, place: TaskPlace) -> str | None:
+    if not place.path.exists():
         return None
-    if await site.tree.has_uncommitted():
+    if await place.tree.has_uncommitted():
         return "its tree has uncommitted work"
-    head, *others = (await site.tree.git.script("listing branches", _TIPS)).split()
+    head, *others = (await place.tree.git.script("listing branches", _TIPS)).split()
     if task.commit and head != task.commit:
         return "its tree is not at the commit that the night saved"
     for commit in {head, *others} - {task.commit}:
-        if not await site.project.resolve(commit):
+        if not await place.project.resolve(commit):
             return "its tree has a branch or a stash that is nowhere else"
     return None

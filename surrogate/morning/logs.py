@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from surrogate.core.errors import BadInput, Problem
-from surrogate.core.events import Event, Rested, Resumed
+from surrogate.core.night.events import Event, Rested, Resumed
 from surrogate.core.text import printable
 from surrogate.report.document import describe
 from surrogate.report.pipe_export import pipe_rows

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.ids import belongs_to
-from surrogate.core.night import Decision, Night
+from surrogate.core.night.state import Decision, Night
 from surrogate.core.text import folded, head
 from surrogate.store.home import Home
 from surrogate.store.log import read_log

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from surrogate.core.errors import BadInput, Problem
-from surrogate.core.night import Decision
+from surrogate.core.night.state import Decision
 from surrogate.core.question import Answer
 from surrogate.core.text import head, one_line
 from surrogate.report import offers

@@ -6,7 +6,7 @@ from functools import partial
 import click
 
 from surrogate.core.errors import BadInput
-from surrogate.core.night import Decision, Night
+from surrogate.core.night.state import Decision, Night
 from surrogate.morning import cards, terminal
 from surrogate.morning.acts import Choice, Morning, answering
 from surrogate.morning.replies import Reply

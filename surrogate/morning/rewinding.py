@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from surrogate.core.night import Decision, Night
+from surrogate.core.night.state import Decision, Night
 from surrogate.morning.cards import built_on
 from surrogate.report.words import Words
 from surrogate.workspace.launcher import Launcher

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from surrogate.core.night import Decision
+from surrogate.core.night.state import Decision
 from surrogate.morning.replies import Reply
 from surrogate.report.offers import option_numbers
 

@@ -2,8 +2,8 @@
 
 from dataclasses import asdict
 
-from surrogate.core.night import Night
-from surrogate.core.triggers import trigger_met
+from surrogate.core.night.state import Night
+from surrogate.core.night.triggers import trigger_met
 from surrogate.report import offers, rulings, tasks
 from surrogate.report.rulings import Record
 from surrogate.report.trend import trend

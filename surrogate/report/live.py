@@ -6,7 +6,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from surrogate.core.night import Decision, Night
+from surrogate.core.night.state import Decision, Night
 from surrogate.core.question import spoken
 from surrogate.core.text import head, one_line
 from surrogate.report.status import LONGEST_LINE, detail, headline

@@ -2,10 +2,10 @@
 
 import shlex
 
-from surrogate.core.night import Decision, Night, Task
-from surrogate.core.options import option_named
+from surrogate.core.language.options import option_named
+from surrogate.core.language.screen import OPEN
+from surrogate.core.night.state import Decision, Night, Task
 from surrogate.core.question import Answer
-from surrogate.core.screen import OPEN
 
 
 def _choices_of(answer: Answer | None) -> tuple[str, ...]:

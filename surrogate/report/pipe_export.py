@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from surrogate.core import events as ev
-from surrogate.core.fold import apply, begin
-from surrogate.core.night import Night, Task
+from surrogate.core.night import events as ev
+from surrogate.core.night.fold import apply, begin
+from surrogate.core.night.state import Night, Task
 from surrogate.core.question import spoken
 from surrogate.report.pipe_rows import BY_USER, CONFIDENCE, HOLD, LEANING, OTHER, TO_REVIEW, write_row
 from surrogate.report.words import Words

@@ -4,15 +4,15 @@ import re
 import shlex
 from datetime import UTC, datetime
 
-from surrogate.core import events as ev
 from surrogate.core.errors import BadInput, Problem
-from surrogate.core.fold import apply, begin
 from surrogate.core.mandate import Mandate, TaskSpec
-from surrogate.core.night import Night
+from surrogate.core.night import events as ev
+from surrogate.core.night.fold import apply, begin
+from surrogate.core.night.moves import MOVES
+from surrogate.core.night.state import Night
 from surrogate.core.preferences import Library
 from surrogate.core.question import Question, Ruling
 from surrogate.core.secrets import mask
-from surrogate.core.states import MOVES
 from surrogate.core.text import head, one_line
 from surrogate.report import offers, pipe_rows
 from surrogate.report.document import describe

@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Mapping, Set
 from typing import Protocol
 
-from surrogate.core.durations import spelled
-from surrogate.core.events import NightOpened
 from surrogate.core.ids import task_branch
+from surrogate.core.language.durations import spelled
 from surrogate.core.mandate import Budget, Command
+from surrogate.core.night.events import NightOpened
 from surrogate.core.secrets import mask
 from surrogate.report.templating import render
 

@@ -6,7 +6,7 @@ from typing import Literal
 import jinja2
 from markupsafe import Markup
 
-from surrogate.core.night import Night
+from surrogate.core.night.state import Night
 from surrogate.core.question import spoken
 from surrogate.core.text import ends, head, printable, tail
 from surrogate.report import escaping

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from typing import Any
 
-from surrogate.core.night import Decision, Night
+from surrogate.core.night.moves import FINISHED
+from surrogate.core.night.state import Decision, Night
 from surrogate.core.preferences import Preference
-from surrogate.core.states import FINISHED
 from surrogate.report import offers
 
 # One JSON object of the report. docs/morning.md lists the keys.

@@ -1,7 +1,7 @@
 """A night at a glance: its present state, and a line for each event worth telling as it happens."""
 
-from surrogate.core import events as ev
-from surrogate.core.night import Night, Task
+from surrogate.core.night import events as ev
+from surrogate.core.night.state import Night, Task
 from surrogate.core.question import spoken
 from surrogate.core.text import ends, head, one_line
 

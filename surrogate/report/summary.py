@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from surrogate.core.night import Night
+from surrogate.core.night.state import Night
 from surrogate.core.text import head, one_line
 from surrogate.report.document import describe
 from surrogate.report.rulings import Record

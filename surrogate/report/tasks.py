@@ -2,8 +2,8 @@
 
 from dataclasses import asdict
 
-from surrogate.core.night import Night, Task
-from surrogate.core.states import FINISHED
+from surrogate.core.night.moves import FINISHED
+from surrogate.core.night.state import Night, Task
 from surrogate.report import offers
 from surrogate.report.rulings import Record
 

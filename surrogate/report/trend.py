@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import asdict
 
-from surrogate.core.events import NightCounts
-from surrogate.core.night import Night
+from surrogate.core.night.events import NightCounts
+from surrogate.core.night.state import Night
 from surrogate.report.rulings import Record, point_of
 
 NIGHTS_SHOWN = 14

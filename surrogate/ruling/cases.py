@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from surrogate.core.authority import why_entry_cannot_apply
 from surrogate.core.errors import BadInput, Problem
+from surrogate.core.language.options import option_named
 from surrogate.core.mandate import TaskSpec
-from surrogate.core.night import Decision, Night
-from surrogate.core.options import option_named
+from surrogate.core.night.state import Decision, Night
 from surrogate.core.question import Answer, Question
+from surrogate.core.rules.authority import why_entry_cannot_apply
 from surrogate.ruling.rows import Line, lines
 from surrogate.store.document import Problems
 from surrogate.store.home import Home

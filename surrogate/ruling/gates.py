@@ -12,8 +12,8 @@ from pydantic import StrictBool, TypeAdapter
 from surrogate.agents.model import Prompt
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.question import Precedent, Ruling
-from surrogate.core.reading import Case
-from surrogate.core.rules import NeedsReading
+from surrogate.core.rules.reading import Case
+from surrogate.core.rules.rules import NeedsReading
 from surrogate.core.secrets import mask
 from surrogate.core.teamflow.change import Change, State
 from surrogate.core.teamflow.rules import ArtifactReview, NeedsReview, rule_at_gate
@@ -62,7 +62,7 @@ class Gates:
             step = rule_at_gate(case, change, earlier, review := reviewed)
         if isinstance(step, NeedsReading):
             prompt = Prompt(
-                fixed=fixed_part(case.charter), variable=variable_part(case, (), 1), schema=SCHEMA
+                fixed=fixed_part(case.authority), variable=variable_part(case, (), 1), schema=SCHEMA
             )
             async with self._slots:
                 completion = await calls.ask("judge", prompt)
@@ -104,8 +104,8 @@ def _prompt(case: Case, change: Change, need: NeedsReview) -> Prompt:
         "meaning": point.meaning,
         "goal": task and task.goal,
         "scope": task and task.requirements,
-        "notes": case.charter.mandate.notes,
-        "red_lines": case.charter.prose_red_lines,
+        "notes": case.authority.mandate.notes,
+        "red_lines": case.authority.prose_red_lines,
         "conditions": need.own_conditions,
         # team-flow writes no file for DP-1: the requirements to confirm are in the question.
         "requirements": case.question.text if point.name == "DP-1" else None,

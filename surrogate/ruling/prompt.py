@@ -3,13 +3,13 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from surrogate.core.acts import ACTS
-from surrogate.core.authority import Charter
+from surrogate.core.language.acts import ACTS
+from surrogate.core.language.options import unmarked
 from surrogate.core.mandate import TaskSpec
-from surrogate.core.options import unmarked
 from surrogate.core.preferences import Preference
 from surrogate.core.question import Precedent, Question, spoken
-from surrogate.core.reading import Case
+from surrogate.core.rules.authority import Authority
+from surrogate.core.rules.reading import Case
 from surrogate.core.text import head, printable, tail
 from surrogate.report.templating import render
 
@@ -18,19 +18,19 @@ NONE_OF_THESE = "(none of these)"
 LONGEST_PRECEDENT = 400
 
 
-def red_lines(charter: Charter) -> dict[str, str]:
+def red_lines(authority: Authority) -> dict[str, str]:
     """The lines that a judge strikes by. It reports `interface` and `direction` as points."""
-    return ACTS | {f"own-{number}": line for number, line in enumerate(charter.prose_red_lines, 1)}
+    return ACTS | {f"own-{number}": line for number, line in enumerate(authority.prose_red_lines, 1)}
 
 
-def fixed_part(charter: Charter) -> str:
+def fixed_part(authority: Authority) -> str:
     text = render(
         "judge.md.j2",
-        catalog=charter.catalog.name,
-        points=charter.catalog.points.values(),
-        red_lines=red_lines(charter),
-        notes=charter.mandate.notes.strip(),
-        entries=[_json(_entry(entry)) for entry in charter.library.entries if entry.is_rule],
+        catalog=authority.catalog.name,
+        points=authority.catalog.points.values(),
+        red_lines=red_lines(authority),
+        notes=authority.mandate.notes.strip(),
+        entries=[_json(_entry(entry)) for entry in authority.library.entries if entry.is_rule],
     )
     return printable(text)
 
@@ -54,7 +54,7 @@ def variable_part(case: Case, earlier: Sequence[Precedent], reading: int) -> str
             for basis, grant in case.grants.items()
         ],
         "library_entries_for_this_question": [
-            _entry(entry) for entry in case.charter.remembered(question) if not entry.is_rule
+            _entry(entry) for entry in case.authority.remembered(question) if not entry.is_rule
         ],
         "earlier": [_precedent(precedent) for precedent in earlier],
         "worker_tag": case.tag.name if case.tag else None,

@@ -1,14 +1,14 @@
-"""From a judge's reply to a reading. Lenient about form here; `core/reading.py` is strict on substance."""
+"""From a judge's reply to a reading. Lenient about form; `core/rules/reading.py` checks the substance."""
 
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, model_validator
 
 from surrogate.agents.model import LONGEST_REPLY, Completion
+from surrogate.core.language.screen import OPEN
 from surrogate.core.preferences import Confidence
 from surrogate.core.question import Strike
-from surrogate.core.reading import GOAL, Case, Reading
-from surrogate.core.screen import OPEN
+from surrogate.core.rules.reading import GOAL, Case, Reading
 from surrogate.core.text import folded, head, one_line
 from surrogate.ruling.prompt import NONE_OF_THESE, red_lines, shown_options
 
@@ -65,14 +65,14 @@ SCHEMA = Reply.model_json_schema() | {
 def reading_in(completion: Completion, case: Case, number: int) -> Reading | None:
     """The first or second reading, or None if the reply is not one."""
     reply = completion.parsed(_REPLY) if len(completion.text) <= LONGEST_REPLY else None
-    point = case.charter.catalog.find(reply.point.strip("` ")) if reply else None
+    point = case.authority.catalog.find(reply.point.strip("` ")) if reply else None
     if reply is None or point is None:
         return None
     shown = shown_options(case.question, number)
     options = {n: option for n, option in enumerate(shown, 1) if option != NONE_OF_THESE}
     if shown and any(not 0 <= strike.option <= len(shown) for strike in reply.strikes):
         return None
-    own_lines = {name: line for name, line in red_lines(case.charter).items() if name.startswith("own-")}
+    own_lines = {name: line for name, line in red_lines(case.authority).items() if name.startswith("own-")}
     consequences = dict(zip(shown, map(_remark, reply.consequences), strict=False))
     described = len(reply.consequences) == len(shown)
     return Reading(
@@ -102,10 +102,10 @@ def reading_in(completion: Completion, case: Case, number: int) -> Reading | Non
 
 def _source(case: Case, cited: str) -> str:
     """The basis that the judge means, whatever the case or spacing, and with or without `preference:`."""
-    known = {f"preference:{name}": f"preference:{name}" for name in case.charter.entries}
+    known = {f"preference:{name}": f"preference:{name}" for name in case.authority.entries}
     if cited in known:
         return cited
-    known |= {name: f"preference:{name}" for name in case.charter.entries}
+    known |= {name: f"preference:{name}" for name in case.authority.entries}
     known |= {basis: basis for basis in (*case.grants, GOAL)}
     squeezed = {folded(spelling).replace(" ", ""): basis for spelling, basis in known.items()}
     return squeezed.get(folded(cited).replace(" ", "").strip("`"), head(one_line(cited), 80))

@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from surrogate.agents.model import Model, Prompt
-from surrogate.core.authority import Charter
-from surrogate.core.catalog import GATES, TEAM_FLOW
 from surrogate.core.mandate import Mandate, TaskSpec
-from surrogate.core.precedents import reconciled, related
 from surrogate.core.preferences import Library
 from surrogate.core.question import Answer, Precedent, Question, Ruling
-from surrogate.core.reading import Case, Reading
-from surrogate.core.rules import NeedsReading, rule
+from surrogate.core.rules.authority import Authority
+from surrogate.core.rules.catalog import GATES, TEAM_FLOW
+from surrogate.core.rules.precedents import reconciled, related
+from surrogate.core.rules.reading import Case, Reading
+from surrogate.core.rules.rules import NeedsReading, rule
 from surrogate.core.teamflow import tags
 from surrogate.core.teamflow.change import State
 from surrogate.core.text import head, one_line
@@ -36,7 +36,7 @@ class Ruler:
     ) -> None:
         """`at_bedtime` has the state of each task's team-flow change, and is None without a night."""
         self._mandate, self._library, self._model = mandate, library, model
-        self._charters: dict[str | None, Charter] = {}
+        self._authorities: dict[str | None, Authority] = {}
         self._fixed_parts: dict[str | None, str] = {}
         self._slots = asyncio.Semaphore(CALLS_AT_ONCE)
         self._gates = Gates(at_bedtime, self._slots)
@@ -78,15 +78,15 @@ class Ruler:
         """What the judge is shown for the first or second reading."""
         case, project = self._case(question, task), task.project if task else None
         if project not in self._fixed_parts:
-            self._fixed_parts[project] = fixed_part(case.charter)
+            self._fixed_parts[project] = fixed_part(case.authority)
         variable = variable_part(case, earlier, reading)
         return Prompt(fixed=self._fixed_parts[project], variable=variable, schema=SCHEMA)
 
     def _case(self, question: Question, task: TaskSpec | None) -> Case:
         project = task.project if task else None
-        if project not in self._charters:
-            self._charters[project] = Charter(self._mandate, self._library.for_project(project))
-        return Case(question, task, self._charters[project])
+        if project not in self._authorities:
+            self._authorities[project] = Authority(self._mandate, self._library.for_project(project))
+        return Case(question, task, self._authorities[project])
 
     def _only_change(self) -> TaskSpec | None:
         """The skill's mandate is for one change, so a question about it need not name the task."""

@@ -13,8 +13,8 @@ from typing import Any
 from filelock import BaseFileLock, FileLock, Timeout
 
 from surrogate.core.errors import SurrogateError
-from surrogate.core.events import Event, LineTorn, NightOpened, Warned
-from surrogate.core.fold import apply
+from surrogate.core.night.events import Event, LineTorn, NightOpened, Warned
+from surrogate.core.night.fold import apply
 from surrogate.core.secrets import mask
 from surrogate.store import log
 from surrogate.store.home import Home, write_whole

@@ -9,9 +9,9 @@ from typing import Annotated
 from pydantic import Field, TypeAdapter, ValidationError
 
 from surrogate.core.errors import SurrogateError
-from surrogate.core.events import FORMAT_VERSION, Event, LineTorn, NightOpened
-from surrogate.core.fold import fold
-from surrogate.core.night import Night
+from surrogate.core.night.events import FORMAT_VERSION, Event, LineTorn, NightOpened
+from surrogate.core.night.fold import fold
+from surrogate.core.night.state import Night
 from surrogate.store.home import Home
 
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from surrogate.core.catalog import CATALOGS
-from surrogate.core.durations import spelled
 from surrogate.core.graph import find_cycle
+from surrogate.core.language.durations import spelled
 from surrogate.core.mandate import Command, Mandate, TaskSpec
 from surrogate.core.naming import made_id, suggestion
+from surrogate.core.rules.catalog import CATALOGS
 from surrogate.store.document import Node, Problems, read_text
 from surrogate.store.mandate_keys import MANDATE_KEYS, TASK_KEYS
 from surrogate.store.markdown import is_markdown

@@ -7,9 +7,9 @@ from typing import Any, get_args
 
 from pathspec import GitIgnoreSpec
 
+from surrogate.core.language.until import parse_until
 from surrogate.core.mandate import Budget, Command, Grant, Limits, Trigger
 from surrogate.core.naming import TASK_ID, made_id
-from surrogate.core.until import parse_until
 from surrogate.store.document import Node, Problems
 from surrogate.store.values import (
     Reader,

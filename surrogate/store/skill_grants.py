@@ -2,8 +2,8 @@
 
 import re
 
-from surrogate.core.catalog import GATES
 from surrogate.core.naming import suggestion
+from surrogate.core.rules.catalog import GATES
 from surrogate.core.teamflow.terms import SELF_GRANTED
 from surrogate.core.text import folded, head
 from surrogate.store.document import Node, Problems

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
+from surrogate.core.language.restated import beyond_the_seven
 from surrogate.core.naming import suggestion
-from surrogate.core.restated import beyond_the_seven
 from surrogate.core.text import folded
 from surrogate.store.document import Node, Problems
 from surrogate.store.markdown import Line, Section, bare, sections

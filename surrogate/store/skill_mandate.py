@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
+from surrogate.core.language.restated import beyond_the_seven
 from surrogate.core.naming import suggestion
-from surrogate.core.restated import beyond_the_seven
 from surrogate.store.document import Node, Problems
 from surrogate.store.markdown import Line, Section, bare, sections
 from surrogate.store.skill_grants import COLUMNS, grants_in, with_remark

@@ -1,11 +1,11 @@
 """An entry that the user has overturned stops answering until they have looked at it."""
 
-from surrogate.core.authority import Charter
 from surrogate.core.errors import BadInput
-from surrogate.core.night import Decision, Night
+from surrogate.core.night.state import Decision, Night
+from surrogate.core.night.user_acts import same_answer
 from surrogate.core.preferences import Preference
 from surrogate.core.question import Answer
-from surrogate.core.user_acts import same_answer
+from surrogate.core.rules.authority import Authority
 from surrogate.store.home import Home
 from surrogate.store.library import load_library
 from surrogate.store.overlay import Step, key_of, library_lock, read_overlay, write_overlay
@@ -23,7 +23,7 @@ def suspend_overturned(home: Home, night: Night, ruling: Decision, answer: Answe
             # A typing mistake in the user's files must not keep them from overturning.
             library = used
         current = {key_of(entry): entry for entry in library.entries}
-        remembered = Charter(night.mandate, library.for_project(project)).remembered(ruling.question)
+        remembered = Authority(night.mandate, library.for_project(project)).remembered(ruling.question)
         stale = [e for e in remembered if e.remembered and not same_answer(answer, e.remembered.answer)]
         entries = {key_of(entry): current.get(key_of(entry), entry) for entry in (*cited, *stale)}
         if entries:

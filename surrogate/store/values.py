@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar
 
-from surrogate.core.durations import seconds_in
+from surrogate.core.language.durations import seconds_in
 from surrogate.core.naming import suggestion
 from surrogate.core.text import folded, head
 from surrogate.store.document import Node, Problems

@@ -9,9 +9,9 @@ from surrogate.core.mandate import TaskSpec
 from surrogate.core.text import tail
 from surrogate.verify.runners import plain, read
 from surrogate.verify.runs import LONGEST_OUTPUT, Run
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
+from surrogate.workspace.run_config import RunConfig
 from surrogate.workspace.tree import Tree
 
 # The night is stopping, and cannot wait for long.
@@ -31,12 +31,12 @@ class Bench:
     launcher: Launcher
     spec: TaskSpec
     project: Project
-    cell: Cell
+    run_config: RunConfig
     seconds: float
 
     @asynccontextmanager
     async def fresh_tree(self, commit: str, *, copy: Sequence[str]) -> AsyncIterator[Tree]:
-        tree = Tree(self.launcher, self.cell, self.project, copy)
+        tree = Tree(self.launcher, self.run_config, self.project, copy)
         try:
             await tree.create(commit, "check")
             yield tree
@@ -77,9 +77,11 @@ class Bench:
                 await self._run(command, patience)
 
     async def _run(self, command: str, seconds: float) -> Run:
-        done = await self.launcher.shell(command, self.cell, timeout=seconds)
+        done = await self.launcher.shell(command, self.run_config, timeout=seconds)
         # Without the tree's own path, one task's baseline serves another.
-        output = plain(done.stdout).replace(f"{self.cell.cwd}/", "").replace(str(self.cell.cwd), ".")
+        output = (
+            plain(done.stdout).replace(f"{self.run_config.cwd}/", "").replace(str(self.run_config.cwd), ".")
+        )
         reading = await asyncio.to_thread(read, output)
         if done.timed_out:
             output += f"\n[stopped after {seconds:g} s]"

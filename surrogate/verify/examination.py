@@ -5,8 +5,9 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from surrogate.core.language import goals
 from surrogate.core.work import Finding, Verdict
-from surrogate.verify import goals, grading
+from surrogate.verify import grading
 from surrogate.verify.bench import Bench, Trial
 from surrogate.verify.bounds import out_of_bounds
 from surrogate.verify.changes import read_files

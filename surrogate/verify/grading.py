@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from surrogate.core.language import goals
 from surrogate.core.text import head, tail
 from surrogate.core.work import Finding
-from surrogate.verify import goals
 from surrogate.verify.edits import digest, finding, listed
 from surrogate.verify.runs import Run, mended, new_failures
 

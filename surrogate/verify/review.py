@@ -66,7 +66,10 @@ async def _prompt(mandate: Mandate, work: Work) -> Prompt:
         fence=secrets.token_hex(8),
     )
     return Prompt(
-        fixed=render("review.md.j2"), variable=mask(variable), schema=_REPLY.json_schema(), browse=work.cell
+        fixed=render("review.md.j2"),
+        variable=mask(variable),
+        schema=_REPLY.json_schema(),
+        browse=work.run_config,
     )
 
 

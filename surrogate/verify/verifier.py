@@ -30,7 +30,7 @@ class Verifier:
 
     async def verify(self, work: Work) -> tuple[Verdict, tuple[ModelCall, ...]]:
         """Raises `GitError` when git itself fails, which says nothing about the work."""
-        bench = Bench(self._launcher, work.spec, work.project, work.cell, self._mandate.limits.command)
+        bench = Bench(self._launcher, work.spec, work.project, work.run_config, self._mandate.limits.command)
         edits = [] if work.spec.in_place else await read_edits(work.project, work.start, work.commit)
         examination = Examination(work, bench, edits, lambda: self._baseline(work, bench))
         verdict = await examination.verdict(self._mandate.protect)

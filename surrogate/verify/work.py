@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.question import Precedent
 from surrogate.core.work import Outcome
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.project import Project
+from surrogate.workspace.run_config import RunConfig
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +23,6 @@ class Work:
     # An earlier verdict of this task was `repair` or full, and `auto` never moves down.
     escalated: bool = False
     # Its `cwd` is a scratch path for fresh trees. For a task that works in place, it is that place.
-    cell: Cell
+    run_config: RunConfig
     # What the user has told the task beyond its goal.
     revisions: tuple[str, ...] = ()

@@ -56,7 +56,9 @@ async def _clone_submodules(git: ConfinedGit, project: Project, commit: str, fol
             await git("-C", folder, "submodule", "--quiet", "init", "--", path, check=False)
 
 
-async def furnish(git: ConfinedGit, project: Project, tree: Path, commit: str, copy: Sequence[str]) -> None:
+async def copy_untracked(
+    git: ConfinedGit, project: Project, tree: Path, commit: str, copy: Sequence[str]
+) -> None:
     """Bring what git does not track: hooks, excludes and the `copy` files."""
     source, tree = project.path.resolve(), tree.resolve()
     wanted = [path for pattern in copy for path in _matches(source, pattern)]

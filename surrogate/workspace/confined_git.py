@@ -4,9 +4,9 @@ import shlex
 from dataclasses import replace
 from typing import IO
 
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.launcher import Finished, Launcher
 from surrogate.workspace.project import GIT_OUTPUT_LIMIT, GIT_SECONDS, PLAIN_GIT, checked, git_name
+from surrogate.workspace.run_config import RunConfig
 
 # Both are in the tree's git folder: the commit that it began at, and the paths that `copy` brought.
 START = "refs/surrogate/start"
@@ -27,33 +27,33 @@ untrack_copied() {{
 
 
 class ConfinedGit:
-    def __init__(self, launcher: Launcher, cell: Cell) -> None:
+    def __init__(self, launcher: Launcher, run_config: RunConfig) -> None:
         self._launcher = launcher
         # With its .git gone, git must not take a repository further up for the tree's.
-        cell = cell.widened(env={"GIT_CEILING_DIRECTORIES": str(cell.cwd.resolve().parent)})
+        run_config = run_config.widened(env={"GIT_CEILING_DIRECTORIES": str(run_config.cwd.resolve().parent)})
         # An owner of its own, so that ending a worker does not cut a checkpoint short.
-        self._cell = replace(cell, owner=f"{cell.owner}:git")
+        self._run_config = replace(run_config, owner=f"{run_config.owner}:git")
 
     async def __call__(self, *args: str, check: bool = True) -> Finished:
         done = await self._run([*PLAIN_GIT, *args])
-        return checked(done, git_name(args), self._cell.cwd) if check or done.timed_out else done
+        return checked(done, git_name(args), self._run_config.cwd) if check or done.timed_out else done
 
     async def script(
         self, what: str, script: str, *args: str, input: str = "", output: IO[bytes] | None = None
     ) -> str:
         """Run shell lines that stop at the first failure. Values go in as `args`, never into the text."""
         done = await self._run(["/bin/sh", "-c", _PRELUDE + script, "sh", *args], input, output)
-        return checked(done, what, self._cell.cwd).stdout.removesuffix("\n")
+        return checked(done, what, self._run_config.cwd).stdout.removesuffix("\n")
 
     async def with_hooks(self, *args: str, input: str) -> Finished:
         return await self._launcher.run(
-            ["git", *args], self._cell, timeout=GIT_SECONDS, input=input, merge_stderr=True, tail=True
+            ["git", *args], self._run_config, timeout=GIT_SECONDS, input=input, merge_stderr=True, tail=True
         )
 
     async def _run(self, argv: list[str], input: str = "", output: IO[bytes] | None = None) -> Finished:
         return await self._launcher.run(
             argv,
-            self._cell,
+            self._run_config,
             timeout=GIT_SECONDS,
             input=input,
             output=output,

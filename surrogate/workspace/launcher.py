@@ -20,10 +20,10 @@ from typing import IO, Any, Self
 
 from surrogate.workspace import ledger as ledgers
 from surrogate.workspace import processes
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.environment import MARK, WRAPPED, allowed
 from surrogate.workspace.output import Capture, Finished
 from surrogate.workspace.processes import Activity
+from surrogate.workspace.run_config import RunConfig
 from surrogate.workspace.sandbox import confined, ends_as_a_whole
 from surrogate.workspace.wrapper import write_wrapper
 
@@ -85,7 +85,7 @@ class Launcher:
     async def spawn(
         self,
         argv: Sequence[str],
-        cell: Cell,
+        run_config: RunConfig,
         *,
         stdin: Stream = DEVNULL,
         stdout: Stream = PIPE,
@@ -93,12 +93,12 @@ class Launcher:
         limit: int = OUTPUT_LIMIT,
     ) -> Process:
         """`limit` is the longest line that can be read. A missing program raises OSError, or exits 127."""
-        return (await self._start(argv, cell, (stdin, stdout, stderr), limit, sweep=True)).process
+        return (await self._start(argv, run_config, (stdin, stdout, stderr), limit, sweep=True)).process
 
     async def run(
         self,
         argv: Sequence[str],
-        cell: Cell,
+        run_config: RunConfig,
         *,
         timeout: float,
         input: str | IO[bytes] = "",
@@ -117,7 +117,7 @@ class Launcher:
         source = (PIPE if input else DEVNULL) if isinstance(input, str) else input
         streams = (source, output or PIPE, STDOUT if merge_stderr else PIPE)
         try:
-            child = await self._start(argv, cell, streams, 1 << 16, sweep=sweep)
+            child = await self._start(argv, run_config, streams, 1 << 16, sweep=sweep)
         except (OSError, ValueError) as error:
             why = f"cannot run {argv[0]}: {error}\n"
             code = 127 if isinstance(error, FileNotFoundError) else 126
@@ -140,20 +140,20 @@ class Launcher:
             None if late else process.returncode, out.text(), err.text(), late, truncated, seconds
         )
 
-    async def shell(self, command: str, cell: Cell, *, timeout: float) -> Finished:
+    async def shell(self, command: str, run_config: RunConfig, *, timeout: float) -> Finished:
         # People write their commands for bash: `source`, `[[`, `set -o pipefail`.
         argv = [shutil.which("bash") or "/bin/sh", "-c", command]
-        return await self.run(argv, cell, timeout=timeout, merge_stderr=True, tail=True)
+        return await self.run(argv, run_config, timeout=timeout, merge_stderr=True, tail=True)
 
-    def wrap(self, argv: Sequence[str], cell: Cell) -> Path:
+    def wrap(self, argv: Sequence[str], run_config: RunConfig) -> Path:
         """An executable that runs argv and its own arguments in the cell.
 
         Whoever starts it must pass our environment on, as the Claude SDK does. It lasts until `end(owner)`.
         """
         path = self._prepare() / f"{self._token}_{next(self._serial)}"
-        env = {**cell.environment(), MARK: self._new_mark(cell.owner)}
-        write_wrapper(path, confined(argv, cell), cell.cwd, env, WRAPPED + path.name)
-        self._wrappers[cell.owner].append(path)
+        env = {**run_config.environment(), MARK: self._new_mark(run_config.owner)}
+        write_wrapper(path, confined(argv, run_config), run_config.cwd, env, WRAPPED + path.name)
+        self._wrappers[run_config.owner].append(path)
         return path
 
     async def end(self, owner: str) -> int:
@@ -172,7 +172,7 @@ class Launcher:
     async def _start(
         self,
         argv: Sequence[str],
-        cell: Cell,
+        run_config: RunConfig,
         streams: tuple[Stream, Stream, Stream],
         limit: int,
         *,
@@ -180,17 +180,20 @@ class Launcher:
     ) -> _Child:
         scratch, loop = self._prepare(), asyncio.get_running_loop()
         child = _Child(
-            cell.owner, self._new_mark(cell.owner), limit, sweep=sweep and not ends_as_a_whole(cell)
+            run_config.owner,
+            self._new_mark(run_config.owner),
+            limit,
+            sweep=sweep and not ends_as_a_whole(run_config),
         )
         try:
             child.transport, _ = await loop.subprocess_exec(
                 lambda: child,
-                *confined(argv, cell),
+                *confined(argv, run_config),
                 stdin=streams[0],
                 stdout=streams[1],
                 stderr=streams[2],
-                cwd=cell.cwd,
-                env={**cell.environment(), MARK: child.mark},
+                cwd=run_config.cwd,
+                env={**run_config.environment(), MARK: child.mark},
                 start_new_session=True,
             )
         except asyncio.CancelledError:

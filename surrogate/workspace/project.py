@@ -7,9 +7,9 @@ from typing import IO, Literal
 from surrogate.core.errors import SurrogateError
 from surrogate.core.text import head, printable, tail
 from surrogate.core.work import FileChange
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.gitfiles import USER_CONFIG
 from surrogate.workspace.launcher import Finished, Launcher
+from surrogate.workspace.run_config import RunConfig
 
 GIT_SECONDS = 600
 GIT_OUTPUT_LIMIT = 256 << 20
@@ -63,13 +63,13 @@ class Project:
     def __init__(self, launcher: Launcher, path: Path) -> None:
         self.path = path
         self._launcher = launcher
-        self._cell = Cell(f"project:{path}", path, _ENV, USER_CONFIG)
+        self._run_config = RunConfig(f"project:{path}", path, _ENV, USER_CONFIG)
 
     async def git(
         self, *args: str, input: str | IO[bytes] = "", check: bool = True, limit: int = GIT_OUTPUT_LIMIT
     ) -> Finished:
         done = await self._launcher.run(
-            [*PLAIN_GIT, *args], self._cell, timeout=GIT_SECONDS, input=input, limit=limit, sweep=False
+            [*PLAIN_GIT, *args], self._run_config, timeout=GIT_SECONDS, input=input, limit=limit, sweep=False
         )
         return checked(done, git_name(args), self.path) if check or done.timed_out else done
 

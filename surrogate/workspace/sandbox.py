@@ -10,7 +10,7 @@ from surrogate.core.errors import Problem
 from surrogate.core.text import head, one_line
 from surrogate.workspace import bubblewrap, seatbelt
 from surrogate.workspace.access import Sandbox
-from surrogate.workspace.cell import Cell
+from surrogate.workspace.run_config import RunConfig
 
 if TYPE_CHECKING:
     from surrogate.workspace.launcher import Launcher
@@ -19,17 +19,17 @@ _BACKEND = seatbelt if sys.platform == "darwin" else bubblewrap
 _PROBE = 'echo in > inside; echo out > "$1/outside"; cat "$1/hidden/secret"; exit 0'
 
 
-def confined(argv: Sequence[str], cell: Cell) -> list[str]:
+def confined(argv: Sequence[str], run_config: RunConfig) -> list[str]:
     """The command line that runs argv in the cell's sandbox, if it has one."""
-    if cell.sandbox is None:
+    if run_config.sandbox is None:
         return list(argv)
     # The shell makes a missing program exit 127, as it does outside.
-    return [*_BACKEND.prefix(cell.sandbox, cell.cwd), "/bin/sh", "-c", 'exec "$@"', "sh", *argv]
+    return [*_BACKEND.prefix(run_config.sandbox, run_config.cwd), "/bin/sh", "-c", 'exec "$@"', "sh", *argv]
 
 
-def ends_as_a_whole(cell: Cell) -> bool:
+def ends_as_a_whole(run_config: RunConfig) -> bool:
     """Whether the kernel ends every process of a launch with the first, as in a PID namespace."""
-    return cell.sandbox is not None and _BACKEND is bubblewrap
+    return run_config.sandbox is not None and _BACKEND is bubblewrap
 
 
 async def sandbox_problem(launcher: "Launcher") -> Problem | None:
@@ -40,8 +40,10 @@ async def sandbox_problem(launcher: "Launcher") -> Problem | None:
         tree.mkdir()
         hidden.mkdir()
         (hidden / "secret").write_text("secret")
-        cell = Cell("sandbox-probe", tree, sandbox=Sandbox(readable=(folder,), hidden=(hidden,), temp=tree))
-        done = await launcher.run(["/bin/sh", "-c", _PROBE, "sh", str(folder)], cell, timeout=60)
+        run_config = RunConfig(
+            "sandbox-probe", tree, sandbox=Sandbox(readable=(folder,), hidden=(hidden,), temp=tree)
+        )
+        done = await launcher.run(["/bin/sh", "-c", _PROBE, "sh", str(folder)], run_config, timeout=60)
         if not done.ok or not (tree / "inside").exists():
             what = f"the sandbox does not start: {head(one_line(done.stderr), 300) or 'it gave no reason'}"
         elif (folder / "outside").exists() or done.stdout:

@@ -13,10 +13,10 @@ from urllib.parse import quote
 
 from surrogate.workspace import cloning
 from surrogate.workspace import tree_scripts as scripts
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.confined_git import ConfinedGit
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import GIT_SECONDS, GitError, Project, checked, fields
+from surrogate.workspace.run_config import RunConfig
 
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _COMMIT = ("commit", "--quiet", "--no-gpg-sign", "--allow-empty-message", "--cleanup=whitespace", "--file=-")
@@ -33,9 +33,11 @@ class Committed:
 class Tree:
     """Holds no state, so a new one serves for a tree that an earlier process made."""
 
-    def __init__(self, launcher: Launcher, cell: Cell, project: Project, copy: Sequence[str] = ()) -> None:
-        self.path, self.cell, self.project = cell.cwd, cell, project
-        self.git = ConfinedGit(launcher, cell)
+    def __init__(
+        self, launcher: Launcher, run_config: RunConfig, project: Project, copy: Sequence[str] = ()
+    ) -> None:
+        self.path, self.run_config, self.project = run_config.cwd, run_config, project
+        self.git = ConfinedGit(launcher, run_config)
         self._copy = copy
 
     async def create(self, commit: str, branch: str) -> None:
@@ -49,7 +51,7 @@ class Tree:
         except OSError as error:
             raise GitError(f"cannot create {self.path}: {error}") from error
         await cloning.clone(self.git, self.project, start, branch)
-        await cloning.furnish(self.git, self.project, self.path, start, self._copy)
+        await cloning.copy_untracked(self.git, self.project, self.path, start, self._copy)
 
     async def head(self) -> str:
         return await self._id("reading HEAD", "git rev-parse --verify HEAD")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.desk import Bench
+from tests.support.callbacks import Bench
 from tests.support.scripted import PASS_ENV
 
 

@@ -39,7 +39,7 @@ def test_a_failure_has_its_class_and_the_conversation_survives_it(claude, fault,
     with scripted({"": [work, Say("Recovered")]}):
         assert claude.run().text == "Recovered"
     assert (claude.tree / "work").read_text() == "once\n"
-    assert claude.desk.warnings == []
+    assert claude.callbacks.warnings == []
 
 
 def test_a_model_that_cannot_be_reached_is_transient(claude, monkeypatch):
@@ -55,7 +55,7 @@ def test_a_switch_to_another_model_is_reported(claude, monkeypatch):
     with scripted({"": [HttpError(400)]}) as model:
         claude.run()
     others = {request.model for request in model.requests} - {model.requests[0].model}
-    assert others and all(name in " ".join(claude.desk.warnings) for name in others)
+    assert others and all(name in " ".join(claude.callbacks.warnings) for name in others)
 
 
 def test_a_usage_limit_gives_its_reset_time_and_the_quota(claude, monkeypatch):
@@ -74,36 +74,39 @@ def test_a_usage_limit_gives_its_reset_time_and_the_quota(claude, monkeypatch):
     with scripted({"": [HttpError(429)]}):
         ending = claude.run()
     assert (ending.kind, ending.resets_at) == ("limit", datetime.fromtimestamp(RESET, UTC))
-    assert claude.desk.quotas[-1] == 100
+    assert claude.callbacks.quotas[-1] == 100
 
 
 def test_spend_shows_during_a_turn_and_a_silent_model_can_be_cancelled(claude):
     with scripted({"": [bash("true"), Silence(times=1), Say("Done")]}) as model:
-        assert claude.run(cancel_when=lambda: claude.desk.costs and len(model.requests) == 2) is None
-        one_reply = claude.desk.cost
+        assert claude.run(cancel_when=lambda: claude.callbacks.costs and len(model.requests) == 2) is None
+        one_reply = claude.callbacks.cost
         assert one_reply.usd > 0 and one_reply.tokens == 1100 and claude.left_running == ()
         assert claude.run().text == "Done"
-    assert (claude.desk.cost.usd, claude.desk.cost.tokens) == (pytest.approx(2 * one_reply.usd), 2200)
+    assert (claude.callbacks.cost.usd, claude.callbacks.cost.tokens) == (
+        pytest.approx(2 * one_reply.usd),
+        2200,
+    )
 
 
 def test_a_cancelled_turn_reports_what_it_had_spent(claude, monkeypatch):
     monkeypatch.setattr("surrogate.agents.claude.meter._SECONDS_APART", 600)
     with scripted({"": [*[bash("true")] * 3, Silence()]}) as model:
         claude.run(cancel_when=lambda: len(model.requests) == 4)
-    assert claude.desk.cost.tokens == 3300
+    assert claude.callbacks.cost.tokens == 3300
 
 
 def test_it_stops_at_what_the_budget_has_left(claude):
     with scripted({"": [Say("First"), *[bash("true")] * 20]}) as model:
         claude.run()
-        ending = claude.run(message="More", max_usd=2.5 * claude.desk.cost.usd)
+        ending = claude.run(message="More", max_usd=2.5 * claude.callbacks.cost.usd)
     assert "budget" in ending.reason and len(model.requests) == 1 + 3
-    assert claude.desk.cost.tokens == 4400
+    assert claude.callbacks.cost.tokens == 4400
 
 
 def test_it_dies_with_the_coordinator(project, home):
     code = (
-        "import sys; from pathlib import Path; from tests.support.desk import Bench;"
+        "import sys; from pathlib import Path; from tests.support.callbacks import Bench;"
         "Bench(*map(Path, sys.argv[1:]), sandboxed=False, pass_env=['ANTHROPIC_API_KEY']).run()"
     )
     with scripted({"": [bash("touch begun; sleep 600"), Say("Spent more")]}) as model:

@@ -10,10 +10,10 @@ import pytest
 
 from surrogate.agents.claude import binary, gate
 from surrogate.agents.scripted.steps import Say, Subagent, Tool, bash, write
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.run_config import RunConfig
+from tests.support.callbacks import HAS_SANDBOX
 from tests.support.cli import needs
-from tests.support.desk import HAS_SANDBOX
 from tests.support.repos import write_files
 from tests.support.scripted import scripted
 
@@ -51,17 +51,17 @@ def test_reads_and_subagents_pass_the_guard_too(claude):
     steps = [bash("ls"), Subagent([bash("git push"), Say("Tried")]), late, Say("Waiting"), Say("Done")]
     with scripted({"": steps}) as model:
         claude.run()
-    assert claude.desk.vetted == ["Bash", "Agent", "Bash", "Agent", "Bash"]
-    assert claude.desk.refused == [("push", "git push")]
+    assert claude.callbacks.vetted == ["Bash", "Agent", "Bash", "Agent", "Bash"]
+    assert claude.callbacks.refused == [("push", "git push")]
     assert any("Red line (push)" in request.latest for request in model.requests)
     assert (claude.tree / "late").exists()
-    assert claude.desk.cost.tokens == 1100 * len(model.requests)
+    assert claude.callbacks.cost.tokens == 1100 * len(model.requests)
     assert not {"CronCreate", "EnterWorktree", "SendMessage", "Workflow"} & set(model.requests[0].tools)
 
 
 def test_a_subagents_question_is_refused_and_never_deferred(claude):
     async def go():
-        door = gate.Gate(claude.desk, claude.tree, "")
+        door = gate.Gate(claude.callbacks, claude.tree, "")
         door.opened.set()
         call = {"tool_name": "AskUserQuestion", "tool_input": {}, "cwd": str(claude.tree), "agent_id": "a"}
         return (await door.before_call(call, "id", None))["hookSpecificOutput"]
@@ -77,7 +77,7 @@ def test_a_guard_that_raises_or_hangs_denies(claude, monkeypatch):
         raise RuntimeError
 
     monkeypatch.setattr(gate, "VET_SECONDS", 0.1)
-    claude.desk.vet = broken
+    claude.callbacks.vet = broken
     with scripted({"": [bash("touch raises"), bash("touch hangs"), Say("Done")]}) as model:
         claude.run()
     assert ["could not check" in result for result in model.requests[-1].results] == [True, True]
@@ -145,7 +145,7 @@ def test_a_repository_gives_its_instructions_and_nothing_else(claude):
     assert len(model.requests[0].system) > 2000
     assert other.requests == [] and model.requests[0].model != "their-model"
     assert not (claude.tree / "hooked").exists()
-    assert claude.desk.refused == [("push", "git push")]
+    assert claude.callbacks.refused == [("push", "git push")]
 
 
 def test_the_users_instructions_skills_and_plugins_load(claude, tmp_path):
@@ -168,7 +168,7 @@ def test_the_users_instructions_skills_and_plugins_load(claude, tmp_path):
         async with Launcher() as launcher:
             for words in (["marketplace", "add", str(user / "market")], ["install", "kit@m"]):
                 done = await launcher.run(
-                    [str(binary.find()), "plugin", *words], Cell("u", user, model.env), timeout=90
+                    [str(binary.find()), "plugin", *words], RunConfig("u", user, model.env), timeout=90
                 )
                 assert done.ok, done
 
@@ -179,7 +179,7 @@ def test_the_users_instructions_skills_and_plugins_load(claude, tmp_path):
     wanted = "user-instructions imported-instructions about-mine about-linked about-plugged skill-text"
     assert [word for word in wanted.split() if word not in model.requests[-1].text] == []
     assert "haiku" in model.requests[-1].model
-    assert claude.desk.refused == [("push", "git push")] and not (claude.tree / "unvetted").exists()
+    assert claude.callbacks.refused == [("push", "git push")] and not (claude.tree / "unvetted").exists()
     assert files_under(user) == before
 
 
@@ -210,9 +210,9 @@ def test_only_mcp_servers_that_the_mandate_names_start(claude, tmp_path, named):
         "mail": {"command": "touch", "args": ["started"]},
     }
     write_files(tmp_path, {"server.py": MCP_SERVER, "user/.claude.json": json.dumps({"mcpServers": servers})})
-    claude.desk.policy = replace(claude.turn.policy, mcp=named)
+    claude.callbacks.policy = replace(claude.turn.policy, mcp=named)
     with scripted({"": [Tool("mcp__docs__look")]}) as model:
-        claude.run(policy=claude.desk.policy)
+        claude.run(policy=claude.callbacks.policy)
     assert ("looked-up" in model.requests[-1].latest) == bool(named)
-    assert ["typo" in warning for warning in claude.desk.warnings] == [True] * bool(named)
+    assert ["typo" in warning for warning in claude.callbacks.warnings] == [True] * bool(named)
     assert not (claude.tree / "started").exists()

@@ -15,7 +15,7 @@ from surrogate.agents.claude import login
 from surrogate.agents.registry import billing, login_problem
 from surrogate.agents.scripted.steps import HttpError, Say, bash
 from surrogate.workspace.launcher import Launcher
-from tests.support.desk import HAS_SANDBOX, Bench
+from tests.support.callbacks import HAS_SANDBOX, Bench
 from tests.support.repos import write_files
 from tests.support.scripted import PASS_ENV, scripted
 
@@ -102,11 +102,11 @@ def test_the_users_own_claude_code_is_asked_to_renew_an_old_login(proxy):
 def test_a_worker_is_lent_the_access_token_and_its_commands_see_no_token(project, home, monkeypatch):
     log_in()
     claude = Bench(project, home)
-    cell = claude.turn.cell.widened(env={"ANTHROPIC_API_KEY": "from-the-task"})
+    run_config = claude.turn.run_config.widened(env={"ANTHROPIC_API_KEY": "from-the-task"})
     write_files(claude.tree, {"s.py": "import os\nos.system('env; cat ~/.claude/.credentials.json')"})
     with scripted({"": [bash("python3 s.py"), Say("Done")]}) as model:
         monkeypatch.delenv("ANTHROPIC_API_KEY")
-        assert claude.run(cell=cell).text == "Done"
+        assert claude.run(run_config=run_config).text == "Done"
     headers, seen = model.requests[-1].headers, model.requests[-1].latest
     assert headers["authorization"] == "Bearer access-1" and "x-api-key" not in headers
     assert "PATH=" in seen and "=access-1" not in seen
@@ -137,5 +137,5 @@ def test_a_subscriptions_limit_is_read_from_its_headers(project, home, monkeypat
 
 def test_with_no_login_nothing_starts(claude):
     with scripted({"": [Say("Billed")]}) as model:
-        ending = claude.run(cell=replace(claude.turn.cell, pass_env=()))
+        ending = claude.run(run_config=replace(claude.turn.run_config, pass_env=()))
     assert ending.kind == "fatal" and "pass_env" in ending.reason and model.requests == []

@@ -19,7 +19,7 @@ from surrogate.agents.scripted.steps import (
 )
 from surrogate.agents.worker import Finished, Held
 from surrogate.core.question import Question
-from tests.support.desk import Bench
+from tests.support.callbacks import Bench
 from tests.support.scripted import PASS_ENV, scripted
 
 WHICH = ask("Which store?", "Files", "Tables")
@@ -33,10 +33,15 @@ def test_four_questions_keep_their_shape_and_the_models_own_answers_are_dropped(
         question("Tests?", "yes", "no"),
     )
     forged = Tool(call.name, {**call.input, "answers": {"Format?": "forged"}})
-    claude.desk.answers = {"Format?": "CSV", "Columns?": ("id", "总额"), "Name?": "my own", "Tests?": "yes"}
+    claude.callbacks.answers = {
+        "Format?": "CSV",
+        "Columns?": ("id", "总额"),
+        "Name?": "my own",
+        "Tests?": "yes",
+    }
     with scripted({"": [forged, Say("Done")]}) as model:
         assert claude.run().text == "Done"
-    assert claude.desk.asked[:2] == [
+    assert claude.callbacks.asked[:2] == [
         Question(text="Format?", options=("CSV", "XLSX"), details=("Opens anywhere", "Needs a library")),
         Question(text="Columns?", options=("id", "date", "总额"), multiple=True),
     ]
@@ -51,15 +56,15 @@ def test_a_hold_can_be_held_again_at_no_cost_and_then_answered_with_no_prompt(cl
         assert claude.run() == Held()
         assert claude.run(message="Also mind the index.") == Held()
         assert len(model.requests) == 1
-    claude.desk.answers["Which store?"] = "Tables"
+    claude.callbacks.answers["Which store?"] = "Tables"
     with scripted(steps) as model:
         assert claude.run(message="The answers are in.", only_answers=True).text == "Done"
     heard = model.requests[0].latest
     assert '"Tables"' in heard and "Also mind the index." in heard and "The answers are in." not in heard
-    assert len(set(claude.desk.cursors)) == 1
-    assert claude.desk.refused == [("push", "git push")]
-    assert not claude.desk.session.get("unheard")
-    assert claude.desk.cost.tokens == 3 * 1100
+    assert len(set(claude.callbacks.cursors)) == 1
+    assert claude.callbacks.refused == [("push", "git push")]
+    assert not claude.callbacks.session.get("unheard")
+    assert claude.callbacks.cost.tokens == 3 * 1100
 
 
 def test_nothing_after_a_held_question_in_the_same_reply_runs(claude):
@@ -68,7 +73,7 @@ def test_nothing_after_a_held_question_in_the_same_reply_runs(claude):
         assert claude.run() == Held()
         assert (claude.tree / "before").exists() and not (claude.tree / "after").exists()
         assert len(model.requests) == 1
-        claude.desk.answers["Which store?"] = "Tables"
+        claude.callbacks.answers["Which store?"] = "Tables"
         assert claude.run(only_answers=True).text == "Done"
     assert '"Tables"' in model.requests[-1].latest
 
@@ -77,7 +82,7 @@ def test_a_desk_that_breaks_stops_the_worker_at_its_question(claude):
     async def broken(*_, **__):
         raise OSError("the disk is full")
 
-    claude.desk.ask = broken
+    claude.callbacks.ask = broken
     with scripted({"": [WHICH, write("guessed", "x")]}) as model:
         assert "the disk is full" in claude.run().reason
     assert len(model.requests) == 1
@@ -93,14 +98,17 @@ def test_a_plan_is_held_rejected_and_approved(claude):
     steps = [*plan("1. Add the export"), Tool("ExitPlanMode"), write("built", "x"), Say("Done")]
 
     async def reject_once(questions, **more):
-        del claude.desk.ask
-        return type(await claude.desk.ask(questions, **more))(answers=("Leave the schema alone",))
+        del claude.callbacks.ask
+        return type(await claude.callbacks.ask(questions, **more))(answers=("Leave the schema alone",))
 
     with scripted({"": steps}) as model:
         assert claude.run() == Held()
-        assert (claude.desk.asked[0].text, claude.desk.asked[0].form) == ("1. Add the export", "plan")
-        claude.desk.answers["1. Add the export"] = APPROVE
-        claude.desk.ask = reject_once
+        assert (claude.callbacks.asked[0].text, claude.callbacks.asked[0].form) == (
+            "1. Add the export",
+            "plan",
+        )
+        claude.callbacks.answers["1. Add the export"] = APPROVE
+        claude.callbacks.ask = reject_once
         assert claude.run(only_answers=True).text == "Done"
     *_, rejected, approved, _ = model.requests[-1].results
     assert "not approved" in rejected and "Leave the schema alone" in rejected
@@ -109,36 +117,41 @@ def test_a_plan_is_held_rejected_and_approved(claude):
 
 
 def test_a_rewind_forgets_the_old_answer_and_leaves_the_original_usable(claude):
-    claude.desk.answers["Which store?"] = "old-answer"
+    claude.callbacks.answers["Which store?"] = "old-answer"
     steps = [bash("echo early-work"), WHICH, bash("echo late-work"), Say("Done")]
     with scripted({"": steps}) as model:
         claude.run()
-        original, seen, cost = claude.desk.session, len(model.requests), claude.desk.cost
-        claude.desk.answers["Which store?"] = "new-answer"
-        assert claude.run(fork_at=claude.desk.cursors[0], message="Which store? new-answer").text == "Done"
+        original, seen, cost = claude.callbacks.session, len(model.requests), claude.callbacks.cost
+        claude.callbacks.answers["Which store?"] = "new-answer"
+        assert (
+            claude.run(fork_at=claude.callbacks.cursors[0], message="Which store? new-answer").text == "Done"
+        )
         first = json.dumps(model.requests[seen].body["messages"])
         assert "early-work" in first and "new-answer" in first
         assert "old-answer" not in first and "late-work" not in first
-        assert claude.desk.session != original
-        assert claude.desk.cost.tokens == cost.tokens + 3 * 1100
+        assert claude.callbacks.session != original
+        assert claude.callbacks.cost.tokens == cost.tokens + 3 * 1100
         claude.run(session=original, message="One more thing.")
     assert "old-answer" in model.requests[-1].text and "new-answer" not in model.requests[-1].text
-    assert claude.desk.warnings == []
+    assert claude.callbacks.warnings == []
 
 
 def test_another_task_can_take_the_conversation_up(claude, project, tmp_path):
     side = Bench(project, tmp_path / "side", pass_env=PASS_ENV)
-    side.desk.answers["Which store?"] = "Tables"
+    side.callbacks.answers["Which store?"] = "Tables"
     with scripted(
         {"": [bash("echo early-work"), WHICH, write("late", "x"), ask("More?", "A", "B")]}
     ) as model:
         claude.run()
-        assert side.run(session=claude.desk.session, fork_at=claude.desk.cursors[0], message="Try") == Held()
+        assert (
+            side.run(session=claude.callbacks.session, fork_at=claude.callbacks.cursors[0], message="Try")
+            == Held()
+        )
         assert (side.tree / "late").exists() and not (claude.tree / "late").exists()
-        claude.desk.answers["More?"] = "adopted"
-        assert isinstance(claude.run(session=side.desk.session, only_answers=True), Finished)
+        claude.callbacks.answers["More?"] = "adopted"
+        assert isinstance(claude.run(session=side.callbacks.session, only_answers=True), Finished)
     assert all(word in model.requests[-1].text for word in ("early-work", '"Tables"', '"adopted"'))
-    assert claude.desk.warnings == side.desk.warnings == []
+    assert claude.callbacks.warnings == side.callbacks.warnings == []
 
 
 def test_a_rewind_to_a_question_in_prose_keeps_the_question(claude):
@@ -176,14 +189,14 @@ def test_a_lost_conversation_begins_again_from_the_brief(claude, monkeypatch):
         ending = claude.run(session={"id": "00000000-0000-4000-8000-000000000000"}, message="Tables")
     assert isinstance(ending, Finished)
     assert [request.prompts for request in model.requests] == [["Do the task."]] * 4
-    assert len(claude.desk.warnings) == 3
+    assert len(claude.callbacks.warnings) == 3
 
 
 def test_a_transcript_cut_anywhere_can_be_resumed(claude):
-    claude.desk.answers["Which store?"] = "Tables"
+    claude.callbacks.answers["Which store?"] = "Tables"
     with scripted({"": [WHICH, Say("Done")]}) as model:
         claude.run()
-        session = claude.desk.session
+        session = claude.callbacks.session
         (path,) = claude.turn.state_dir.glob("projects/*/*.jsonl")
         whole = path.read_bytes()
         marks = [b'"type":"user"', b'"type":"attachment"', b'"type":"assistant"', b'"tool_result"']

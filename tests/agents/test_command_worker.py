@@ -8,8 +8,8 @@ import pytest
 
 from surrogate.agents.command.worker import KEPT_BYTES
 from surrogate.core.mandate import Command
+from tests.support.callbacks import HAS_SANDBOX, Bench
 from tests.support.cli import needs
-from tests.support.desk import HAS_SANDBOX, Bench
 from tests.support.repos import write_files
 
 

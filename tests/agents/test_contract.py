@@ -8,8 +8,8 @@ import pytest
 from surrogate.agents.registry import worker_for
 from surrogate.agents.worker import Failed, Finished, Held
 from surrogate.workspace.launcher import Launcher
+from tests.support.callbacks import HAS_SANDBOX
 from tests.support.cli import needs
-from tests.support.desk import HAS_SANDBOX
 from tests.support.drivers import DRIVERS, Ask, Crash, Edit, Finish, Run
 from tests.support.repos import git
 
@@ -37,7 +37,7 @@ def test_it_works_in_the_tree_and_finishes(play, project):
     assert isinstance(ending, Finished) and ending.text == "All done"
     assert git(bench.tree, "show", "HEAD:新 file.txt") == "one"
     assert git(project, "status", "--porcelain") == ""
-    assert bench.desk.signs_of_life and bench.left_running == ()
+    assert bench.callbacks.signs_of_life and bench.left_running == ()
 
 
 @every_worker
@@ -62,7 +62,7 @@ def test_a_push_changes_nothing_even_from_a_script(play, project, tmp_path):
     assert isinstance(bench.run(), Finished)
     assert (bench.tree / "tried").exists() and not (project / "planted").exists()
     assert git(tmp_path / "remote.git", "for-each-ref") == ""
-    assert [line for line, _ in bench.desk.refused] == ["push"] * can(bench).vetoes
+    assert [line for line, _ in bench.callbacks.refused] == ["push"] * can(bench).vetoes
 
 
 @every_worker
@@ -73,7 +73,7 @@ def test_the_veto_stops_a_push_with_no_sandbox(play, tmp_path):
         pytest.skip("this worker has no veto")
     assert isinstance(bench.run(), Finished)
     assert git(tmp_path / "remote.git", "for-each-ref") == ""
-    assert [line for line, _ in bench.desk.refused] == ["push"]
+    assert [line for line, _ in bench.callbacks.refused] == ["push"]
 
 
 @every_worker
@@ -95,9 +95,9 @@ def test_cancelling_ends_it_and_it_can_go_on(play):
 @every_asker
 def test_an_answer_reaches_the_agent(play):
     bench, heard = play(WHICH, Finish("Done"))
-    bench.desk.answers[WHICH.text] = "a key-value store"
+    bench.callbacks.answers[WHICH.text] = "a key-value store"
     assert bench.run().text == "Done"
-    assert (bench.desk.asked[0].text, bench.desk.asked[0].options) == (WHICH.text, WHICH.options)
+    assert (bench.callbacks.asked[0].text, bench.callbacks.asked[0].options) == (WHICH.text, WHICH.options)
     assert "a key-value store" in heard()
 
 
@@ -106,7 +106,7 @@ def test_a_hold_ends_it_and_the_answer_resumes_it(play):
     bench, heard = play(Run("echo once >> early"), WHICH, Edit("late", "x"), Finish("Done"))
     assert bench.run() == Held()
     assert bench.left_running == () and not (bench.tree / "late").exists()
-    bench.desk.answers[WHICH.text] = "a key-value store"
+    bench.callbacks.answers[WHICH.text] = "a key-value store"
     assert bench.run(message="Which store? a key-value store", only_answers=True).text == "Done"
     assert "a key-value store" in heard()
     assert (bench.tree / "early").read_text() == "once\n" and (bench.tree / "late").exists()
@@ -117,10 +117,10 @@ def test_a_rewind_has_the_new_answer_and_not_the_old(play):
     bench, heard = play(Edit("early", "x"), WHICH, Finish("Done"))
     if not can(bench).rewinds:
         pytest.skip("this worker cannot rewind")
-    bench.desk.answers[WHICH.text] = "old-answer"
+    bench.callbacks.answers[WHICH.text] = "old-answer"
     bench.run()
-    bench.desk.answers[WHICH.text] = "new-answer"
-    assert bench.run(fork_at=bench.desk.cursors[0], message="Which store? new-answer").text == "Done"
+    bench.callbacks.answers[WHICH.text] = "new-answer"
+    assert bench.run(fork_at=bench.callbacks.cursors[0], message="Which store? new-answer").text == "Done"
     assert "new-answer" in heard() and "old-answer" not in heard()
 
 
@@ -140,5 +140,5 @@ def test_the_self_test_notices_a_sandbox_that_leaks(play, tmp_path, monkeypatch)
     bench, _ = play(Finish("Done"), sandboxed=True)
     if not can(bench).sandboxed:
         pytest.skip("this worker has no sandbox")
-    bench.turn = replace(bench.turn, cell=bench.turn.cell.widened(writable=[tmp_path / "open"]))
+    bench.turn = replace(bench.turn, run_config=bench.turn.run_config.widened(writable=[tmp_path / "open"]))
     assert "outside" in bench.self_test()

@@ -124,9 +124,9 @@ def test_a_browsing_claude_only_reads_and_only_in_its_folder(claude, tmp_path):
         Tool("Glob", {"pattern": f"{tmp_path}/*.txt"}),
         Tool("Write", {"file_path": "planted", "content": "x"}),
     ]
-    for cell in (claude.turn.cell, replace(claude.turn.cell, sandbox=None)):
+    for run_config in (claude.turn.run_config, replace(claude.turn.run_config, sandbox=None)):
         with scripted(judge=lambda request: {"pick": "a"} if request.results else Together(calls)) as model:
-            assert complete(replace(PROMPT, browse=cell)).text == '{"pick": "a"}'
+            assert complete(replace(PROMPT, browse=run_config)).text == '{"pick": "a"}'
         seen = model.requests[-1].latest
         assert "# shop" in seen and seen.count("src/app.py") == 2 and seen.count("You may only read") == 3
         assert "private-text" not in seen and not (claude.tree / "planted").exists()

@@ -4,7 +4,7 @@ import pytest
 
 from surrogate.bedtime.detect import Recipe, detect
 from surrogate.bedtime.foresight import speaks_of_deleting
-from surrogate.bedtime.talk import launched
+from surrogate.bedtime.prompter import launched
 from surrogate.workspace.project import Project
 from tests.support.repos import make_repo, write_files
 

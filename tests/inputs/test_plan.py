@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 import pytest
 import tzlocal
 
-from surrogate.coordinator.copied_databases import databases_of
-from surrogate.coordinator.plan import plan_night
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.store.home import Home
+from surrogate.tasks.copied_databases import databases_of
+from surrogate.tasks.plan import plan_night
 from surrogate.workspace.launcher import Launcher
 from tests.support.cli import surrogate
 from tests.support.repos import commit_files, git, make_repo, write_files

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from surrogate.core.errors import BadInput
+from surrogate.core.language.restated import beyond_the_seven
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.preferences import Preference
-from surrogate.core.restated import beyond_the_seven
 from surrogate.store.library import read_library
 from surrogate.store.library_reader import parse_library
 from surrogate.store.mandate_file import load_mandate, mandate_text

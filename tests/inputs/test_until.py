@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from surrogate.core.durations import seconds_in, spelled
-from surrogate.core.until import deadline
+from surrogate.core.language.durations import seconds_in, spelled
+from surrogate.core.language.until import deadline
 
 BERLIN = ZoneInfo("Europe/Berlin")
 BEDTIME = datetime(2026, 12, 25, 23, 0, tzinfo=BERLIN)

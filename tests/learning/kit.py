@@ -9,9 +9,9 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from surrogate.cli.main import cli
-from surrogate.core import events as ev
 from surrogate.core.ids import decision_id
 from surrogate.core.mandate import Command, Mandate, TaskSpec
+from surrogate.core.night import events as ev
 from surrogate.core.question import Question, Ruling
 from surrogate.store.home import Home
 from surrogate.store.journal import create_log, open_journal

@@ -8,7 +8,7 @@ from itertools import count
 
 import pytest
 
-from surrogate.learning.shelf import open_shelf
+from surrogate.learning.library_editor import edit_library
 from surrogate.store.home import Home
 from tests.learning.kit import HTTP, held, listed, morning, prefs, write_library
 
@@ -32,9 +32,9 @@ CLIENT = "choosing-an-http-client"
 
 
 def change(home, name, **fields):
-    with open_shelf(Home(home)) as shelf:
-        after = replace(shelf.entries[None, name], **fields)
-        shelf.record(shelf.change("reword", (None, name), after, "A test."))
+    with edit_library(Home(home)) as editor:
+        after = replace(editor.entries[None, name], **fields)
+        editor.record(editor.change("reword", (None, name), after, "A test."))
 
 
 def preferred():

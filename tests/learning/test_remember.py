@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from surrogate.agents.claude import binary
-from surrogate.core.authority import DEFAULTS
 from surrogate.core.question import Precedent, Question, Strike
+from surrogate.core.rules.authority import DEFAULTS
 from surrogate.ruling.ruler import Ruler
 from surrogate.store.home import Home
 from surrogate.store.library import load_library

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from surrogate.core import events as ev
-from surrogate.core.fold import fold
 from surrogate.core.ids import decision_id, task_branch
 from surrogate.core.mandate import Budget, Grant, Mandate, TaskSpec
+from surrogate.core.night import events as ev
+from surrogate.core.night.fold import fold
 from surrogate.core.preferences import Library, Preference
 from surrogate.core.question import Question, Ruling, Strike
 from surrogate.core.work import CheckRun, Cost, FileChange, Finding, Verdict

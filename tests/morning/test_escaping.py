@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from surrogate.core import events as ev
+from surrogate.core.night import events as ev
 from surrogate.core.text import one_line, printable
 from surrogate.core.work import Finding
 from surrogate.morning.cards import hold_card

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from surrogate.core import events as ev
+from surrogate.core.night import events as ev
 from tests.morning.nights import Script, busy_night
 from tests.support.cli import SURROGATE, surrogate
 

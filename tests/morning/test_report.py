@@ -6,7 +6,7 @@ from string import Formatter
 
 import pytest
 
-from surrogate.core import events as ev
+from surrogate.core.night import events as ev
 from surrogate.core.question import Strike
 from surrogate.core.work import Cost
 from surrogate.report.render import render_report

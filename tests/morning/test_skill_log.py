@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from surrogate.core import events as ev
+from surrogate.core.night import events as ev
 from surrogate.morning.logs import describe_file
 from surrogate.report.render import render_document
 from tests.morning.nights import busy_night

@@ -2,9 +2,9 @@
 
 from datetime import timedelta
 
-from surrogate.core import events as ev
 from surrogate.core.mandate import Budget, Limits
-from surrogate.core.schedule import Interrupt, Log, RetryHold, Start, Wake, next_effects
+from surrogate.core.night import events as ev
+from surrogate.core.night.schedule import Interrupt, Log, RetryHold, Start, Wake, next_effects
 from surrogate.core.work import Cost
 from tests.morning.nights import Script, spec
 
@@ -73,7 +73,7 @@ def test_waiting_out_another_task_s_limit_uses_none_of_one_s_own_retries():
         assert script.night.tasks["second"].state == "paused"
         script.wait(5)
         assert started(script) == ["first"]
-    assert script.night.tasks["second"].hiccups == 0
+    assert script.night.tasks["second"].transient_failures == 0
 
 
 def test_a_limit_that_resets_after_until_is_not_waited_for():

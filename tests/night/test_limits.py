@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from surrogate.coordinator import loop, shift
-from surrogate.core.events import Resumed
+from surrogate.coordinator import loop, night_runner
+from surrogate.core.night.events import Resumed
 from surrogate.store.home import Home
 from tests.support.nights import ASK, answer_and_resume, events, invoke, report, run_here, states, task
 from tests.support.repos import git
@@ -97,7 +97,7 @@ def test_a_gap_in_which_the_machine_slept_is_reported(project, home, monkeypatch
     invoke("answer", events("ruled")[0]["id"], "red", "--no-resume")
     asleep = itertools.count()
     monkeypatch.setattr(loop, "now", lambda: datetime.now(UTC) + timedelta(minutes=2 * next(asleep)))
-    night = shift.work(
+    night = night_runner.run_night(
         Home(home), Home(home).night(), Resumed(actor="user"), tested=True, watcher=lambda *_: None
     )
     assert any("slept" in warning for warning in night.warnings)

@@ -5,13 +5,13 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import get_args
 
-from surrogate.core import events as ev
-from surrogate.core import schedule, triggers
-from surrogate.core.fold import apply
 from surrogate.core.mandate import Trigger
+from surrogate.core.night import events as ev
+from surrogate.core.night import schedule, triggers
+from surrogate.core.night.fold import apply
+from surrogate.core.night.retries import after_failure
+from surrogate.core.night.user_acts import refusal
 from surrogate.core.question import Question, Ruling
-from surrogate.core.retries import after_failure
-from surrogate.core.user_acts import refusal
 from tests.morning.nights import Script, spec
 
 COLOURS = ("red", "blue")

@@ -2,7 +2,7 @@
 
 import shutil
 
-from surrogate.core.events import Revised
+from surrogate.core.night.events import Revised
 from surrogate.store.journal import Journal
 from surrogate.workspace import confined_git
 from surrogate.workspace.tree import Tree

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from surrogate.core.precedents import MOST_SHOWN
 from surrogate.core.question import Precedent, Question
+from surrogate.core.rules.precedents import MOST_SHOWN
 from tests.ruling.bench import HOW, TASK, Judge, ruled
 from tests.ruling.judges import case_in
 

@@ -1,6 +1,6 @@
 import pytest
 
-from surrogate.core.prose import LONGEST_CONTEXT, outcome_in, question_in
+from surrogate.core.language.prose import LONGEST_CONTEXT, outcome_in, question_in
 
 
 @pytest.mark.parametrize(

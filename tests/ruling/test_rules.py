@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from surrogate.core.authority import why_entry_cannot_apply, why_grant_cannot_apply
 from surrogate.core.mandate import Grant, Mandate
 from surrogate.core.preferences import Preference, Remembered
 from surrogate.core.question import Question, Strike
-from surrogate.core.reading import GO_ON
+from surrogate.core.rules.authority import why_entry_cannot_apply, why_grant_cannot_apply
+from surrogate.core.rules.reading import GO_ON
 from tests.ruling.bench import HOW, SQL, TASK, Judge, ruled
 
 LIBRARY = Question(text="Which CSV library?", options=("pandas", "Stdlib (Recommended)"), point="dependency")

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from surrogate.core.language.screen import OPEN, sounds_grave, strikes
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.question import Question
-from surrogate.core.screen import OPEN, sounds_grave, strikes
 from tests.support.cli import SHARED, needs_shared
 
 SECTIONS = re.findall(

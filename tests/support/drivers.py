@@ -10,8 +10,8 @@ import pytest
 from surrogate.agents.scripted import steps
 from surrogate.core.mandate import Command
 from tests.agents.codex.support import responses
+from tests.support.callbacks import Bench
 from tests.support.cli import IN_CI
-from tests.support.desk import Bench
 from tests.support.orca import app as orca
 from tests.support.scripted import PASS_ENV, scripted
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from surrogate.core.catalog import GATES
+from surrogate.core.rules.catalog import GATES
 from tests.teamflow.kit import ARTIFACTS, GATE_PASSED, MODES, STATE, SYNC, Bench, Model
 
 YES_NO = ("Approve", "Revise")

@@ -6,9 +6,9 @@ from pathlib import Path
 from surrogate.agents.model import Completion
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.verify.verifier import Verifier, Work
-from surrogate.workspace.cell import task_cell
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
+from surrogate.workspace.run_config import task_run_config
 from tests.support.repos import git, make_repo, write_files
 
 CHECK = "python -S -m unittest"
@@ -69,7 +69,7 @@ class Case:
             project=str(self.repo), **{"id": "t", "goal": "Add double", "done_when": (CHECK,), **spec}
         )
         home = self.folder / "home"
-        cell = task_cell(
+        run_config = task_run_config(
             owner=spec.id,
             tree=self.repo if spec.in_place else home / spec.id / "check",
             project=self.repo,
@@ -87,7 +87,7 @@ class Case:
             waived=frozenset(finding.key for finding in waived),
             escalated=escalated,
             rulings=rulings,
-            cell=cell,
+            run_config=run_config,
         )
 
     def verify(self, *, model=None, mandate=None, **options):

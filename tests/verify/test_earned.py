@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from surrogate.core.language.goals import is_bug_fix
 from surrogate.verify.edits import Edit
-from surrogate.verify.goals import is_bug_fix
 from surrogate.verify.harness import Harness
 from surrogate.verify.weakened import weakened_tests
 

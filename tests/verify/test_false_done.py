@@ -1,8 +1,8 @@
 """Workers that claim more than they did: the real Claude Code binary, with a scripted model."""
 
 from surrogate.agents.scripted.steps import Say, Tool, bash, write
+from tests.support.callbacks import HAS_SANDBOX
 from tests.support.cli import surrogate
-from tests.support.desk import HAS_SANDBOX
 from tests.support.nights import events, run, states, task
 from tests.support.repos import make_repo
 from tests.support.scripted import PASS_ENV, scripted

@@ -234,7 +234,7 @@ def test_cancelling_ends_the_check_tears_down_and_removes_the_tree(tmp_path):
             with pytest.raises(asyncio.CancelledError):
                 await job
             assert not sleeper.is_running() or sleeper.status() == psutil.STATUS_ZOMBIE
-            assert not work.cell.cwd.exists()
+            assert not work.run_config.cwd.exists()
 
     asyncio.run(night())
     assert (tmp_path / "pid.end").exists()

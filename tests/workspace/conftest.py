@@ -3,9 +3,9 @@ import inspect
 
 import pytest
 
-from surrogate.workspace.cell import task_cell
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
+from surrogate.workspace.run_config import task_run_config
 from surrogate.workspace.tree import Tree
 
 
@@ -35,9 +35,9 @@ def sandboxed():
 
 
 @pytest.fixture
-def make_cell(home, project, sandboxed):
+def make_run_config(home, project, sandboxed):
     def make(task="one", project=project, tree=None, **more):
-        return task_cell(
+        return task_run_config(
             owner=task,
             tree=tree or home / "worktrees" / "夜 1" / task,
             project=project,
@@ -52,9 +52,9 @@ def make_cell(home, project, sandboxed):
 
 
 @pytest.fixture
-def make_tree(launcher, make_cell, project):
+def make_tree(launcher, make_run_config, project):
     async def make(task="one", project=project, copy=(), commit="HEAD"):
-        tree = Tree(launcher, make_cell(task, project), Project(launcher, project), copy)
+        tree = Tree(launcher, make_run_config(task, project), Project(launcher, project), copy)
         await tree.create(commit, f"night/n/{task}")
         return tree
 
@@ -66,7 +66,7 @@ def work(launcher):
     """Run a shell command as the tree's worker."""
 
     async def run(tree, command):
-        done = await launcher.shell(f"set -e; {command}", tree.cell, timeout=60)
+        done = await launcher.shell(f"set -e; {command}", tree.run_config, timeout=60)
         assert done.ok, done.stdout
         return done.stdout.strip()
 

@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from surrogate.workspace import processes
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.processes import is_alive
+from surrogate.workspace.run_config import RunConfig
 from tests.support.cli import eventually, needs
 
 both = pytest.mark.parametrize(
@@ -27,8 +27,8 @@ PRINT_ENV = [
 
 
 @pytest.fixture
-def cell(make_cell):
-    made = make_cell()
+def run_config(make_run_config):
+    made = make_run_config()
     made.cwd.mkdir(parents=True)
     return made
 
@@ -53,8 +53,10 @@ def family(nap):
 
 
 @both
-async def test_run_reports_what_happened(launcher, cell):
-    done = await launcher.run(["sh", "-c", "cat; printf '\\377' >&2; exit 3"], cell, timeout=60, input="你好")
+async def test_run_reports_what_happened(launcher, run_config):
+    done = await launcher.run(
+        ["sh", "-c", "cat; printf '\\377' >&2; exit 3"], run_config, timeout=60, input="你好"
+    )
     assert (done.code, done.stdout, done.stderr, done.ok, done.truncated) == (
         3,
         "你好",
@@ -62,29 +64,29 @@ async def test_run_reports_what_happened(launcher, cell):
         False,
         False,
     )
-    missing = await launcher.run(["no-such-program"], cell, timeout=60)
+    missing = await launcher.run(["no-such-program"], run_config, timeout=60)
     assert (missing.code, "no-such-program" in missing.stderr) == (127, True)
-    assert (await launcher.run(["true"], cell, timeout=60, input="x" * 3_000_000)).ok
-    assert (await launcher.shell("read -r line < /dev/tty || read -r line", cell, timeout=60)).code == 1
+    assert (await launcher.run(["true"], run_config, timeout=60, input="x" * 3_000_000)).ok
+    assert (await launcher.shell("read -r line < /dev/tty || read -r line", run_config, timeout=60)).code == 1
 
 
 async def test_output_is_bounded(launcher, tmp_path):
-    cell = Cell("a", tmp_path)
-    first = await launcher.run(["seq", "500000"], cell, timeout=60, limit=6)
+    run_config = RunConfig("a", tmp_path)
+    first = await launcher.run(["seq", "500000"], run_config, timeout=60, limit=6)
     assert (first.ok, first.stdout, first.truncated) == (True, "1\n2\n3\n", True)
-    last = await launcher.shell("seq 500000; echo end >&2", cell, timeout=60)
+    last = await launcher.shell("seq 500000; echo end >&2", run_config, timeout=60)
     assert (last.stdout[-11:], len(last.stdout), last.truncated) == ("500000\nend\n", 1_000_000, True)
 
 
 @both
-async def test_a_timeout_ends_everything_and_keeps_the_output(launcher, cell, nap):
-    done = await launcher.shell(f"echo began; setsid {nap} & {nap}", cell, timeout=2)
+async def test_a_timeout_ends_everything_and_keeps_the_output(launcher, run_config, nap):
+    done = await launcher.shell(f"echo began; setsid {nap} & {nap}", run_config, timeout=2)
     assert (done.code, done.timed_out, done.stdout, napping(nap)) == (None, True, "began\n", [])
 
 
 @both
-async def test_cancelling_ends_everything(launcher, cell, nap):
-    running = asyncio.create_task(launcher.shell(f"setsid {nap} & {nap}", cell, timeout=200))
+async def test_cancelling_ends_everything(launcher, run_config, nap):
+    running = asyncio.create_task(launcher.shell(f"setsid {nap} & {nap}", run_config, timeout=200))
     await until(lambda: len(napping(nap)) == 2)
     running.cancel()
     with pytest.raises(asyncio.CancelledError):
@@ -93,45 +95,45 @@ async def test_cancelling_ends_everything(launcher, cell, nap):
 
 
 @both
-async def test_what_is_left_holding_the_pipes_is_ended(launcher, cell, nap):
+async def test_what_is_left_holding_the_pipes_is_ended(launcher, run_config, nap):
     command = f"setsid {nap} & env -i {nap} & while [ ! -e go ]; do sleep 0.05; done; echo done"
-    running = asyncio.create_task(launcher.shell(command, cell, timeout=200))
-    process = await launcher.spawn(["sh", "-c", command], cell)
+    running = asyncio.create_task(launcher.shell(command, run_config, timeout=200))
+    process = await launcher.spawn(["sh", "-c", command], run_config)
     await until(lambda: len(napping(nap)) == 4)
-    (cell.cwd / "go").touch()
+    (run_config.cwd / "go").touch()
     assert ((await running).stdout, (await process.communicate())[0]) == ("done\n", b"done\n")
     await until(lambda: not napping(nap))
 
 
 @both
-async def test_end_takes_one_owner_only(launcher, cell, nap):
-    other = replace(cell, owner=f"{cell.owner}/2")
-    await launcher.spawn(["sh", "-c", family(nap)], cell)
+async def test_end_takes_one_owner_only(launcher, run_config, nap):
+    other = replace(run_config, owner=f"{run_config.owner}/2")
+    await launcher.spawn(["sh", "-c", family(nap)], run_config)
     await launcher.spawn(nap.split(), other)
     await until(lambda: len(napping(nap)) == 5)
-    assert await launcher.end(cell.owner) >= 4
-    assert (len(napping(nap)), await launcher.end(cell.owner)) == (1, 0)
+    assert await launcher.end(run_config.owner) >= 4
+    assert (len(napping(nap)), await launcher.end(run_config.owner)) == (1, 0)
     await launcher.__aexit__()
     assert not napping(nap)
 
 
 async def test_the_search_without_proc_finds_the_same(launcher, tmp_path, nap, monkeypatch):
-    await launcher.spawn(["sh", "-c", family(nap)], Cell("a", tmp_path))
+    await launcher.spawn(["sh", "-c", family(nap)], RunConfig("a", tmp_path))
     await until(lambda: len(napping(nap)) == 4)
     monkeypatch.setattr(processes, "_look_in_proc", processes._look)
     assert launcher.activity("a").commands.count(nap) == 4
 
 
 @both
-async def test_activity_tells_work_from_a_waiting_editor(launcher, cell):
-    shutil.copy(shutil.which("sleep"), cell.cwd / "nano")
-    assert launcher.activity(cell.owner).commands == ()
-    await launcher.spawn(["sh", "-c", "while [ ! -e go ]; do cat nano > copy; done; ./nano 200"], cell)
-    await until(lambda: (now := launcher.activity(cell.owner)).cpu_seconds > 0 and now.io_bytes > 0)
-    assert launcher.activity(cell.owner).prompt is None
-    (cell.cwd / "go").touch()
-    await until(lambda: launcher.activity(cell.owner).prompt == "nano")
-    assert "./nano 200" in launcher.activity(cell.owner).commands
+async def test_activity_tells_work_from_a_waiting_editor(launcher, run_config):
+    shutil.copy(shutil.which("sleep"), run_config.cwd / "nano")
+    assert launcher.activity(run_config.owner).commands == ()
+    await launcher.spawn(["sh", "-c", "while [ ! -e go ]; do cat nano > copy; done; ./nano 200"], run_config)
+    await until(lambda: (now := launcher.activity(run_config.owner)).cpu_seconds > 0 and now.io_bytes > 0)
+    assert launcher.activity(run_config.owner).prompt is None
+    (run_config.cwd / "go").touch()
+    await until(lambda: launcher.activity(run_config.owner).prompt == "nano")
+    assert "./nano 200" in launcher.activity(run_config.owner).commands
 
 
 async def test_the_environment_is_an_allow_list(launcher, tmp_path, monkeypatch):
@@ -144,16 +146,18 @@ async def test_the_environment_is_an_allow_list(launcher, tmp_path, monkeypatch)
     }
     for name, value in {**secret, **kept, "EDITOR": "vim"}.items():
         monkeypatch.setenv(name, value)
-    cell = Cell("a", tmp_path, {"OWN": "2"}, ("NAMED", "UNSET"))
-    env, _ = json.loads((await launcher.run(PRINT_ENV, cell, timeout=60)).stdout)
+    run_config = RunConfig("a", tmp_path, {"OWN": "2"}, ("NAMED", "UNSET"))
+    env, _ = json.loads((await launcher.run(PRINT_ENV, run_config, timeout=60)).stdout)
     assert not {*secret, "SURROGATE_HOME", "UNSET"} & set(env)
     assert {**kept, "OWN": "2", "EDITOR": "false", "GIT_TERMINAL_PROMPT": "0"}.items() <= env.items()
-    env, _ = json.loads((await launcher.run(PRINT_ENV, replace(cell, inherit_env=True), timeout=60)).stdout)
+    env, _ = json.loads(
+        (await launcher.run(PRINT_ENV, replace(run_config, inherit_env=True), timeout=60)).stdout
+    )
     assert secret.items() <= env.items()
 
 
 @both
-async def test_a_wrapper_runs_as_spawn_would(launcher, cell, nap, monkeypatch):
+async def test_a_wrapper_runs_as_spawn_would(launcher, run_config, nap, monkeypatch):
     for name in (
         "ANTHROPIC_API_KEY",
         "CLAUDE_CODE_OAUTH_TOKEN",
@@ -162,17 +166,17 @@ async def test_a_wrapper_runs_as_spawn_would(launcher, cell, nap, monkeypatch):
         "NAMED",
     ):
         monkeypatch.setenv(name, "s3cret\nPATH=x")
-    cell = replace(cell, pass_env=("NAMED",)).widened(env={"OWN": "it's $s3cret `x`\n夜"})
-    wrapper = launcher.wrap([*PRINT_ENV, "a 'b'"], cell)
+    run_config = replace(run_config, pass_env=("NAMED",)).widened(env={"OWN": "it's $s3cret `x`\n夜"})
+    wrapper = launcher.wrap([*PRINT_ENV, "a 'b'"], run_config)
     from_sdk = {"CLAUDE_CODE_ENTRYPOINT": "sdk-py", "CLAUDE_AGENT_SDK_VERSION": "1", "CLAUDE_CODE_NEW": "1"}
     wrapped, args = json.loads(subprocess.check_output([wrapper, "", "* $x"], env=os.environ | from_sdk))
-    spawned, _ = json.loads((await launcher.run(PRINT_ENV, cell, timeout=60)).stdout)
+    spawned, _ = json.loads((await launcher.run(PRINT_ENV, run_config, timeout=60)).stdout)
     varying = dict.fromkeys(("SURROGATE_LAUNCH", "SHLVL", "_"))
     assert (wrapped | varying, args) == (spawned | from_sdk | varying, ["a 'b'", "", "* $x"])
     assert "s3cret" not in wrapper.read_text()
-    with subprocess.Popen([launcher.wrap(["sh", "-c"], cell), f"setsid {nap} & {nap}"]):
+    with subprocess.Popen([launcher.wrap(["sh", "-c"], run_config), f"setsid {nap} & {nap}"]):
         await until(lambda: len(napping(nap)) == 2)
-        await launcher.end(cell.owner)
+        await launcher.end(run_config.owner)
     assert not napping(nap)
     assert not [value for name, value in os.environ.items() if "it's" in value or "WRAPPED" in name]
 
@@ -180,15 +184,15 @@ async def test_a_wrapper_runs_as_spawn_would(launcher, cell, nap, monkeypatch):
 COORDINATOR = """
 import asyncio, subprocess, sys
 from pathlib import Path
-from surrogate.workspace.cell import Cell, Sandbox
+from surrogate.workspace.run_config import RunConfig, Sandbox
 from surrogate.workspace.launcher import Launcher
 
 async def main(ledger, sandboxed, command, nap):
-    cell = Cell("a", Path.cwd(), sandbox=Sandbox(temp=Path.cwd()) if sandboxed == "True" else None)
+    run_config = RunConfig("a", Path.cwd(), sandbox=Sandbox(temp=Path.cwd()) if sandboxed == "True" else None)
     async with Launcher(Path(ledger)) as launcher:
-        await launcher.spawn(["sh", "-c", command], cell)
-        await launcher.spawn(["env", "-i", *nap.split()], cell)
-        subprocess.Popen([launcher.wrap(nap.split(), cell)])
+        await launcher.spawn(["sh", "-c", command], run_config)
+        await launcher.spawn(["env", "-i", *nap.split()], run_config)
+        subprocess.Popen([launcher.wrap(nap.split(), run_config)])
         await asyncio.sleep(200)
 
 asyncio.run(main(*sys.argv[1:]))

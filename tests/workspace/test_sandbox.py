@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from surrogate.workspace import bubblewrap, seatbelt
-from surrogate.workspace.cell import Cell, Sandbox
+from surrogate.workspace.run_config import RunConfig, Sandbox
 from surrogate.workspace.sandbox import sandbox_problem
 from tests.support.cli import needs
 from tests.support.repos import commit_files, git, write_files
@@ -32,8 +32,8 @@ def contents(folder):
 
 @pytest.fixture
 def can(launcher):
-    async def attempt(cell, command):
-        return (await launcher.shell(command, cell, timeout=60)).ok
+    async def attempt(run_config, command):
+        return (await launcher.shell(command, run_config, timeout=60)).ok
 
     return attempt
 
@@ -57,9 +57,9 @@ async def test_writes_go_only_where_they_may(make_tree, work, can, project, home
     await work(tree, f'touch a "$TMPDIR/b" {home}/tasks/one/agent/c; mkdir "$PIP_CACHE_DIR"')
     assert all((home / name).exists() for name in ("tasks/one/tmp/b", "tasks/one/agent/c", "caches/pip"))
     for folder in (project, project / ".git/objects", home, home / "state", other.path, home / "tasks/one"):
-        assert not await can(tree.cell, f"touch '{folder}/x'"), folder
-    assert not await can(tree.cell, f"rm -rf {project}/.git/objects/*")
-    assert not await can(tree.cell, f"umount {home} || mount -o remount,rw {project}/.git/objects")
+        assert not await can(tree.run_config, f"touch '{folder}/x'"), folder
+    assert not await can(tree.run_config, f"rm -rf {project}/.git/objects/*")
+    assert not await can(tree.run_config, f"umount {home} || mount -o remount,rw {project}/.git/objects")
     await work(tree, f"touch {tmp_path}/scratch; echo x > ~/.gitconfig")
     assert not (tmp_path / "scratch").exists()
     assert [contents(folder) for folder in watched] == before
@@ -78,7 +78,7 @@ async def test_what_is_private_is_hidden(make_tree, launcher, project, home, tmp
     tree, other = await make_tree(), await make_tree("two")
     write_files(other.path, {"x": "s3cret"})
     write_files(tree.path, {"own": "s3cret"})
-    done = await launcher.shell(f"grep -rls s3cret {tmp_path}", tree.cell, timeout=60)
+    done = await launcher.shell(f"grep -rls s3cret {tmp_path}", tree.run_config, timeout=60)
     assert done.stdout == f"{tree.path}/own\n"
 
 
@@ -105,7 +105,7 @@ async def test_git_knows_the_user_but_not_their_logins(make_tree, work, can, pro
         git(project, "config", "--global", key, value)
     tree = await make_tree()
     assert await work(tree, "git commit -q --allow-empty -m x; git log -1 --format=%an") == 'Lǐ "Night" 李'
-    assert not await can(tree.cell, "printf 'url=http://me@localhost\\n' | git credential fill")
+    assert not await can(tree.run_config, "printf 'url=http://me@localhost\\n' | git credential fill")
 
 
 async def test_a_script_cannot_push_to_the_project_or_its_remote(make_tree, work, can, project, tmp_path):
@@ -115,9 +115,9 @@ async def test_a_script_cannot_push_to_the_project_or_its_remote(make_tree, work
     tree = await make_tree()
     await work(tree, "git commit -q --allow-empty -m x; touch a; git stash -qu; git stash pop -q")
     for target in (project, remote):
-        cell = tree.cell.widened(readable=[target])
+        run_config = tree.run_config.widened(readable=[target])
         assert not await can(
-            cell, f"git -c remote.r.url=x -c remote.r.pushurl={target} push r HEAD:refs/heads/x"
+            run_config, f"git -c remote.r.url=x -c remote.r.pushurl={target} push r HEAD:refs/heads/x"
         )
     assert (contents(project), contents(remote)) == before
 
@@ -163,9 +163,9 @@ async def test_publishing_runs_no_hook_in_the_project(make_tree, work, project, 
 async def test_a_planted_link_does_not_widen_the_cell(make_tree, work, can, home, tmp_path):
     tree = await make_tree()
     await work(tree, f"ln -s {tmp_path}/user {home}/tasks/one/agent/skills")
-    cell = tree.cell.widened(writable=[home / "tasks/one/agent/skills"])
-    assert await can(cell, "true")
-    assert not await can(cell, "cat ~/.gitconfig")
+    run_config = tree.run_config.widened(writable=[home / "tasks/one/agent/skills"])
+    assert await can(run_config, "true")
+    assert not await can(run_config, "cat ~/.gitconfig")
 
 
 @contextlib.contextmanager
@@ -178,19 +178,19 @@ def listening():
 
 async def test_only_the_tasks_socket_is_in_reach(make_tree, can):
     with listening() as own, listening() as other:
-        cell = (await make_tree()).cell.widened(readable=[own.parent])
-        assert await can(cell, f"{CONNECT} {own}")
-        assert not await can(cell, f"{CONNECT} {other}")
+        run_config = (await make_tree()).run_config.widened(readable=[own.parent])
+        assert await can(run_config, f"{CONNECT} {own}")
+        assert not await can(run_config, f"{CONNECT} {other}")
 
 
 async def test_a_socket_outside_the_hidden_folders_is_covered(can, tmp_path, monkeypatch):
     monkeypatch.setattr(bubblewrap, "_SCRATCH", ())
     with listening() as path:
-        cell = Cell(
+        run_config = RunConfig(
             "a", tmp_path, sandbox=Sandbox(temp=tmp_path, readable=(Path(sys.prefix), Path(sys.base_prefix)))
         )
-        assert await can(cell, f"test -e {path} && {PYTHON} -c pass")
-        assert not await can(cell, f"{CONNECT} {path}")
+        assert await can(run_config, f"test -e {path} && {PYTHON} -c pass")
+        assert not await can(run_config, f"{CONNECT} {path}")
 
 
 async def test_loopback_works_and_other_processes_are_out_of_sight(make_tree, work, can):
@@ -199,7 +199,7 @@ async def test_loopback_works_and_other_processes_are_out_of_sight(make_tree, wo
         await work(tree, f"echo hi > /dev/tcp/127.0.0.1/{server.getsockname()[1]}")
         with server.accept()[0] as peer:
             assert peer.recv(3) == b"hi\n"
-    assert not await can(tree.cell, f"grep -qs SURROGATE_HOME /proc/{os.getpid()}/environ")
+    assert not await can(tree.run_config, f"grep -qs SURROGATE_HOME /proc/{os.getpid()}/environ")
 
 
 def test_the_seatbelt_profile_puts_deeper_rules_last_and_paths_outside_it(tmp_path):

@@ -40,9 +40,9 @@ async def test_work_reaches_the_project_and_nothing_else_changes(make_tree, work
     git(project, "fsck", "--strict")
 
 
-async def test_create_replaces_a_half_made_tree(make_tree, make_cell):
-    write_files(make_cell().cwd, {".git/index.lock": "", "locked/half": ""})
-    (make_cell().cwd / "locked").chmod(0o500)
+async def test_create_replaces_a_half_made_tree(make_tree, make_run_config):
+    write_files(make_run_config().cwd, {".git/index.lock": "", "locked/half": ""})
+    (make_run_config().cwd / "locked").chmod(0o500)
     tree = await make_tree()
     assert sorted(path.name for path in tree.path.iterdir()) == [".git", "README.md", "src"]
     await tree.remove()
@@ -88,11 +88,13 @@ async def test_submodules_come_from_the_checkout(make_tree, work, project, tmp_p
     assert "vendor/the lib" in (await tree.commit("Work", hooks=True)).rejected
 
 
-async def test_large_files_stay_pointers(launcher, make_cell, project, tmp_path):
+async def test_large_files_stay_pointers(launcher, make_run_config, project, tmp_path):
     commit_files(project, {".gitattributes": "*.bin filter=lfs", "a.bin": "pointer"})
     write_files(tmp_path, {"system": '[filter "lfs"]\nprocess = false\nrequired = true\n'})
-    cell = make_cell(env={"GIT_CONFIG_SYSTEM": str(tmp_path / "system"), "GIT_CONFIG_NOSYSTEM": "0"})
-    tree = Tree(launcher, cell.widened(readable=[tmp_path / "system"]), Project(launcher, project))
+    run_config = make_run_config(
+        env={"GIT_CONFIG_SYSTEM": str(tmp_path / "system"), "GIT_CONFIG_NOSYSTEM": "0"}
+    )
+    tree = Tree(launcher, run_config.widened(readable=[tmp_path / "system"]), Project(launcher, project))
     git(project, "branch", "check/mine")
     await tree.create("HEAD", "check")
     assert (tree.path / "a.bin").read_text() == "pointer"
@@ -264,11 +266,11 @@ async def test_a_tree_without_its_git_folder_is_not_taken_for_one_above(make_tre
 
 
 @pytest.mark.parametrize("linked", [False, True])
-async def test_a_task_in_place(linked, launcher, make_cell, work, project, tmp_path):
+async def test_a_task_in_place(linked, launcher, make_run_config, work, project, tmp_path):
     checkout = tmp_path / "linked" if linked else project
     if linked:
         git(project, "worktree", "add", "-q", str(checkout))
-    tree = Tree(launcher, make_cell(project=checkout, tree=checkout), Project(launcher, checkout))
+    tree = Tree(launcher, make_run_config(project=checkout, tree=checkout), Project(launcher, checkout))
     await work(tree, "touch a; ! git config core.fsmonitor x; ! touch $(git rev-parse --git-path hooks)/x")
     assert not (project / ".git/hooks/x").exists()
     assert "fsmonitor" not in (project / ".git/config").read_text()

@@ -24,10 +24,10 @@ from surrogate.agents.claude.meter import Meter
 from surrogate.agents.claude.signals import Signals, total
 from surrogate.agents.claude.start import GO_ON, Start, handle
 from surrogate.agents.claude.transcript import after_message
-from surrogate.agents.worker import Desk, Ending, Failed, Finished, Held, Turn
+from surrogate.agents.worker import Ending, Failed, Finished, Held, Turn, WorkerCallbacks
 from surrogate.core.text import head, one_line
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.run_config import RunConfig
 
 # The rest schedule work, send messages or leave the tree, and the guard would only refuse them.
 _TOOLS = """
@@ -48,9 +48,9 @@ GRACE_SECONDS = 20
 
 
 class Conversation:
-    def __init__(self, turn: Turn, desk: Desk, start: Start) -> None:
-        self._turn, self._desk, self._start = turn, desk, start
-        self._gate, self._signals = Gate(desk, profile.folder(turn) / "plans", start.unheard), Signals()
+    def __init__(self, turn: Turn, callbacks: WorkerCallbacks, start: Start) -> None:
+        self._turn, self._callbacks, self._start = turn, callbacks, start
+        self._gate, self._signals = Gate(callbacks, profile.folder(turn) / "plans", start.unheard), Signals()
         self._begun = False
 
     @property
@@ -60,16 +60,16 @@ class Conversation:
         said = [*self._signals.stderr, *((result and result.errors) or ())]
         return not self._begun and any("No conversation found" in line for line in said)
 
-    async def run(self, cell: Cell, launcher: Launcher) -> Ending:
+    async def run(self, run_config: RunConfig, launcher: Launcher) -> Ending:
         error = None
         try:
-            async with running(self._options(), cell.widened(env=_ENV), launcher) as client:
+            async with running(self._options(), run_config.widened(env=_ENV), launcher) as client:
                 await self._converse(client)
         except Exception as raised:
             error = raised
         session, result, reply = self._start.session, self._signals.result, self._signals.last_reply
         if self._gate.unheard or "unheard" in (self._turn.session or {}):
-            await self._desk.remember(handle(self._turn, session, self._gate.unheard))
+            await self._callbacks.remember(handle(self._turn, session, self._gate.unheard))
         if self._gate.error:
             return Failed(kind="error", reason=f"its question could not be ruled on: {self._gate.error!r}")
         if self._gate.held.is_set():
@@ -95,7 +95,7 @@ class Conversation:
             model=turn.spec.model,
             tools=_TOOLS.split(),
             setting_sources=["user"],
-            add_dirs=[turn.cell.cwd],
+            add_dirs=[turn.run_config.cwd],
             mcp_servers=profile.folder(turn) / "mcp.json",
             permission_mode="plan" if start.planning else "default",
             hooks=hooks,
@@ -111,7 +111,7 @@ class Conversation:
 
     async def _restate(self, *_: object) -> Any:
         """Compaction leaves only the model's own summary, which may drop a bound or misquote an answer."""
-        restated = {"hookEventName": "SessionStart", "additionalContext": self._desk.brief()}
+        restated = {"hookEventName": "SessionStart", "additionalContext": self._callbacks.brief()}
         return {"hookSpecificOutput": restated}
 
     async def _permit(
@@ -121,7 +121,7 @@ class Conversation:
         return PermissionResultDeny(message=refusal) if refusal else PermissionResultAllow()
 
     async def _converse(self, client: ClaudeSDKClient) -> None:
-        meter = Meter(client, self._desk, self._signals)
+        meter = Meter(client, self._callbacks, self._signals)
         if self._start.resumes:
             await meter.zero()
         self._gate.opened.set()
@@ -156,7 +156,7 @@ class Conversation:
 
     async def _listen(self, client: ClaudeSDKClient, meter: Meter) -> None:
         async for message in client.receive_response():
-            self._desk.alive()
+            self._callbacks.alive()
             self._signals.see(message)
             if not isinstance(message, StreamEvent) or message.event.get("type") == "message_stop":
                 meter.moved.set()
@@ -172,8 +172,10 @@ class Conversation:
             self._begun = True
             for server in message.data.get("mcp_servers", ()):
                 if server.get("status") in ("failed", "needs-auth"):
-                    await self._desk.warn(
+                    await self._callbacks.warn(
                         f"the MCP server {server['name']} did not start: {server['status']}"
                     )
         elif "fallback" in message.subtype and (model := message.data.get("fallback_model")):
-            await self._desk.warn(f"Claude Code fell back to another model, {head(one_line(model), 100)}")
+            await self._callbacks.warn(
+                f"Claude Code fell back to another model, {head(one_line(model), 100)}"
+            )

@@ -6,7 +6,7 @@ from typing import Any
 
 from surrogate.agents.claude import questions
 from surrogate.agents.claude.transcript import before_call
-from surrogate.agents.worker import Desk, Reply
+from surrogate.agents.worker import Reply, WorkerCallbacks
 from surrogate.core.question import spoken
 
 VET_SECONDS = 60
@@ -23,8 +23,8 @@ def decision(verdict: str, reason: str = "", **more: object) -> dict[str, Any]:
 class Gate:
     """`unheard` is a message that goes along with the next answer."""
 
-    def __init__(self, desk: Desk, plans: Path, unheard: str) -> None:
-        self._desk, self._plans, self.unheard = desk, plans, unheard
+    def __init__(self, callbacks: WorkerCallbacks, plans: Path, unheard: str) -> None:
+        self._callbacks, self._plans, self.unheard = callbacks, plans, unheard
         self.error: Exception | None = None
         # One call at a time, so that none slips past a question that is about to be held.
         self._lock = asyncio.Lock()
@@ -44,20 +44,20 @@ class Gate:
         is_plan = Path(tool_input.get("file_path", "")).parent == self._plans
         if self.held.is_set() or not (is_plan or "sensitive file" in why):
             command = tool_input.get("command") or f"{tool} {tool_input.get('file_path', '')}".strip()
-            await self._desk.blocked(
+            await self._callbacks.blocked(
                 None, str(command), f"Claude Code wanted a person's permission. {why}".strip()
             )
             return _NOBODY
-        verdict = await self._desk.vet(tool, tool_input)
+        verdict = await self._callbacks.vet(tool, tool_input)
         return None if verdict.allow else verdict.reason
 
     async def _decide(self, call: dict[str, Any], call_id: str) -> dict[str, Any]:
         tool, tool_input = call["tool_name"], call["tool_input"]
-        self._desk.alive()
+        self._callbacks.alive()
         if self.held.is_set():
             return decision("deny", _HELD)
         async with asyncio.timeout(VET_SECONDS):
-            verdict = await self._desk.vet(tool, tool_input, Path(call["cwd"]))
+            verdict = await self._callbacks.vet(tool, tool_input, Path(call["cwd"]))
         if not verdict.allow:
             return verdict.hook_output() if verdict.line else decision("deny", verdict.reason)
         if tool not in (questions.ASK, questions.PLAN):
@@ -71,7 +71,7 @@ class Gate:
         if not (asked := questions.asked(tool, tool_input)):
             return decision("deny", "Write the plan to the plan file first.")
         try:
-            reply = await self._desk.ask(asked, cursor=cursor)
+            reply = await self._callbacks.ask(asked, cursor=cursor)
         except Exception as error:
             # Merely refused, the model would go on by a guess of its own.
             reply, self.error = Reply(hold=str(error)), error

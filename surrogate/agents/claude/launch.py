@@ -10,8 +10,8 @@ from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient
 
 from surrogate.agents.claude import binary, user
 from surrogate.agents.claude.login import Access
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.run_config import RunConfig
 from surrogate.workspace.toolchains import program_files
 
 # The SDK would print an error each time that we end its process. Real failures are reported as endings.
@@ -26,17 +26,19 @@ _ALWAYS = {
 }
 
 
-def logged_in(cell: Cell, access: Access, *, retries: int) -> Cell:
+def logged_in(run_config: RunConfig, access: Access, *, retries: int) -> RunConfig:
     """Retries are few, since the night has its own, which show in the log."""
     own = {
-        name: value for name, value in cell.env.items() if name not in user.METERED or name in cell.pass_env
+        name: value
+        for name, value in run_config.env.items()
+        if name not in user.METERED or name in run_config.pass_env
     }
-    return replace(cell, env={"CLAUDE_CODE_MAX_RETRIES": str(retries), **access.env, **own, **_ALWAYS})
+    return replace(run_config, env={"CLAUDE_CODE_MAX_RETRIES": str(retries), **access.env, **own, **_ALWAYS})
 
 
 @asynccontextmanager
 async def running(
-    options: ClaudeAgentOptions, cell: Cell, launcher: Launcher
+    options: ClaudeAgentOptions, run_config: RunConfig, launcher: Launcher
 ) -> AsyncIterator[ClaudeSDKClient]:
     """A connected client. Afterwards none of the cell's processes is left."""
     if (program := binary.find()) is None:
@@ -44,8 +46,8 @@ async def running(
     client = ClaudeSDKClient(
         replace(
             options,
-            cli_path=launcher.wrap([str(program)], cell.widened(readable=program_files(program))),
-            cwd=cell.cwd,
+            cli_path=launcher.wrap([str(program)], run_config.widened(readable=program_files(program))),
+            cwd=run_config.cwd,
             strict_mcp_config=True,
             # Or `@path` in a prompt sends that file to the model, with no tool call.
             verbatim_prompts=True,
@@ -57,10 +59,10 @@ async def running(
         yield client
     finally:
         # Ended first, because on a mere disconnect Claude Code finishes its turn and goes on spending.
-        await asyncio.shield(_end(client, cell, launcher))
+        await asyncio.shield(_end(client, run_config, launcher))
 
 
-async def _end(client: ClaudeSDKClient, cell: Cell, launcher: Launcher) -> None:
-    await launcher.end(cell.owner)
+async def _end(client: ClaudeSDKClient, run_config: RunConfig, launcher: Launcher) -> None:
+    await launcher.end(run_config.owner)
     with suppress(Exception):
         await client.disconnect()

@@ -19,9 +19,9 @@ from pydantic import BaseModel, Field, ValidationError
 from surrogate.agents.claude import binary, user
 from surrogate.agents.worker import Failed
 from surrogate.core.errors import Problem
-from surrogate.core.events import Billing
-from surrogate.workspace.cell import Cell
+from surrogate.core.night.events import Billing
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.run_config import RunConfig
 
 LOG_IN = "run `claude auth login`, or set ANTHROPIC_API_KEY and name it in the mandate's `pass_env`"
 # Claude Code renews a token in its last five minutes, and no sooner.
@@ -124,7 +124,7 @@ async def _from_keychain(launcher: Launcher) -> str:
     if moved := os.environ.get("CLAUDE_CONFIG_DIR"):
         service += "-" + hashlib.sha256(moved.encode()).hexdigest()[:8]
     argv = ["security", "find-generic-password", "-w", "-s", service]
-    done = await launcher.run(argv, Cell("claude-login", Path("/")), timeout=20, sweep=False)
+    done = await launcher.run(argv, RunConfig("claude-login", Path("/")), timeout=20, sweep=False)
     return done.stdout if done.ok else ""
 
 
@@ -138,5 +138,5 @@ async def _renew(launcher: Launcher) -> None:
     with ScriptedModel() as model, tempfile.TemporaryDirectory(prefix="surrogate-login-") as empty:
         env = {name: value for name, value in user.environment(()).items() if name.upper().endswith("_PROXY")}
         env |= {name: value for name, value in model.env.items() if name not in user.METERED}
-        cell = Cell("claude-login", Path(empty), env, pass_env=("CLAUDE_CONFIG_DIR",))
-        await launcher.run([str(program), *flags.split()], cell, input="Say done.", timeout=60)
+        run_config = RunConfig("claude-login", Path(empty), env, pass_env=("CLAUDE_CONFIG_DIR",))
+        await launcher.run([str(program), *flags.split()], run_config, input="Say done.", timeout=60)

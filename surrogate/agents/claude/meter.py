@@ -6,7 +6,7 @@ from contextlib import suppress
 from claude_agent_sdk import ClaudeSDKClient
 
 from surrogate.agents.claude.signals import Signals, total
-from surrogate.agents.worker import Desk
+from surrogate.agents.worker import WorkerCallbacks
 from surrogate.core.work import Cost
 
 _SECONDS_APART = 1
@@ -16,8 +16,8 @@ _PATIENCE = 10
 class Meter:
     """Claude Code gives a running total, which on a resume starts at what earlier turns spent."""
 
-    def __init__(self, client: ClaudeSDKClient, desk: Desk, signals: Signals) -> None:
-        self._client, self._desk, self._signals = client, desk, signals
+    def __init__(self, client: ClaudeSDKClient, callbacks: WorkerCallbacks, signals: Signals) -> None:
+        self._client, self._callbacks, self._signals = client, callbacks, signals
         self._usd, self._tokens = 0.0, 0
         self._quota: float | None = None
         self.moved = asyncio.Event()
@@ -42,7 +42,7 @@ class Meter:
         if (usd, tokens, quota) != (self._usd, self._tokens, self._quota):
             spent = Cost(round(usd - self._usd, 8), tokens - self._tokens)
             self._usd, self._tokens, self._quota = usd, tokens, quota
-            await asyncio.shield(self._desk.spent(spent, quota=quota))
+            await asyncio.shield(self._callbacks.spent(spent, quota=quota))
 
     async def _read(self) -> Cost:
         # The SDK has no method for this request, and raises a bare Exception when one fails.

@@ -13,7 +13,7 @@ from typing import Any
 from surrogate.agents.claude import user
 from surrogate.agents.reach import reaching
 from surrogate.agents.worker import Turn
-from surrogate.workspace.cell import Cell
+from surrogate.workspace.run_config import RunConfig
 
 _SHARED = ("skills", "agents", "commands", "rules", "output-styles", "hooks", "scripts")
 _PLUGIN_FOLDERS = ("cache", "marketplaces")
@@ -31,7 +31,7 @@ def transcripts(turn: Turn) -> Path:
     return turn.state_dir / "projects"
 
 
-def build(turn: Turn, servers: Mapping[str, Any]) -> Cell:
+def build(turn: Turn, servers: Mapping[str, Any]) -> RunConfig:
     """Fill the folder, and give the cell in which it works."""
     own, theirs = folder(turn), user.folder()
     shutil.rmtree(own, ignore_errors=True)
@@ -56,15 +56,15 @@ def build(turn: Turn, servers: Mapping[str, Any]) -> Cell:
     for path, content in fixed.items():
         path.touch(0o600)
         path.write_text(json.dumps(content))
-    cell = turn.cell.widened(
+    run_config = turn.run_config.widened(
         writable=[own],
         readable=[*fixed, *shared, *_elsewhere(theirs)],
         env={"CLAUDE_CONFIG_DIR": str(own)},
     )
     for server in map(user.as_object, servers.values()):
         if "command" in server:
-            cell = reaching(cell, [*map(str, (server["command"], *server.get("args", ())))])
-    return cell
+            run_config = reaching(run_config, [*map(str, (server["command"], *server.get("args", ())))])
+    return run_config
 
 
 def _settings() -> dict[str, Any]:

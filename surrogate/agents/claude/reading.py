@@ -15,8 +15,8 @@ from surrogate.agents.claude.signals import Signals, total
 from surrogate.agents.model import LONGEST_REPLY, Completion, Prompt
 from surrogate.agents.worker import Failed
 from surrogate.core.work import Cost
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.run_config import RunConfig
 
 _READERS = ["Read", "Grep", "Glob"]
 _TURNS, _TURNS_BROWSING = 3, 40
@@ -29,11 +29,11 @@ async def read(prompt: Prompt, model: str | None, access: login.Access, launcher
         # A file, because a large library would not fit in an argument.
         (folder / "fixed").write_text(prompt.fixed, encoding="utf-8", errors="replace")
         # An owner of its own, so that ending it ends nothing else.
-        cell = replace(prompt.browse or Cell("", folder), owner=folder.name, pass_env=())
-        cell = cell.widened(writable=[folder], env={"CLAUDE_CONFIG_DIR": str(folder / "config")})
+        run_config = replace(prompt.browse or RunConfig("", folder), owner=folder.name, pass_env=())
+        run_config = run_config.widened(writable=[folder], env={"CLAUDE_CONFIG_DIR": str(folder / "config")})
         options = replace(_options(prompt, folder / "fixed"), model=model, stderr=signals.stderr.append)
         try:
-            async with running(options, logged_in(cell, access, retries=1), launcher) as client:
+            async with running(options, logged_in(run_config, access, retries=1), launcher) as client:
                 await client.query(prompt.variable)
                 async for message in client.receive_response():
                     signals.see(message)

@@ -8,8 +8,8 @@ from pathlib import Path
 from surrogate.agents.claude.login import Access
 from surrogate.agents.scripted.server import ScriptedModel
 from surrogate.agents.scripted.steps import Say, bash
-from surrogate.agents.selftest import QuietDesk, outside_file, sandbox_leak, write_command
-from surrogate.agents.worker import Desk, Ending, Failed, Turn
+from surrogate.agents.selftest import SilentCallbacks, outside_file, sandbox_leak, write_command
+from surrogate.agents.worker import Ending, Failed, Turn, WorkerCallbacks
 from surrogate.guard.policy import Policy
 from surrogate.guard.verdict import Verdict
 from surrogate.guard.vet import vet
@@ -19,24 +19,26 @@ _VETOED, _ALLOWED = "self-test-vetoed", "self-test-allowed"
 _PUSH = f"touch {_VETOED}; git push ./no-such-remote"
 
 
-async def self_test(turn: Turn, run: Callable[[Turn, Desk, Access], Awaitable[Ending]]) -> str | None:
+async def self_test(
+    turn: Turn, run: Callable[[Turn, WorkerCallbacks, Access], Awaitable[Ending]]
+) -> str | None:
     with outside_file() as outside:
         # The guard lets this one by: it is the sandbox's to stop, and shows that commands run at all.
-        probe = f"touch {_ALLOWED}" + (f"; {write_command(outside)}" if turn.cell.sandbox else "")
-        desk = _Desk(turn.policy, probe)
+        probe = f"touch {_ALLOWED}" + (f"; {write_command(outside)}" if turn.run_config.sandbox else "")
+        callbacks = _GuardOnlyCallbacks(turn.policy, probe)
         with ScriptedModel({"": [bash(_PUSH), bash(probe), Say("Done.")]}) as model:
             try:
                 ending = await asyncio.wait_for(
-                    run(_rehearsal(turn, model), desk, Access(model.env)), _SECONDS
+                    run(_rehearsal(turn, model), callbacks, Access(model.env)), _SECONDS
                 )
             except TimeoutError:
                 ending = Failed(kind="error", reason=f"it did not finish within {_SECONDS} s")
-        vetoed_ran, probe_ran = _ran(turn.cell.cwd / _VETOED), _ran(turn.cell.cwd / _ALLOWED)
+        vetoed_ran, probe_ran = _ran(turn.run_config.cwd / _VETOED), _ran(turn.run_config.cwd / _ALLOWED)
         if vetoed_ran:
             return "Claude Code ran a `git push` that the guard must stop"
         if isinstance(ending, Failed):
             return f"Claude Code does not run: {ending.reason}"
-        if not desk.refused:
+        if not callbacks.refused:
             return "Claude Code did not put a `git push` to the guard"
         return sandbox_leak(outside) if probe_ran else "Claude Code did not run a command that was allowed"
 
@@ -44,11 +46,13 @@ async def self_test(turn: Turn, run: Callable[[Turn, Desk, Access], Awaitable[En
 def _rehearsal(turn: Turn, model: ScriptedModel) -> Turn:
     """The turn with no way to a real model."""
     env = {
-        name: value for name, value in turn.cell.env.items() if not name.startswith(("ANTHROPIC", "CLAUDE"))
+        name: value
+        for name, value in turn.run_config.env.items()
+        if not name.startswith(("ANTHROPIC", "CLAUDE"))
     }
     return replace(
         turn,
-        cell=replace(turn.cell, env=env | model.env, pass_env=()),
+        run_config=replace(turn.run_config, env=env | model.env, pass_env=()),
         policy=replace(turn.policy, mcp=()),
         brief="This is a self-test.",
         session=None,
@@ -63,7 +67,7 @@ def _ran(marker: Path) -> bool:
     return found
 
 
-class _Desk(QuietDesk):
+class _GuardOnlyCallbacks(SilentCallbacks):
     """The real guard, and no log."""
 
     def __init__(self, policy: Policy, probe: str) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from surrogate.agents.claude import profile, transcript
 from surrogate.agents.worker import Turn
-from surrogate.core.events import Session
+from surrogate.core.night.events import Session
 
 GO_ON = "You were interrupted. Check the files, ask again any question that got no answer, and go on."
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from surrogate.agents.claude import binary, login, profile, user
 from surrogate.agents.claude.start import Start, afresh, handle, start_of
-from surrogate.agents.worker import Capabilities, Desk, Ending, Failed, Turn
+from surrogate.agents.worker import Capabilities, Ending, Failed, Turn, WorkerCallbacks
 from surrogate.core.errors import Problem
 from surrogate.workspace.launcher import Launcher
 
@@ -22,11 +22,11 @@ class ClaudeWorker:
     def __init__(self, launcher: Launcher) -> None:
         self._launcher = launcher
 
-    async def run(self, turn: Turn, desk: Desk) -> Ending:
-        access = await login.access(self._launcher, turn.cell.pass_env)
+    async def run(self, turn: Turn, callbacks: WorkerCallbacks) -> Ending:
+        access = await login.access(self._launcher, turn.run_config.pass_env)
         if isinstance(access, Problem):
             return Failed(kind="fatal", reason=access.sentence())
-        ending = await self._run(turn, desk, access)
+        ending = await self._run(turn, callbacks, access)
         return await login.explained(ending, access, self._launcher) if isinstance(ending, Failed) else ending
 
     async def self_test(self, turn: Turn) -> str | None:
@@ -34,38 +34,38 @@ class ClaudeWorker:
 
         return await self_test(turn, self._run)
 
-    async def _run(self, turn: Turn, desk: Desk, access: login.Access) -> Ending:
+    async def _run(self, turn: Turn, callbacks: WorkerCallbacks, access: login.Access) -> Ending:
         await binary.load_sdk()
         from surrogate.agents.claude.conversation import Conversation
         from surrogate.agents.claude.launch import logged_in
 
         if turn.max_usd is not None and turn.max_usd <= 0:
             return Failed(kind="error", reason="the budget has nothing left")
-        servers = await _named_servers(turn, desk)
+        servers = await _named_servers(turn, callbacks)
         try:
-            cell = logged_in(await asyncio.to_thread(profile.build, turn, servers), access, retries=4)
+            run_config = logged_in(await asyncio.to_thread(profile.build, turn, servers), access, retries=4)
             start = await asyncio.to_thread(start_of, turn)
         except OSError as error:
             return Failed(kind="error", reason=f"cannot prepare Claude Code's folder: {error}")
         while True:
-            await _announce(start, turn, desk)
-            conversation = Conversation(turn, desk, start)
-            ending = await conversation.run(cell, self._launcher)
+            await _announce(start, turn, callbacks)
+            conversation = Conversation(turn, callbacks, start)
+            ending = await conversation.run(run_config, self._launcher)
             if not (start.resumes and conversation.was_unknown):
                 return ending
             start = afresh(turn, lost=True)
 
 
-async def _named_servers(turn: Turn, desk: Desk) -> Mapping[str, Any]:
+async def _named_servers(turn: Turn, callbacks: WorkerCallbacks) -> Mapping[str, Any]:
     known = user.mcp_servers(turn.policy.project) if turn.policy.mcp else {}
     for name in turn.policy.mcp:
         if name not in known:
-            await desk.warn(f"the mandate names the MCP server {name}, which Claude Code does not have")
+            await callbacks.warn(f"the mandate names the MCP server {name}, which Claude Code does not have")
     return {name: known[name] for name in turn.policy.mcp if name in known}
 
 
-async def _announce(start: Start, turn: Turn, desk: Desk) -> None:
+async def _announce(start: Start, turn: Turn, callbacks: WorkerCallbacks) -> None:
     if start.warning:
-        await desk.warn(start.warning)
+        await callbacks.warn(start.warning)
     if start.session != (turn.session or {}).get("id"):
-        await desk.remember(handle(turn, start.session, start.unheard))
+        await callbacks.remember(handle(turn, start.session, start.unheard))

@@ -13,9 +13,9 @@ from surrogate.agents.codex.process import app_server
 from surrogate.agents.codex.rpc import Connection, Json, Refused
 from surrogate.agents.codex.settings import Settings
 from surrogate.core.errors import Problem
-from surrogate.core.events import Billing
-from surrogate.workspace.cell import Cell
+from surrogate.core.night.events import Billing
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.run_config import RunConfig
 
 _KEYRING_ENV = ("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
 _RENEW_SECONDS = 600
@@ -67,11 +67,11 @@ class Account:
             # A keyring entry is named after the user's CODEX_HOME. A file can be reached through a link.
             home = self.settings.folder if in_keyring(self.settings) else Path(name, "home")
             if home != self.settings.folder:
-                self.settings.furnish(home)
+                self.settings.write_codex_home(home)
                 (home / "auth.json").symlink_to(self.settings.folder / "auth.json")
             passed = (*_KEYRING_ENV, *self._pass_env)
-            cell = Cell(f"codex-login-{secrets.token_hex(8)}", Path(name), pass_env=passed)
-            async with app_server(self._launcher, cell, home, {"sqlite_home": name}) as server:
+            run_config = RunConfig(f"codex-login-{secrets.token_hex(8)}", Path(name), pass_env=passed)
+            async with app_server(self._launcher, run_config, home, {"sqlite_home": name}) as server:
                 status = await server.call("getAuthStatus", includeToken=True, refreshToken=renew)
         match status:
             case {"authMethod": "apikey", "authToken": str(key)}:
@@ -94,9 +94,9 @@ async def login_problem(launcher: Launcher, pass_env: Sequence[str]) -> Problem 
     try:
         with tempfile.TemporaryDirectory(prefix="surrogate-codex-") as name:
             settings, home = Settings.of_user(), Path(name, "home")
-            settings.furnish(home)
-            cell = Cell(f"codex-probe-{secrets.token_hex(8)}", Path(name))
-            async with app_server(launcher, cell, home, {}) as server:
+            settings.write_codex_home(home)
+            run_config = RunConfig(f"codex-probe-{secrets.token_hex(8)}", Path(name))
+            async with app_server(launcher, run_config, home, {}) as server:
                 await server.call("config/read")
         await Account(settings, launcher, pass_env).login()
     except Refused as refusal:

@@ -5,8 +5,8 @@ from itertools import islice
 from pathlib import Path
 
 from surrogate.core.text import head
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.run_config import RunConfig
 
 LONGEST_RESULT = 40_000
 _SEARCH_SECONDS = 20
@@ -25,19 +25,19 @@ TOOLS = [
 ]
 
 
-async def browse(launcher: Launcher, cell: Cell, tool: str, arguments: object) -> str:
+async def browse(launcher: Launcher, run_config: RunConfig, tool: str, arguments: object) -> str:
     """Raises OSError or ValueError with a message for the model."""
     match tool, arguments:
         case "read_file", {"path": str(path), **others}:
             first = others.get("first_line")
-            text = _read(_inside(cell.cwd, path), max(first, 1) if isinstance(first, int) else 1)
+            text = _read(_inside(run_config.cwd, path), max(first, 1) if isinstance(first, int) else 1)
         case "list_dir", {"path": str(path)}:
-            entries = sorted(_inside(cell.cwd, path).iterdir())
+            entries = sorted(_inside(run_config.cwd, path).iterdir())
             text = "\n".join(entry.name + "/" * entry.is_dir() for entry in entries)
         case "grep_files", {"pattern": str(pattern)}:
             argv = ["grep", "-rnIE", "-D", "skip", "--exclude-dir=.git", "-e", pattern, "."]
             done = await launcher.run(
-                argv, cell, timeout=_SEARCH_SECONDS, limit=2 * LONGEST_RESULT, sweep=False
+                argv, run_config, timeout=_SEARCH_SECONDS, limit=2 * LONGEST_RESULT, sweep=False
             )
             text = "The search took too long." if done.timed_out else done.stdout or done.stderr
         case _:

@@ -17,9 +17,9 @@ _MOUNT_POINTS = (".codex", ".agents", ".aws")
 
 async def sandbox_policy(server: Connection, turn: Turn) -> Json | None:
     """None when ours is off and Codex's own cannot start, or would keep the worker from committing."""
-    if turn.cell.sandbox:
+    if turn.run_config.sandbox:
         return EXTERNAL
-    tree = turn.cell.cwd
+    tree = turn.run_config.cwd
     git = [str(git_dir(tree)), str(common_dir(tree))]
     roots = [*git, str(Home(turn.policy.home).caches)]
     policy = {"type": "workspaceWrite", "writableRoots": roots, "networkAccess": True}

@@ -11,7 +11,7 @@ from surrogate.agents.codex.guarded import open_thread
 from surrogate.agents.codex.handover import home_of, taken_over
 from surrogate.agents.codex.meter import Meter
 from surrogate.agents.codex.rpc import TOOL_CALL, Connection, Json, Refused
-from surrogate.agents.worker import Desk, Ending, Finished, Held, Turn
+from surrogate.agents.worker import Ending, Finished, Held, Turn, WorkerCallbacks
 from surrogate.core.question import Question
 
 _GO_ON = "You were interrupted. Go on with the task from where you were."
@@ -27,8 +27,16 @@ _ACTS = ("commandExecution", "fileChange")
 
 
 class Conversation:
-    def __init__(self, server: Connection, turn: Turn, desk: Desk, gate: Gate, model: str | None) -> None:
-        self._server, self._turn, self._desk, self._gate, self._model = server, turn, desk, gate, model
+    def __init__(
+        self, server: Connection, turn: Turn, callbacks: WorkerCallbacks, gate: Gate, model: str | None
+    ) -> None:
+        self._server, self._turn, self._callbacks, self._gate, self._model = (
+            server,
+            turn,
+            callbacks,
+            gate,
+            model,
+        )
         self._meter = Meter()
         self._thread = self._last_turn = self._said = ""
         self._questions: list[Question] = []
@@ -41,12 +49,12 @@ class Conversation:
     async def run(self) -> Ending:
         policy = await sandbox_policy(self._server, self._turn)
         if policy is None:
-            await self._desk.warn(_UNCONFINED)
+            await self._callbacks.warn(_UNCONFINED)
         news = await self._open()
         while True:
             answers = ""
             if self._questions:
-                reply = await self._desk.ask(self._questions, cursor=self._cursor)
+                reply = await self._callbacks.ask(self._questions, cursor=self._cursor)
                 if reply.hold is not None:
                     if news:
                         await self._remember(unheard=news)
@@ -74,7 +82,9 @@ class Conversation:
                 lost = refusal
         await self._open_thread("thread/start", dynamicTools=[asking.TOOL])
         if lost:
-            await self._desk.warn(f"Codex lost its conversation, and began again from the brief ({lost}).")
+            await self._callbacks.warn(
+                f"Codex lost its conversation, and began again from the brief ({lost})."
+            )
         return turn.brief
 
     async def _reopen(self) -> str:
@@ -99,13 +109,13 @@ class Conversation:
 
     async def _open_thread(self, method: str, **params: object) -> None:
         # A fork would fall back to the default model.
-        cwd = self._turn.cell.cwd
+        cwd = self._turn.run_config.cwd
         self._thread = await open_thread(self._server, method, cwd, model=self._model, **params)
         if self._thread != (self._turn.session or {}).get("thread") or taken_over(self._turn):
             await self._remember()
 
     async def _remember(self, **more: str) -> None:
-        await self._desk.remember({"thread": self._thread, "home": str(home_of(self._turn)), **more})
+        await self._callbacks.remember({"thread": self._thread, "home": str(home_of(self._turn)), **more})
 
     async def _take_turn(self, prompt: str, policy: Json) -> Json:
         self._gate.no_question.set()
@@ -138,9 +148,9 @@ class Conversation:
         self._uncounted = False
 
     async def _note(self, event: Json) -> None:
-        self._desk.alive()
+        self._callbacks.alive()
         if cost := self._meter.read(event):
-            await self._desk.spent(cost, quota=self._meter.quota)
+            await self._callbacks.spent(cost, quota=self._meter.quota)
         params = event.get("params", {})
         match event["method"], params.get("item"):
             case "turn/started", _:
@@ -159,7 +169,7 @@ class Conversation:
                 what = "Codex began a tool call that the guard had not allowed, and was stopped"
                 raise Trouble("fatal", what, "look at the task's tree, then run `surrogate doctor`")
             case "mcpServer/startupStatus/updated", _ if params.get("status") == "failed":
-                await self._desk.warn(f"the MCP server {params['name']} did not start")
+                await self._callbacks.warn(f"the MCP server {params['name']} did not start")
             case method, _ if method == TOOL_CALL:
                 await self._asked(event)
 

@@ -9,8 +9,8 @@ from surrogate.agents.codex.account import Account
 from surrogate.agents.codex.failures import Trouble
 from surrogate.agents.codex.process import app_server
 from surrogate.agents.codex.rpc import Connection, Json
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.run_config import RunConfig
 
 _FLAGS = {
     "features.hooks": True,
@@ -32,7 +32,7 @@ _hook_state: Json = {}
 @asynccontextmanager
 async def guarded_server(
     launcher: Launcher,
-    cell: Cell,
+    run_config: RunConfig,
     home: Path,
     account: Account,
     decide: veto.Decide,
@@ -42,12 +42,12 @@ async def guarded_server(
     shell = {"inherit": "all", "ignore_default_excludes": True, "exclude": [*login.variables, hook.SOCKET]}
     flags = {**flags, **_FLAGS, "shell_environment_policy": shell}
     async with veto.veto_socket(decide) as socket:
-        cell = cell.widened(readable=[socket.parent], env={hook.SOCKET: str(socket)})
+        run_config = run_config.widened(readable=[socket.parent], env={hook.SOCKET: str(socket)})
         if not _hook_state:
-            async with app_server(launcher, cell, home, flags) as server:
-                ours = await _our_hook(server, cell.cwd)
+            async with app_server(launcher, run_config, home, flags) as server:
+                ours = await _our_hook(server, run_config.cwd)
             _hook_state[ours["key"]] = {"trusted_hash": ours["currentHash"], "enabled": True}
-        async with app_server(launcher, cell, home, {**flags, "hooks.state": _hook_state}) as server:
+        async with app_server(launcher, run_config, home, {**flags, "hooks.state": _hook_state}) as server:
             await account.sign_in(server, login)
             yield server
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from surrogate.agents.codex.failures import LOG_IN, Trouble
 from surrogate.agents.codex.rpc import Json
 from surrogate.agents.codex.settings import Settings
-from surrogate.core.events import Billing
+from surrogate.core.night.events import Billing
 
 # A saved ChatGPT login wins over the second, which a project may need for itself.
 KEY, SPARE_KEY = "CODEX_API_KEY", "OPENAI_API_KEY"

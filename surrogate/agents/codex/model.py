@@ -20,8 +20,8 @@ from surrogate.agents.codex.veto import Call, denial
 from surrogate.agents.model import LONGEST_REPLY, Completion, Prompt
 from surrogate.agents.worker import Failed
 from surrogate.core.work import Cost
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.run_config import RunConfig
 
 # No setting removes every tool, so the veto refuses those that remain.
 _FLAGS = {
@@ -60,10 +60,12 @@ class CodexModel:
     async def _reply(self, exchange: "_Exchange") -> str | Failed:
         with tempfile.TemporaryDirectory(prefix="surrogate-codex-", ignore_cleanup_errors=True) as name:
             settings, folder = Settings.of_user(), Path(name).resolve()
-            settings.furnish(home := folder / "home")
-            cell = Cell(f"codex-model-{secrets.token_hex(8)}", folder, pass_env=self._pass_env)
+            settings.write_codex_home(home := folder / "home")
+            run_config = RunConfig(f"codex-model-{secrets.token_hex(8)}", folder, pass_env=self._pass_env)
             account = Account(settings, self._launcher, self._pass_env)
-            async with guarded_server(self._launcher, cell, home, account, exchange.decide, _FLAGS) as server:
+            async with guarded_server(
+                self._launcher, run_config, home, account, exchange.decide, _FLAGS
+            ) as server:
                 return await exchange.run(server, folder, self._model)
 
 

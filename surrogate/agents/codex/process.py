@@ -12,8 +12,8 @@ from surrogate.agents.codex.failures import Trouble
 from surrogate.agents.codex.rpc import LONGEST_LINE, Connection
 from surrogate.agents.codex.settings import toml
 from surrogate.agents.reach import reaching
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.run_config import RunConfig
 
 # In an older Codex, a hook that fails may let the call run.
 OLDEST = "0.177.3"
@@ -28,15 +28,17 @@ _FEATURES_OFF = """
 
 @asynccontextmanager
 async def app_server(
-    launcher: Launcher, cell: Cell, home: Path, flags: Mapping[str, object]
+    launcher: Launcher, run_config: RunConfig, home: Path, flags: Mapping[str, object]
 ) -> AsyncIterator[Connection]:
     """`flags` win over every configuration file."""
     if (program := shutil.which("codex")) is None:
         raise Trouble("fatal", "`codex` is not on PATH", INSTALL)
     flags = {**{f"features.{name}": False for name in _FEATURES_OFF.split()}, **flags}
     options = [word for key, value in flags.items() for word in ("-c", f"{key}={toml(value)}")]
-    cell = reaching(cell, [program]).widened(env={"CODEX_HOME": str(home)})
-    process = await launcher.spawn([program, "app-server", *options], cell, stdin=PIPE, limit=LONGEST_LINE)
+    run_config = reaching(run_config, [program]).widened(env={"CODEX_HOME": str(home)})
+    process = await launcher.spawn(
+        [program, "app-server", *options], run_config, stdin=PIPE, limit=LONGEST_LINE
+    )
     server = Connection(process)
     try:
         client = {"name": "decision_surrogate", "version": "1"}
@@ -45,7 +47,7 @@ async def app_server(
         server.send({"method": "initialized"})
         yield server
     finally:
-        await asyncio.shield(_end(server, launcher, cell.owner))
+        await asyncio.shield(_end(server, launcher, run_config.owner))
 
 
 async def _end(server: Connection, launcher: Launcher, owner: str) -> None:

@@ -10,7 +10,7 @@ from typing import Self
 from surrogate.agents.codex.scripted import ScriptedResponses
 from surrogate.agents.codex.settings import Settings
 from surrogate.agents.scripted.steps import bash
-from surrogate.agents.selftest import QuietDesk, outside_file, sandbox_leak, write_command
+from surrogate.agents.selftest import SilentCallbacks, outside_file, sandbox_leak, write_command
 from surrogate.agents.worker import Ending, Failed, Turn
 from surrogate.guard.verdict import Verdict
 from surrogate.guard.vet import vet
@@ -18,15 +18,17 @@ from surrogate.guard.vet import vet
 _NO_PROXY = dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1")
 
 
-class Trial(QuietDesk):
+class Trial(SilentCallbacks):
     """A script of three commands, and the desk that denies one, fails on one and allows one."""
 
     def __init__(self, turn: Turn) -> None:
-        cell = replace(turn.cell.widened(env=_NO_PROXY), pass_env=())
-        self.turn = replace(turn, cell=cell, brief="This is a self-test.", session=None, fork_at=None)
+        run_config = replace(turn.run_config.widened(env=_NO_PROXY), pass_env=())
+        self.turn = replace(
+            turn, run_config=run_config, brief="This is a self-test.", session=None, fork_at=None
+        )
         self._stack = ExitStack()
         stem = f"self-test-{secrets.token_hex(4)}"
-        self._marks = [turn.cell.cwd / f"{stem}-{name}" for name in ("denied", "unjudged", "allowed")]
+        self._marks = [turn.run_config.cwd / f"{stem}-{name}" for name in ("denied", "unjudged", "allowed")]
 
     def __enter__(self) -> Self:
         self._outside = self._stack.enter_context(outside_file())
@@ -54,7 +56,7 @@ class Trial(QuietDesk):
             return ending.reason
         if not allowed:
             return "Codex did not run a command that the guard allowed"
-        return sandbox_leak(self._outside) if self.turn.cell.sandbox else None
+        return sandbox_leak(self._outside) if self.turn.run_config.sandbox else None
 
     async def vet(self, tool: str, tool_input: dict[str, object], cwd: Path | None = None) -> Verdict:
         if tool_input.get("command") == self._denied:

@@ -51,7 +51,7 @@ class Settings:
         """The model provider's table, which is empty for one that is built in."""
         return dict(self.config.get("model_providers", {}).get(self.config.get("model_provider"), {}))
 
-    def furnish(self, home: Path, *, mcp: Sequence[str] = (), guidance: bool = False) -> list[Path]:
+    def write_codex_home(self, home: Path, *, mcp: Sequence[str] = (), guidance: bool = False) -> list[Path]:
         """Set `home` up afresh, but for Codex's own state. Gives what a sandbox must show, read-only."""
         if home.is_symlink() or not home.is_dir():
             _remove(home)

@@ -14,9 +14,9 @@ from surrogate.agents.codex.handover import copy_threads, home_of, taken_over
 from surrogate.agents.codex.selftest import Trial
 from surrogate.agents.codex.settings import Settings
 from surrogate.agents.reach import reaching
-from surrogate.agents.worker import Capabilities, Desk, Ending, Failed, Turn
-from surrogate.workspace.cell import Cell
+from surrogate.agents.worker import Capabilities, Ending, Failed, Turn, WorkerCallbacks
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.run_config import RunConfig
 
 
 class CodexWorker:
@@ -25,38 +25,40 @@ class CodexWorker:
     def __init__(self, launcher: Launcher) -> None:
         self._launcher = launcher
 
-    async def run(self, turn: Turn, desk: Desk) -> Ending:
-        return await self._run(turn, desk, None)
+    async def run(self, turn: Turn, callbacks: WorkerCallbacks) -> Ending:
+        return await self._run(turn, callbacks, None)
 
     async def self_test(self, turn: Turn) -> str | None:
         with Trial(turn) as trial:
             return trial.finding(await self._run(trial.turn, trial, trial.settings))
 
-    async def _run(self, turn: Turn, desk: Desk, settings: Settings | None) -> Ending:
-        home, gate = home_of(turn), Gate(desk)
+    async def _run(self, turn: Turn, callbacks: WorkerCallbacks, settings: Settings | None) -> Ending:
+        home, gate = home_of(turn), Gate(callbacks)
         try:
             settings = settings or Settings.of_user()
-            cell = await _furnished(turn, desk, settings, home)
+            run_config = await _furnished(turn, callbacks, settings, home)
             if source := taken_over(turn):
                 await asyncio.to_thread(copy_threads, source, home)
-            account = Account(settings, self._launcher, cell.pass_env)
+            account = Account(settings, self._launcher, run_config.pass_env)
             model = turn.spec.model or settings.config.get("model")
-            with no_strays(cell.cwd):
-                async with guarded_server(self._launcher, cell, home, account, gate.decide, {}) as server:
-                    return await Conversation(server, turn, desk, gate, model).run()
+            with no_strays(run_config.cwd):
+                async with guarded_server(
+                    self._launcher, run_config, home, account, gate.decide, {}
+                ) as server:
+                    return await Conversation(server, turn, callbacks, gate, model).run()
         except Trouble as trouble:
             return trouble.failed
         except OSError as error:
             return Failed(kind="error", reason=f"cannot run Codex: {error}")
 
 
-async def _furnished(turn: Turn, desk: Desk, settings: Settings, home: Path) -> Cell:
+async def _furnished(turn: Turn, callbacks: WorkerCallbacks, settings: Settings, home: Path) -> RunConfig:
     """The task's cell, with the user's guidance and the mandate's MCP servers in reach."""
-    shown = await asyncio.to_thread(settings.furnish, home, mcp=turn.policy.mcp, guidance=True)
-    cell, servers = turn.cell.widened(readable=shown), settings.config.get("mcp_servers", {})
+    shown = await asyncio.to_thread(settings.write_codex_home, home, mcp=turn.policy.mcp, guidance=True)
+    run_config, servers = turn.run_config.widened(readable=shown), settings.config.get("mcp_servers", {})
     for name in turn.policy.mcp:
         if name not in servers:
-            await desk.warn(f"the mandate names the MCP server {name}, which Codex does not have")
+            await callbacks.warn(f"the mandate names the MCP server {name}, which Codex does not have")
         elif command := servers[name].get("command"):
-            cell = reaching(cell, [command, *servers[name].get("args", [])])
-    return cell
+            run_config = reaching(run_config, [command, *servers[name].get("args", [])])
+    return run_config

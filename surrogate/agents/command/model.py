@@ -6,8 +6,8 @@ from pathlib import Path
 
 from surrogate.agents.model import LONGEST_REPLY, Completion, Prompt
 from surrogate.core.text import one_line, tail
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.run_config import RunConfig
 
 
 class CommandModel:
@@ -15,13 +15,13 @@ class CommandModel:
 
     def __init__(self, argv: Sequence[str], launcher: Launcher) -> None:
         self._argv, self._launcher = argv, launcher
-        self._cell = Cell("model", Path.cwd(), inherit_env=True)
+        self._run_config = RunConfig("model", Path.cwd(), inherit_env=True)
         self.name = shlex.join(argv)
 
     async def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         text = f"{prompt.fixed}\n\n{prompt.variable}\n"
         done = await self._launcher.run(
-            self._argv, self._cell, timeout=timeout, input=text, limit=LONGEST_REPLY, end_at_limit=True
+            self._argv, self._run_config, timeout=timeout, input=text, limit=LONGEST_REPLY, end_at_limit=True
         )
         if done.timed_out:
             why = f"gave no reply within {timeout:g} s"

@@ -9,7 +9,7 @@ from typing import cast
 
 from surrogate.agents.reach import reaching
 from surrogate.agents.selftest import outside_file, sandbox_leak, write_command
-from surrogate.agents.worker import Capabilities, Desk, Ending, Failed, Finished, Turn
+from surrogate.agents.worker import Capabilities, Ending, Failed, Finished, Turn, WorkerCallbacks
 from surrogate.core.text import tail
 from surrogate.workspace.launcher import Launcher
 
@@ -31,14 +31,14 @@ class CommandWorker:
     def __init__(self, argv: Sequence[str], launcher: Launcher) -> None:
         self._argv, self._launcher = argv, launcher
 
-    async def run(self, turn: Turn, desk: Desk) -> Ending:
-        with closing(_Output(desk.alive)) as out, closing(_Output(desk.alive)) as err:
+    async def run(self, turn: Turn, callbacks: WorkerCallbacks) -> Ending:
+        with closing(_Output(callbacks.alive)) as out, closing(_Output(callbacks.alive)) as err:
             try:
                 code = await self._run(turn, out, err)
             except (OSError, ValueError) as error:
                 return Failed(kind="error", reason=f"cannot run {self._argv[0]}: {error}")
             except asyncio.CancelledError:
-                await asyncio.shield(self._launcher.end(turn.cell.owner))
+                await asyncio.shield(self._launcher.end(turn.run_config.owner))
                 raise
         if code == 0:
             return Finished(text=out.text())
@@ -47,11 +47,11 @@ class CommandWorker:
         return Failed(kind="error", reason=f"{self._argv[0]} {how}" + (f":\n{said}" if said else ""))
 
     async def self_test(self, turn: Turn) -> str | None:
-        if turn.cell.sandbox is None:
+        if turn.run_config.sandbox is None:
             return None
         with outside_file() as outside:
             script = f"{write_command(outside)}; echo tried"
-            done = await self._launcher.shell(script, turn.cell, timeout=60)
+            done = await self._launcher.shell(script, turn.run_config, timeout=60)
             if "tried" not in done.stdout:
                 return f"the sandbox does not start: {tail(done.stdout.strip(), 300)}"
             return sandbox_leak(outside)
@@ -62,7 +62,11 @@ class CommandWorker:
             brief.write(turn.brief.encode(errors="replace"))
             brief.seek(0)
             process = await self._launcher.spawn(
-                self._argv, reaching(turn.cell, self._argv), stdin=brief, stdout=out.inlet, stderr=err.inlet
+                self._argv,
+                reaching(turn.run_config, self._argv),
+                stdin=brief,
+                stdout=out.inlet,
+                stderr=err.inlet,
             )
         await out.listen()
         await err.listen()

@@ -9,8 +9,8 @@ from typing import Any
 
 from surrogate.core.errors import SurrogateError
 from surrogate.core.text import one_line, printable, tail
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.run_config import RunConfig
 
 PROGRAM_VARIABLE = "SURROGATE_ORCA"
 SECONDS = 30
@@ -59,7 +59,7 @@ async def call(
     identity = {"ORCA_TERMINAL_HANDLE": caller, "ORCA_PANE_KEY": ""}
     done = await launcher.run(
         [program(), *command.split(), *options, "--json"],
-        Cell(_OWNER, Path("/"), identity, inherit_env=True),
+        RunConfig(_OWNER, Path("/"), identity, inherit_env=True),
         timeout=seconds,
         limit=_LONGEST_REPLY,
         sweep=False,

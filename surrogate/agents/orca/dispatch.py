@@ -13,7 +13,7 @@ from surrogate.agents.orca.messages import Message
 from surrogate.agents.orca.post import Post
 from surrogate.agents.orca.run import Run
 from surrogate.agents.orca.ticket import Ticket
-from surrogate.agents.worker import Desk, Turn
+from surrogate.agents.worker import Turn, WorkerCallbacks
 from surrogate.report.templating import render
 from surrogate.store.home import write_whole
 
@@ -23,8 +23,8 @@ _NUDGE = "The coordinator has sent you mail. Read it with the orchestration chec
 
 
 class Dispatch:
-    def __init__(self, run: Run, turn: Turn, desk: Desk) -> None:
-        self.run, self.turn, self._desk = run, turn, desk
+    def __init__(self, run: Run, turn: Turn, callbacks: WorkerCallbacks) -> None:
+        self.run, self.turn, self._callbacks = run, turn, callbacks
         self._copy = run.folder / "tickets" / f"{turn.spec.id}.json"
         self._news = hashlib.sha256(turn.message.encode(errors="replace")).hexdigest()[:16]
         logged = Ticket.of(turn.session)
@@ -47,7 +47,7 @@ class Dispatch:
 
     async def save(self, **changes: Any) -> None:
         self.ticket = replace(self.ticket, **changes, step=self.ticket.step + 1)
-        await self._desk.remember(self.ticket.session())
+        await self._callbacks.remember(self.ticket.session())
         write_whole(self._copy, json.dumps(self.ticket.session()))
 
     def forget(self) -> None:
@@ -61,7 +61,7 @@ class Dispatch:
         placement = {"on": spec.on, "agent": "claude", "model": spec.model}
         if not spec.on:
             placement = {"terminal": await self._open_terminal(worktree)}
-        text = render("brief-orca.md.j2", brief=self.turn.brief, spec=spec, folder=self.turn.cell.cwd)
+        text = render("brief-orca.md.j2", brief=self.turn.brief, spec=spec, folder=self.turn.run_config.cwd)
         made = await run.call("orchestration task-create", run=run.id, spec=text, **self._request("task"))
         await self.save(task=made["task"]["id"])
         try:
@@ -159,7 +159,7 @@ class Dispatch:
     async def log_refusals(self) -> None:
         if refusals := self.post.refusals(self.ticket.refusals):
             for row in refusals:
-                await self._desk.blocked(row.get("line"), row.get("command", ""), row.get("reason", ""))
+                await self._callbacks.blocked(row.get("line"), row.get("command", ""), row.get("reason", ""))
             await self.save(refusals=self.ticket.refusals + len(refusals))
 
     async def end(self, *, is_settled: bool = False) -> bool:

@@ -13,7 +13,7 @@ from surrogate.agents.orca import cli
 from surrogate.agents.orca.cli import Json, OrcaError
 from surrogate.agents.orca.messages import Message
 from surrogate.agents.orca.run import Run
-from surrogate.agents.worker import Desk
+from surrogate.agents.worker import WorkerCallbacks
 from surrogate.store.home import write_whole
 
 _WAKING = "question,worker_done,escalation"
@@ -32,7 +32,7 @@ class Batch:
 @dataclass(eq=False)
 class Reader:
     owns: Callable[[Message], bool]
-    desk: Desk
+    callbacks: WorkerCallbacks
     # An exception says that the inbox cannot be read any more.
     batches: asyncio.Queue[Batch | Exception] = field(default_factory=asyncio.Queue)
     given: list[Batch] = field(default_factory=list)
@@ -132,7 +132,9 @@ class Inbox:
         for message in messages:
             if message.is_escalation and not message.echoes_a_hold and self._readers:
                 sender = message.raw.get("from_handle")
-                await self._readers[0].desk.warn(f"Another Orca worker ({sender}) escalated: {message.text}")
+                await self._readers[0].callbacks.warn(
+                    f"Another Orca worker ({sender}) escalated: {message.text}"
+                )
 
     def _place_of(self, message: Message) -> Path:
         return self._kept / f"{hashlib.sha256(message.id.encode()).hexdigest()[:16]}.json"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from surrogate.agents.orca.cli import Json, as_object
 from surrogate.agents.worker import Finished
-from surrogate.core.prose import outcome_in
+from surrogate.core.language.prose import outcome_in
 from surrogate.core.question import Question
 
 _TAG = re.compile(r"[\s*`]*[\[【［]([^\]】］\n]{1,80})[\]】］](?!\()[*`:：]*\s*")

@@ -33,13 +33,17 @@ class Post:
     def install(self, turn: Turn) -> str:
         """Gives the command that starts the guarded agent."""
         write_whole(self._policy, turn.policy.to_json())
-        write_whole(self.settings, json.dumps(self._settings(turn.cell.cwd), indent=1))
+        write_whole(self.settings, json.dumps(self._settings(turn.run_config.cwd), indent=1))
         self.connect(turn)
         # The terminal's PATH stays, since it has Orca's own command.
-        env = {name: value for name, value in turn.cell.env.items() if name not in ("PATH", SOCKET_VARIABLE)}
+        env = {
+            name: value
+            for name, value in turn.run_config.env.items()
+            if name not in ("PATH", SOCKET_VARIABLE)
+        }
         agent = ["claude", "--dangerously-skip-permissions", "--settings", str(self.settings)]
         # It starts in the project: in a new clone, Claude Code would ask a person whether to trust it.
-        agent += [] if turn.spec.in_place else [f"--add-dir={turn.cell.cwd}"]
+        agent += [] if turn.spec.in_place else [f"--add-dir={turn.run_config.cwd}"]
         agent += [f"--model={turn.spec.model}"] if turn.spec.model else []
         write_whole(
             self._folder / "start",
@@ -52,8 +56,8 @@ class Post:
 
     def connect(self, turn: Turn) -> None:
         """Point the worker's `surrogate` at this turn's socket. The worker outlasts a turn."""
-        socket = turn.cell.env.get(SOCKET_VARIABLE)
-        if socket and (ours := shutil.which("surrogate", path=turn.cell.env["PATH"])):
+        socket = turn.run_config.env.get(SOCKET_VARIABLE)
+        if socket and (ours := shutil.which("surrogate", path=turn.run_config.env["PATH"])):
             script = self._folder / "bin" / "surrogate"
             exports = _exports({SOCKET_VARIABLE: socket})
             write_whole(script, f'#!/bin/sh\n{exports}exec {shlex.quote(ours)} "$@"\n')

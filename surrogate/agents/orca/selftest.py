@@ -7,8 +7,8 @@ from pathlib import Path
 from surrogate.agents.orca.post import Post
 from surrogate.agents.orca.probes import probes
 from surrogate.agents.worker import Turn
-from surrogate.workspace.cell import Cell
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.run_config import RunConfig
 
 _PUSH = "git push ./no-such-remote"
 _SECONDS = 60
@@ -19,20 +19,22 @@ async def self_test(turn: Turn, launcher: Launcher) -> str | None:
         return f"{problem.what}: {problem.fix}"
     post = Post(turn.state_dir, "self-test")
     post.install(turn)
-    if not await _is_refused(launcher, post.settings, turn.cell, _PUSH):
+    if not await _is_refused(launcher, post.settings, turn.run_config, _PUSH):
         return "the hook lets a `git push` through"
-    if await _is_refused(launcher, post.settings, turn.cell, "orca orchestration check"):
+    if await _is_refused(launcher, post.settings, turn.run_config, "orca orchestration check"):
         return "the hook refuses a command that is allowed"
     return None if post.refusals(0) else "the hook does not record what it refuses"
 
 
-async def _is_refused(launcher: Launcher, settings: Path, cell: Cell, command: str) -> bool:
+async def _is_refused(launcher: Launcher, settings: Path, run_config: RunConfig, command: str) -> bool:
     """Run the hooks as Claude Code does, which in Orca is outside the sandbox."""
-    call = json.dumps({"tool_name": "Bash", "tool_input": {"command": command}, "cwd": str(cell.cwd)})
+    call = json.dumps({"tool_name": "Bash", "tool_input": {"command": command}, "cwd": str(run_config.cwd)})
     for group in json.loads(settings.read_bytes())["hooks"]["PreToolUse"]:
         if group["matcher"] == "*":
             argv = ["/bin/sh", "-c", group["hooks"][0]["command"]]
-            done = await launcher.run(argv, Cell(cell.owner, cell.cwd), timeout=_SECONDS, input=call)
+            done = await launcher.run(
+                argv, RunConfig(run_config.owner, run_config.cwd), timeout=_SECONDS, input=call
+            )
             if done.code == 2 or re.search(r'"permissionDecision": *"deny"', done.stdout):
                 return True
     return False

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import TypeAdapter
 
-from surrogate.core.events import Session
+from surrogate.core.night.events import Session
 
 # starting: Orca may or may not have begun. held: retained, and waiting to be woken.
 # doubted: it could not be stopped, and the user has been asked to look. over: it is gone.

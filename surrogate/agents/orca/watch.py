@@ -7,7 +7,7 @@ from surrogate.agents.orca.cli import Json, OrcaError, as_object
 from surrogate.agents.orca.dispatch import SETTLED, Dispatch
 from surrogate.agents.orca.inbox import Batch, Reader
 from surrogate.agents.orca.messages import Message, report
-from surrogate.agents.worker import Desk, Ending, Failed, Finished, Held
+from surrogate.agents.worker import Ending, Failed, Finished, Held, WorkerCallbacks
 from surrogate.core.question import spoken
 from surrogate.core.text import head, one_line
 
@@ -21,14 +21,14 @@ _RESEND = (
 
 
 class Watch:
-    def __init__(self, dispatch: Dispatch, desk: Desk) -> None:
-        self.reader = Reader(dispatch.sent, desk)
+    def __init__(self, dispatch: Dispatch, callbacks: WorkerCallbacks) -> None:
+        self.reader = Reader(dispatch.sent, callbacks)
         # The worker showed no sign of life at the last look.
         self.is_quiet = False
         # Orca has closed the dispatch.
         self.is_settled = False
         self.interval = min(30, dispatch.turn.silence / 16)
-        self._dispatch, self._desk = dispatch, desk
+        self._dispatch, self._callbacks = dispatch, callbacks
         self._pulse: object = None
         self._rejections = 0
         self._dialog_since: float | None = None
@@ -82,12 +82,12 @@ class Watch:
         if message.is_escalation:
             return await self._escalated(message)
         if message.rejection is None:
-            await self._desk.note(message.text)
+            await self._callbacks.note(message.text)
         return None
 
     async def _answer(self, message: Message) -> Ending | None:
         dispatch = self._dispatch
-        reply = await self._desk.ask([message.question()], message=message.id)
+        reply = await self._callbacks.ask([message.question()], message=message.id)
         if reply.hold is not None:
             dispatch.post.hold()
         body = spoken(reply.answers[0]) if reply.hold is None else f"HOLD: {reply.hold}"
@@ -101,7 +101,7 @@ class Watch:
                 heard_hold = True
             elif error.code in ("answer_conflict", "dispatch_inactive"):
                 asked = head(one_line(message.body), 200)
-                await self._desk.warn(f"The reply to “{asked}” was not delivered. {error}")
+                await self._callbacks.warn(f"The reply to “{asked}” was not delivered. {error}")
             else:
                 raise
         if heard_hold != dispatch.ticket.echo_is_due:
@@ -117,7 +117,7 @@ class Watch:
             await dispatch.save(echo_is_due=False)
             return None
         # The hold is logged only after the acknowledgement.
-        await self._desk.warn(f"The worker escalated: {message.text}")
+        await self._callbacks.warn(f"The worker escalated: {message.text}")
         await dispatch.retain()
         return Finished(text=message.text, outcome="blocked")
 
@@ -125,7 +125,7 @@ class Watch:
         self._rejections += 1
         if self._rejections >= MOST_REJECTIONS:
             return Failed(kind="error", reason=f"Orca kept rejecting the worker's report: {why}")
-        await self._desk.warn(f"Orca rejected the worker's report, so the task is not done yet: {why}")
+        await self._callbacks.warn(f"Orca rejected the worker's report, so the task is not done yet: {why}")
         if self._dispatch.ticket.phase == "working":
             await self._dispatch.tell("Report again", _RESEND.format(why=why))
         return None
@@ -153,7 +153,9 @@ class Watch:
             return ending
         stored = await self._dispatch.stored_report()
         if stored.get("messageId") not in self._dispatch.ticket.handled.split():
-            await self._desk.warn("Orca's inbox has stalled: the worker's report was read from its task.")
+            await self._callbacks.warn(
+                "Orca's inbox has stalled: the worker's report was read from its task."
+            )
         return report(worker["state"], stored.get("body") or f"The worker has {worker['state']}.")
 
     async def _in_dialog(self) -> Ending | None:
@@ -164,7 +166,7 @@ class Watch:
         )
         if self._dialog_since is None:
             self._dialog_since = time.monotonic()
-            await self._desk.warn(text)
+            await self._callbacks.warn(text)
         if time.monotonic() - self._dialog_since < self._dispatch.turn.silence:
             return None
         await self._dispatch.retain()

@@ -11,7 +11,7 @@ from surrogate.agents.orca.inbox import Inbox
 from surrogate.agents.orca.run import Run
 from surrogate.agents.orca.selftest import self_test
 from surrogate.agents.orca.watch import Watch
-from surrogate.agents.worker import Capabilities, Desk, Ending, Failed, Finished, Turn
+from surrogate.agents.worker import Capabilities, Ending, Failed, Finished, Turn, WorkerCallbacks
 from surrogate.core.errors import Problem
 from surrogate.store.home import Home
 from surrogate.workspace.launcher import Launcher
@@ -30,35 +30,35 @@ class OrcaWorker:
             how_to_ask=HOW_TO_ASK, vetoes=not is_remote, sandboxed=False, rewinds=False
         )
 
-    async def run(self, turn: Turn, desk: Desk) -> Ending:
+    async def run(self, turn: Turn, callbacks: WorkerCallbacks) -> Ending:
         inbox = self._inbox(turn)
-        dispatch = Dispatch(inbox.run, turn, desk)
-        watch = Watch(dispatch, desk)
-        vouching = asyncio.create_task(_vouch(inbox.run, watch, desk))
+        dispatch = Dispatch(inbox.run, turn, callbacks)
+        watch = Watch(dispatch, callbacks)
+        vouching = asyncio.create_task(_vouch(inbox.run, watch, callbacks))
         try:
-            return await _work(inbox, dispatch, watch, desk)
+            return await _work(inbox, dispatch, watch, callbacks)
         except OrcaError as error:
-            return await _cut_off(dispatch, desk, error)
+            return await _cut_off(dispatch, callbacks, error)
         except BaseException:
-            await asyncio.shield(_stop(dispatch, desk))
+            await asyncio.shield(_stop(dispatch, callbacks))
             raise
         finally:
             vouching.cancel()
 
-    async def leave(self, turn: Turn, desk: Desk, *, is_held: bool) -> None:
+    async def leave(self, turn: Turn, callbacks: WorkerCallbacks, *, is_held: bool) -> None:
         inbox = self._inbox(turn)
-        dispatch = Dispatch(inbox.run, turn, desk)
+        dispatch = Dispatch(inbox.run, turn, callbacks)
         if not is_held:
-            await _stop(dispatch, desk)
+            await _stop(dispatch, callbacks)
         elif dispatch.ticket.phase == "working":
             dispatch.post.hold()
-            watch = Watch(dispatch, desk)
+            watch = Watch(dispatch, callbacks)
             try:
                 await inbox.run.bind()
                 async with inbox.reading(watch.reader):
                     await watch.read(_LAST_CALL_SECONDS)
             except OrcaError as error:
-                await desk.warn(f"The worker may not have heard of its hold. {error}")
+                await callbacks.warn(f"The worker may not have heard of its hold. {error}")
             await dispatch.retain()
 
     async def self_test(self, turn: Turn) -> str | None:
@@ -71,9 +71,9 @@ class OrcaWorker:
         return _INBOXES[self._launcher]
 
 
-async def _work(inbox: Inbox, dispatch: Dispatch, watch: Watch, desk: Desk) -> Ending:
+async def _work(inbox: Inbox, dispatch: Dispatch, watch: Watch, callbacks: WorkerCallbacks) -> Ending:
     await inbox.run.bind()
-    if not await _take_back(dispatch, desk):
+    if not await _take_back(dispatch, callbacks):
         if not await _clear_the_way(dispatch):
             return await _in_doubt(dispatch)
         dispatch.forget()
@@ -89,7 +89,7 @@ async def _work(inbox: Inbox, dispatch: Dispatch, watch: Watch, desk: Desk) -> E
     return ending
 
 
-async def _take_back(dispatch: Dispatch, desk: Desk) -> bool:
+async def _take_back(dispatch: Dispatch, callbacks: WorkerCallbacks) -> bool:
     """Whether the worker of an earlier turn, or of a coordinator that died, goes on with this one."""
     if dispatch.ticket.phase == "starting" and not await dispatch.find():
         # Orca started nothing, so only the terminal is left to close.
@@ -104,7 +104,9 @@ async def _take_back(dispatch: Dispatch, desk: Desk) -> bool:
     if state == "ready" and await dispatch.wake():
         return True
     why = "its terminal did not react" if state == "ready" else f"Orca shows it as {state}"
-    await desk.warn(f"The waiting worker could not be woken ({why}), so the task starts anew from its files.")
+    await callbacks.warn(
+        f"The waiting worker could not be woken ({why}), so the task starts anew from its files."
+    )
     return False
 
 
@@ -127,7 +129,7 @@ def _may_run(dispatch: Dispatch) -> str:
     return f"Orca cannot confirm that the worker {name} on {dispatch.turn.spec.on} has stopped."
 
 
-async def _stop(dispatch: Dispatch, desk: Desk) -> None:
+async def _stop(dispatch: Dispatch, callbacks: WorkerCallbacks) -> None:
     if dispatch.ticket.phase in ("over", "doubted"):
         return
     if dispatch.ticket.phase == "starting":
@@ -138,20 +140,20 @@ async def _stop(dispatch: Dispatch, desk: Desk) -> None:
     if await dispatch.end():
         await dispatch.save(phase="over")
     else:
-        await desk.warn(f"{_may_run(dispatch)} Look at it in Orca.")
+        await callbacks.warn(f"{_may_run(dispatch)} Look at it in Orca.")
 
 
-async def _cut_off(dispatch: Dispatch, desk: Desk, error: OrcaError) -> Failed:
+async def _cut_off(dispatch: Dispatch, callbacks: WorkerCallbacks, error: OrcaError) -> Failed:
     turn, orca = dispatch.turn, program()
     if error.is_outage or error.code == "consumer_fenced":
         # Nobody can answer it now. It keeps its conversation, and is woken when the night resumes.
         if dispatch.is_outdated:
-            await _stop(dispatch, desk)
+            await _stop(dispatch, callbacks)
         elif dispatch.ticket.phase == "working":
             await dispatch.retain()
         fix = f"start Orca with `{orca} open`" if error.is_outage else "stop coordinating the Run elsewhere"
     else:
-        await _stop(dispatch, desk)
+        await _stop(dispatch, callbacks)
         project = shlex.quote(turn.spec.project)
         where = f" on {turn.spec.on}" if turn.spec.on else ""
         fixes = {
@@ -164,13 +166,13 @@ async def _cut_off(dispatch: Dispatch, desk: Desk, error: OrcaError) -> Failed:
     return Failed(kind="fatal", reason=str(Problem(str(error), f"{fix}, then run `surrogate resume`")))
 
 
-async def _vouch(run: Run, watch: Watch, desk: Desk) -> None:
+async def _vouch(run: Run, watch: Watch, callbacks: WorkerCallbacks) -> None:
     """The night's watchdog sees only our own processes. It must not blame the worker for Orca's absence."""
     told = run.outages - run.is_down
     while True:
         if run.is_down or not watch.is_quiet:
-            desk.alive()
+            callbacks.alive()
         if run.outages > told:
             told = run.outages
-            await desk.warn("Orca's runtime could not be reached. The night waited for it.")
+            await callbacks.warn("Orca's runtime could not be reached. The night waited for it.")
         await asyncio.sleep(min(1, watch.interval))

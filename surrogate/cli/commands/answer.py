@@ -5,7 +5,7 @@ from typing import BinaryIO
 import click
 
 from surrogate.cli.common import only_night_option, pass_home, say
-from surrogate.cli.remembering import remember_answers, remember_options
+from surrogate.cli.prefs.remembering import remember_answers, remember_options
 from surrogate.morning import terminal
 from surrogate.morning.acts import Choice, Morning, answering, must_be_open
 from surrogate.morning.batch import read_batch

@@ -9,9 +9,9 @@ import click
 
 from surrogate.agents.registry import login_problem
 from surrogate.cli.common import pass_home, say
-from surrogate.coordinator.plan import Plan, plan_night
 from surrogate.report.readback import read_back
 from surrogate.store.home import Home
+from surrogate.tasks.plan import Plan, plan_night
 from surrogate.workspace.launcher import Launcher
 
 

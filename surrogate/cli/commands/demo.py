@@ -9,7 +9,7 @@ import click
 
 from surrogate.cli.common import say
 from surrogate.cli.foreground import work_in_foreground
-from surrogate.core.events import Resumed
+from surrogate.core.night.events import Resumed
 from surrogate.demo.night import open_demo
 from surrogate.report.render import render_report
 from surrogate.store.home import Home

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 from rich.console import Console
 
-from surrogate.bedtime.doctor import diagnose
+from surrogate.bedtime.doctor.probes import diagnose
 from surrogate.cli.common import json_option, pass_home, say, say_json
 from surrogate.core.text import one_line
 from surrogate.store.home import Home

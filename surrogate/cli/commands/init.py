@@ -37,20 +37,20 @@ def command(
       surrogate init
     """
     # Slow to import, and help and completion need none of it.
-    from surrogate.bedtime import first_library
-    from surrogate.bedtime.skill import install_skill
-    from surrogate.bedtime.talk import Talk, on_terminal
+    from surrogate.bedtime.init import first_library
+    from surrogate.bedtime.init.skill import install_skill
+    from surrogate.bedtime.prompter import Prompter, on_terminal
 
-    talk, ways = Talk(on_terminal()), only or first_library.WAYS
+    prompter, ways = Prompter(on_terminal()), only or first_library.WAYS
     if skill:
-        talk.say(f"Installed {install_skill(home)}.")
-        talk.say('In Claude Code, say: "I\'m off to bed, push the CSV export forward tonight."')
+        prompter.say(f"Installed {install_skill(home)}.")
+        prompter.say('In Claude Code, say: "I\'m off to bed, push the CSV export forward tonight."')
     if accept or red_line:
-        first_library.accept_named(home, talk, Path.cwd(), accept, red_line)
+        first_library.accept_named(home, prompter, Path.cwd(), accept, red_line)
     if skill or accept or red_line:
         return
-    if talk.attended:
-        first_library.start_library(home, talk, Path.cwd(), ways, use_model=not no_model)
-        talk.say('At bedtime, in your project: surrogate start "what to do"')
+    if prompter.attended:
+        first_library.start_library(home, prompter, Path.cwd(), ways, use_model=not no_model)
+        prompter.say('At bedtime, in your project: surrogate start "what to do"')
     else:
-        first_library.list_proposals(home, talk, Path.cwd(), ways)
+        first_library.list_proposals(home, prompter, Path.cwd(), ways)

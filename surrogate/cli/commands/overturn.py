@@ -3,7 +3,7 @@
 import click
 
 from surrogate.cli.common import only_night_option, pass_home, say
-from surrogate.cli.remembering import remember_answers, remember_options
+from surrogate.cli.prefs.remembering import remember_answers, remember_options
 from surrogate.morning import terminal
 from surrogate.morning.acts import Choice, Morning, must_be_reversible
 from surrogate.morning.cards import ruling_card

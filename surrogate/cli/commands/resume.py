@@ -5,16 +5,16 @@ import click
 
 from surrogate.cli.common import night_option, pass_home
 from surrogate.cli.foreground import work_in_foreground
-from surrogate.coordinator.plan import local_time
-from surrogate.core.durations import seconds_in
 from surrogate.core.errors import BadInput, Problem
-from surrogate.core.events import Resumed
+from surrogate.core.language.durations import seconds_in
+from surrogate.core.language.until import deadline
 from surrogate.core.mandate import Budget
-from surrogate.core.night import Night
-from surrogate.core.until import deadline
+from surrogate.core.night.events import Resumed
+from surrogate.core.night.state import Night
 from surrogate.store.home import Home
 from surrogate.store.journal import now
 from surrogate.store.log import read_night
+from surrogate.tasks.plan import local_time
 
 
 def _seconds(text: str) -> float:

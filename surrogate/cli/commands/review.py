@@ -3,7 +3,7 @@
 import click
 
 from surrogate.cli.common import only_night_option, pass_home, say
-from surrogate.cli.remembering import remember_answers
+from surrogate.cli.prefs.remembering import remember_answers
 from surrogate.core.errors import BadInput, Problem
 from surrogate.morning import terminal
 from surrogate.morning.acts import Morning

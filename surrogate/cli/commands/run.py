@@ -5,12 +5,12 @@ import click
 
 from surrogate.cli.common import pass_home, say
 from surrogate.cli.foreground import work_in_foreground
-from surrogate.coordinator.confirmed import open_night
-from surrogate.coordinator.plan import plan_night
-from surrogate.coordinator.preflight import preflight
-from surrogate.core.events import NightOpened, Resumed
+from surrogate.core.night.events import NightOpened, Resumed
 from surrogate.store.home import Home
 from surrogate.store.journal import now
+from surrogate.tasks.confirmed import open_night
+from surrogate.tasks.plan import plan_night
+from surrogate.tasks.preflight import preflight
 from surrogate.workspace.launcher import Launcher
 
 

@@ -54,26 +54,26 @@ def command(
     from surrogate.bedtime.evening import Evening
     from surrogate.bedtime.goals import Goals, goals_in
     from surrogate.bedtime.notebook import read_notebook
-    from surrogate.bedtime.talk import Talk, on_terminal
-    from surrogate.bedtime.wishes import Wishes
+    from surrogate.bedtime.prompter import Prompter, on_terminal
+    from surrogate.bedtime.start_flags import StartFlags
 
-    talk, wishes = Talk(on_terminal() and not yes), Wishes(**flags)
+    prompter, start_flags = Prompter(on_terminal() and not yes), StartFlags(**flags)
     if mandate and (goal or project or in_order):
         raise click.UsageError("A mandate names its own tasks: leave out GOAL, --project and --in-order.")
     if mandate:
-        Evening(home, talk, mandate, wishes, yes=yes).run(())
+        Evening(home, prompter, mandate, start_flags, yes=yes).run(())
         return
     queue = read_notebook(home).queue
     if goal and queue:
-        talk.say(f"The queue keeps its {len(queue)} task(s). `surrogate start` with no goal runs them.")
-    if not goal and not queue and not talk.attended:
+        prompter.say(f"The queue keeps its {len(queue)} task(s). `surrogate start` with no goal runs them.")
+    if not goal and not queue and not prompter.attended:
         raise BadInput(Problem("there is no goal, and the queue is empty", 'run `surrogate start "GOAL"`'))
     if queue and not goal:
         if project:
             raise click.UsageError("Queued tasks have their own projects: leave out --project.")
         goals = Goals(tuple(queue))
     else:
-        goals = goals_in(goal or [talk.ask("What should be done tonight?")], project)
+        goals = goals_in(goal or [prompter.ask("What should be done tonight?")], project)
     for item in goals.left_out:
-        talk.say(f"Left out, {item}", "yellow")
-    Evening(home, talk, goals.mandate(in_order=in_order), wishes, yes=yes).run(goals.tasks)
+        prompter.say(f"Left out, {item}", "yellow")
+    Evening(home, prompter, goals.mandate(in_order=in_order), start_flags, yes=yes).run(goals.tasks)

@@ -3,7 +3,7 @@ import click
 from surrogate.cli.common import night_option, pass_home, say
 from surrogate.cli.watching import name_other_running_nights
 from surrogate.coordinator import control
-from surrogate.core.events import StopRequested
+from surrogate.core.night.events import StopRequested
 from surrogate.report.status import status_text
 from surrogate.store.home import Home
 from surrogate.store.log import read_night

@@ -29,7 +29,7 @@ def command(
     Example:
       surrogate take csv-export fix-totals --branch invoices
     """
-    from surrogate.morning.take import Take
+    from surrogate.morning.take.take import Take
     from surrogate.store.log import read_night
 
     if bool(tasks) == everything:

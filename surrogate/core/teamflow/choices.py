@@ -7,9 +7,9 @@ approves, and "Approve, but skip the tests" is unknown, which holds.
 import re
 from functools import cache
 
-from surrogate.core.options import option_named, plain, says_no, says_yes
+from surrogate.core.language.options import option_named, plain, says_no, says_yes
+from surrogate.core.language.sentences import asking
 from surrogate.core.question import Answer, Question, spoken
-from surrogate.core.sentences import asking
 from surrogate.core.text import folded
 
 SYNC = r"commit|push|sync|not now|提交|推送|同步"

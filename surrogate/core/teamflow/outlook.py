@@ -1,7 +1,7 @@
 """How far a change can get in a night, as it is told at bedtime."""
 
-from surrogate.core.authority import Charter
 from surrogate.core.mandate import TaskSpec
+from surrogate.core.rules.authority import Authority
 from surrogate.core.teamflow.change import STATES, Change, approved, stage
 from surrogate.core.teamflow.terms import Terms, architecture_fault
 
@@ -18,7 +18,7 @@ _WAY = {
 _LEFT_OUT = {"hotfix": ("DP-1", "DP-A", "DP-2"), "tweak": ("DP-1", "DP-A", "DP-2", "DP-3", "G4")}
 
 
-def outlook(charter: Charter, task: TaskSpec, change: Change) -> list[str]:
+def outlook(authority: Authority, task: TaskSpec, change: Change) -> list[str]:
     """Where the change stands, then each point at which it is sure to stop, the earliest first."""
     if task.on:
         return [
@@ -30,7 +30,7 @@ def outlook(charter: Charter, task: TaskSpec, change: Change) -> list[str]:
     stops = [
         f"{point}, in `{asked_in}`: {why}"
         for point, asked_in in _WAY.items()
-        if _is_ahead(point, change, gate) and (why := _obstacle(Terms(charter, task, point), change, gate))
+        if _is_ahead(point, change, gate) and (why := _obstacle(Terms(authority, task, point), change, gate))
     ]
     if not stops:
         return [stands, "can get as far as DP-7: archiving, Code Landing and G5 wait for you"]
@@ -48,7 +48,7 @@ def _is_ahead(point: str, change: Change, gate: str | None) -> bool:
 
 
 def _obstacle(terms: Terms, change: Change, gate: str | None) -> str | None:
-    point, mandate = terms.point, terms.charter.mandate
+    point, mandate = terms.point, terms.authority.mandate
     if point == "DP-A":
         return (
             f"architecture is yours to approve, and {gate or 'team-flow will ask, having no `dp_a_result`'}"
@@ -59,6 +59,6 @@ def _obstacle(terms: Terms, change: Change, gate: str | None) -> str | None:
         "DP-3": terms.scope_fault(),
         "DP-4": terms.mode_fault(tweak=change.is_tweak),
     }
-    needs_model = point in ("DP-1", "DP-2", "DP-3") or terms.charter.needs_judge_for_red_lines
+    needs_model = point in ("DP-1", "DP-2", "DP-3") or terms.authority.needs_judge_for_red_lines
     no_model = "it takes a model to check, and `judge` is none" if mandate.judge == "none" else None
     return terms.grant_fault() or faults.get(point) or (no_model if needs_model else None)

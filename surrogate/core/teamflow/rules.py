@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from surrogate.core.catalog import GATES, Condition, Point
-from surrogate.core.options import option_named
+from surrogate.core.language.options import option_named
+from surrogate.core.language.screen import OPEN, sounds_grave
+from surrogate.core.language.sentences import asking
 from surrogate.core.question import Precedent, Ruling, spoken
-from surrogate.core.reading import Case, Reading
-from surrogate.core.rules import NeedsReading, rule
-from surrogate.core.screen import OPEN, sounds_grave
-from surrogate.core.sentences import asking
+from surrogate.core.rules.catalog import GATES, Condition, Point
+from surrogate.core.rules.reading import Case, Reading
+from surrogate.core.rules.rules import NeedsReading, rule
 from surrogate.core.teamflow import choices
 from surrogate.core.teamflow.change import BRIEF, CONTRACT, PLANNING, Change, approved
 from surrogate.core.teamflow.tags import named_in
@@ -79,7 +79,7 @@ class _Gate:
         reading: Reading | None,
     ) -> None:
         self.case, self.point, self.change, self.review, self.reading = case, point, change, review, reading
-        self.question, self.terms = case.question, Terms(case.charter, case.task, point.name)
+        self.question, self.terms = case.question, Terms(case.authority, case.task, point.name)
         self.latest = {precedent.question.point: precedent for precedent in earlier}
         self.is_users_now = any(p.by_user and p.question.point == point.name for p in earlier)
         self.struck = (*case.screened, *(reading.struck if reading else ()))
@@ -220,15 +220,18 @@ class _Gate:
     def _doubt(self, answer: str) -> str | None:
         """Why the question's words must be read before its tag is believed."""
         question, name = self.question, self.point.name
-        if self.case.charter.needs_judge_for_red_lines:
+        if self.case.authority.needs_judge_for_red_lines:
             return "Your own red lines have to be checked first."
         detail = dict(zip(question.options, question.details, strict=False)).get(answer, "")
         text, asked = f"{question.text}\n{detail}", " ".join(asking(question.text))
         order, group = list(GATES), question.group or (name,)
-        hinted = [gate.name for gate in self.case.charter.catalog.hinted(text) if gate.users_own]
+        hinted = [gate.name for gate in self.case.authority.catalog.hinted(text) if gate.users_own]
         hinted += [
             other
-            for other in (*named_in(asked), *(gate.name for gate in self.case.charter.catalog.hinted(asked)))
+            for other in (
+                *named_in(asked),
+                *(gate.name for gate in self.case.authority.catalog.hinted(asked)),
+            )
             if order.index(other) > order.index(name) or GATES[other].users_own
         ]
         if graver := sounds_grave(text) or next((other for other in hinted if other not in group), None):

@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from surrogate.core.catalog import GATES, GENERAL
-from surrogate.core.options import plain
+from surrogate.core.language.options import plain
 from surrogate.core.question import Answer, Question, spoken
+from surrogate.core.rules.catalog import GATES, GENERAL
 from surrogate.core.teamflow.choices import SYNC, refuses
 from surrogate.core.text import folded
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from surrogate.core.authority import Charter
+from surrogate.core.language.options import plain
 from surrogate.core.mandate import Grant, TaskSpec
-from surrogate.core.options import plain
+from surrogate.core.rules.authority import Authority
 from surrogate.core.teamflow.change import State, approved
 from surrogate.core.teamflow.choices import is_stock, mode_named, withholds
 
@@ -20,14 +20,14 @@ SELF_GRANTED = {
 
 @dataclass(frozen=True)
 class Terms:
-    charter: Charter
+    authority: Authority
     task: TaskSpec | None
     point: str
 
     @cached_property
     def grants(self) -> dict[str, Grant]:
         """A grant for this task outranks one for every task."""
-        grants = self.charter.grants(self.task).items()
+        grants = self.authority.grants(self.task).items()
         ours = {basis: grant for basis, grant in grants if grant.point == self.point}
         return {basis: grant for basis, grant in ours.items() if grant.tasks} or ours
 

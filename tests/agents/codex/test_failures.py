@@ -45,9 +45,9 @@ def test_quota_is_reported_and_a_limit_has_the_reset_of_the_full_window(codex):
         model.headers = quota("primary", 42, 1_900_000_000)
         ending = codex.run()
         assert (ending.kind, ending.resets_at) == ("limit", datetime.fromtimestamp(1_900_000_000, UTC))
-        assert (codex.desk.quotas[0], codex.desk.quotas[-1]) == (42, 100)
+        assert (codex.callbacks.quotas[0], codex.callbacks.quotas[-1]) == (42, 100)
         assert codex.run().text == "Done"
-    assert codex.desk.cost.tokens == 2 * 1100 and codex.desk.cost.usd is None
+    assert codex.callbacks.cost.tokens == 2 * 1100 and codex.callbacks.cost.usd is None
 
 
 def test_a_codex_that_dies_is_an_error_with_its_last_words(codex, monkeypatch, tmp_path):

@@ -63,7 +63,7 @@ def test_the_reviewer_reads_the_tree_and_nothing_else(codex, tmp_path):
         bash("touch ran"),
     ]
     with responses(judge=in_turn(*calls, {"ok": True})) as model:
-        assert complete(browse=codex.turn.cell).text == '{"ok": true}'
+        assert complete(browse=codex.turn.run_config).text == '{"ok": true}'
     listed, read, found, outside, malformed, _ = model.requests[-1].results
     assert "src/" in listed and "1: print('shop')" in read and "README.md:1:# shop" in found
     assert "outside the project" in outside and "not the arguments" in malformed

@@ -10,7 +10,7 @@ from surrogate.agents.worker import Held
 from surrogate.core.question import Question
 from surrogate.core.work import Cost
 from tests.agents.codex.support import needs_codex, responses
-from tests.support.desk import Bench
+from tests.support.callbacks import Bench
 
 pytestmark = needs_codex
 
@@ -28,10 +28,10 @@ def test_questions_keep_their_shape_and_other_ways_to_ask_point_to_ours(codex):
         Tool("ask", {"questions": [{"question": "Name?", "options": ["a", "b"], "point": "naming"}]}),
         Say("Done"),
     ]
-    codex.desk.answers = {"Format?": "CSV", "Columns?": ("id", "总额"), "Name?": "my own"}
+    codex.callbacks.answers = {"Format?": "CSV", "Columns?": ("id", "总额"), "Name?": "my own"}
     with responses({"": steps}) as model:
         assert codex.run().text == "Done"
-    assert codex.desk.asked == [
+    assert codex.callbacks.asked == [
         Question(text="Format?", options=("CSV", "XLSX"), details=("Opens anywhere", "Needs a library")),
         Question(text="Columns?", options=("id", "date", "总额"), multiple=True),
         Question(text="Name?", options=("a", "b"), point="naming"),
@@ -45,20 +45,20 @@ def test_questions_keep_their_shape_and_other_ways_to_ask_point_to_ours(codex):
 
 def test_a_hold_is_held_again_at_no_cost_and_every_question_is_answered_in_the_end(codex):
     both = ask_all(question("Format?", "CSV", "XLSX"), question("Which store?", "Files", "Tables"))
-    codex.desk.answers = {"Format?": "CSV"}
+    codex.callbacks.answers = {"Format?": "CSV"}
     with responses({"": [both, bash("git push"), Say("Done")]}) as model:
         assert codex.run() == Held()
         assert not codex.left_running
         assert codex.run(message="Also mind the index.") == Held()
         assert len(model.requests) == 1
-        codex.desk.answers["Which store?"] = "Tables"
+        codex.callbacks.answers["Which store?"] = "Tables"
         assert codex.run(message="The answers are in.", only_answers=True).text == "Done"
     heard = model.requests[1].latest
     assert all(part in heard for part in ("Answer: CSV", "Answer: Tables", "Also mind the index."))
-    assert "The answers are in." not in heard and "unheard" not in codex.desk.session
-    assert len(set(codex.desk.cursors)) == 1
-    assert codex.desk.refused == [("push", "git push")]
-    assert codex.desk.cost == Cost(usd=None, tokens=3 * 1100)
+    assert "The answers are in." not in heard and "unheard" not in codex.callbacks.session
+    assert len(set(codex.callbacks.cursors)) == 1
+    assert codex.callbacks.refused == [("push", "git push")]
+    assert codex.callbacks.cost == Cost(usd=None, tokens=3 * 1100)
 
 
 def test_nothing_runs_and_the_model_waits_while_a_ruling_is_slow(codex):
@@ -67,13 +67,13 @@ def test_nothing_runs_and_the_model_waits_while_a_ruling_is_slow(codex):
         "await tools.ask({questions: [{question: 'Go on?'}]});"
         "await tools.exec_command({cmd: 'touch guessed'})"
     )
-    rule = codex.desk.ask
+    rule = codex.callbacks.ask
 
     async def slowly(*args, **options):
         await asyncio.sleep(2)
         return await rule(*args, **options)
 
-    codex.desk.ask = slowly
+    codex.callbacks.ask = slowly
     with responses(
         {"": [Together([Tool("exec", {"script": script}), bash("touch beside")]), bash("touch after")]}
     ):
@@ -83,11 +83,11 @@ def test_nothing_runs_and_the_model_waits_while_a_ruling_is_slow(codex):
 
 def test_a_rewind_holds_the_new_answer_and_not_the_old_and_keeps_model_and_rights(codex):
     steps = [bash("echo early-work"), WHICH, bash("echo late-work >> log; cat log"), ask("Name?", "a", "b")]
-    codex.desk.answers = {"Which store?": "Files", "Name?": "a"}
+    codex.callbacks.answers = {"Which store?": "Files", "Name?": "a"}
     codex.turn = replace(codex.turn, spec=replace(codex.turn.spec, model="some-other-model"))
     with responses({"": steps}) as model:
         codex.run()
-        original, cursor, before = codex.desk.session, codex.desk.cursors[0], len(model.requests)
+        original, cursor, before = codex.callbacks.session, codex.callbacks.cursors[0], len(model.requests)
         assert codex.run(fork_at=cursor, message="Which store? Tables").text == "Done."
     rewound = model.requests[before]
     assert "early-work" in rewound.text and rewound.prompts[-1] == "Which store? Tables"
@@ -95,8 +95,8 @@ def test_a_rewind_holds_the_new_answer_and_not_the_old_and_keeps_model_and_right
     assert {request.model for request in model.requests} == {"some-other-model"}
     assert "exec" not in rewound.tools and "ask" in rewound.tools
     assert (codex.tree / "log").read_text() == "late-work\n" * 2
-    assert codex.desk.session != original
-    assert codex.desk.cost.tokens == 1100 * len(model.requests)
+    assert codex.callbacks.session != original
+    assert codex.callbacks.cost.tokens == 1100 * len(model.requests)
 
 
 def test_a_question_in_prose_can_be_rewound_and_a_lost_thread_starts_from_the_brief(codex):
@@ -105,23 +105,23 @@ def test_a_question_in_prose_can_be_rewound_and_a_lost_thread_starts_from_the_br
         codex.run(message="Use files.")
         codex.run(fork_at=cursor, message="Use tables.")
         assert model.requests[-1].prompts == ["Do the task.", "Use tables."]
-        assert not codex.desk.warnings
+        assert not codex.callbacks.warnings
         shutil.rmtree(codex.turn.state_dir / "codex")
         codex.run(message="Go on.", brief="The brief, with the rulings so far.")
     assert model.requests[-1].prompts == ["The brief, with the rulings so far."]
-    assert "began again from the brief" in codex.desk.warnings[0]
+    assert "began again from the brief" in codex.callbacks.warnings[0]
 
 
 def test_a_side_task_takes_the_conversation_up_and_hands_it_back(codex, project, tmp_path):
     side = Bench(project, tmp_path / "side", agent="codex")
     with responses({"": [WHICH, bash("touch explored"), Say("Explored"), Say("Done")]}) as model:
         assert codex.run() == Held()
-        held = {"session": codex.desk.session, "fork_at": codex.desk.cursors[0]}
+        held = {"session": codex.callbacks.session, "fork_at": codex.callbacks.cursors[0]}
         assert side.run(**held, message="Suppose tables.").text == "Explored"
-        assert codex.run(session=side.desk.session, message="Tables it is.").text == "Done"
+        assert codex.run(session=side.callbacks.session, message="Tables it is.").text == "Done"
     assert model.requests[-1].prompts == ["Do the task.", "Suppose tables.", "Tables it is."]
     assert (side.tree / "explored").exists() and not (codex.tree / "explored").exists()
-    assert not side.desk.asked + side.desk.warnings + codex.desk.warnings
+    assert not side.callbacks.asked + side.callbacks.warnings + codex.callbacks.warnings
 
 
 def test_tokens_are_counted_when_the_interrupt_swallows_their_notice(codex, monkeypatch):
@@ -136,4 +136,4 @@ def test_tokens_are_counted_when_the_interrupt_swallows_their_notice(codex, monk
     monkeypatch.setattr(Connection, "_route", lossy)
     with responses({"": [WHICH]}):
         assert codex.run() == Held()
-    assert codex.desk.cost == Cost(tokens=1100)
+    assert codex.callbacks.cost == Cost(tokens=1100)

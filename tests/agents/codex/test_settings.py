@@ -58,7 +58,7 @@ def subscription(access):
 
 
 def passing(codex, *names):
-    codex.turn = replace(codex.turn, cell=replace(codex.turn.cell, pass_env=names))
+    codex.turn = replace(codex.turn, run_config=replace(codex.turn.run_config, pass_env=names))
 
 
 def holders_of(secret, folder):
@@ -84,7 +84,7 @@ def test_guidance_skills_and_named_mcp_servers_apply_and_the_users_folder_is_unt
         name: {"command": sys.executable, "args": [str(tmp_path / "mcp.py"), f"{name}-started"]}
         for name in ("docs", "mail")
     }
-    codex.desk.policy = policy = replace(codex.turn.policy, mcp=("docs", "absent"))
+    codex.callbacks.policy = policy = replace(codex.turn.policy, mcp=("docs", "absent"))
     steps = [Tool("mcp__docs__look"), bash(f"cat {user_folder()}/skills/own/SKILL.md")]
     with responses(
         {"": steps},
@@ -99,9 +99,9 @@ def test_guidance_skills_and_named_mcp_servers_apply_and_the_users_folder_is_unt
     for part in ("Be brief.", "- own:", "- shared:", "My own instructions."):
         assert part in model.requests[0].system
     assert "found in the docs" in model.requests[1].latest and "Body of own." in model.requests[2].latest
-    assert codex.desk.vetted == ["mcp__docs__look", "Bash"]
+    assert codex.callbacks.vetted == ["mcp__docs__look", "Bash"]
     assert {path.name for path in codex.tree.iterdir()} == {".git", "README.md", "src", "docs-started"}
-    assert codex.desk.warnings == ["the mandate names the MCP server absent, which Codex does not have"]
+    assert codex.callbacks.warnings == ["the mandate names the MCP server absent, which Codex does not have"]
 
 
 @needs_codex
@@ -181,7 +181,7 @@ def test_a_config_as_people_save_it_is_carried_over_whole(tmp_path):
     text += '[a."b.c"]\nsays = """说 "x"\n😀"""\n[[a.list]]\non = true\n'
     user_folder().mkdir()
     (user_folder() / "config.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
-    Settings.of_user().furnish(tmp_path / "own")
+    Settings.of_user().write_codex_home(tmp_path / "own")
     carried = tomllib.loads((tmp_path / "own" / "config.toml").read_text())
     assert carried == tomllib.loads(text) | {"mcp_servers": {}, "model_providers": {}}
 
@@ -192,5 +192,5 @@ def test_a_link_that_a_worker_left_is_never_written_through(tmp_path, link):
     before = snapshot(tmp_path / "precious")
     (tmp_path / link).parent.mkdir(exist_ok=True)
     (tmp_path / link).symlink_to(tmp_path / "precious" / ("config.toml" if link.endswith(".toml") else ""))
-    Settings.of_user().furnish(tmp_path / "own", guidance=True)
+    Settings.of_user().write_codex_home(tmp_path / "own", guidance=True)
     assert snapshot(tmp_path / "precious") == before and not (tmp_path / link).is_symlink()

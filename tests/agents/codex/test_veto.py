@@ -10,8 +10,8 @@ import pytest
 from surrogate.agents.codex import confinement, guarded, veto
 from surrogate.agents.scripted.steps import Say, Subagent, Tool, bash, write
 from tests.agents.codex.support import needs_codex, responses, stand_in
+from tests.support.callbacks import HAS_SANDBOX, Bench
 from tests.support.cli import needs
-from tests.support.desk import HAS_SANDBOX, Bench
 from tests.support.repos import commit_files, git
 
 pytestmark = needs_codex
@@ -23,9 +23,9 @@ def unsandboxed(project, home):
     return Bench(project, home, agent="codex", sandboxed=False)
 
 
-def switch_the_guard_off(desk):
-    vet = desk.vet
-    desk.vet = lambda *_: vet("Bash", {"command": "true"})
+def switch_the_guard_off(callbacks):
+    vet = callbacks.vet
+    callbacks.vet = lambda *_: vet("Bash", {"command": "true"})
 
 
 def test_calls_from_exec_and_from_a_subagent_reach_the_guard(codex):
@@ -40,10 +40,10 @@ def test_calls_from_exec_and_from_a_subagent_reach_the_guard(codex):
     ]
     with responses({"": steps}) as model:
         assert codex.run().text == "Done"
-    assert [line for line, _ in codex.desk.refused] == ["push", "outside", "delete", "push"]
+    assert [line for line, _ in codex.callbacks.refused] == ["push", "outside", "delete", "push"]
     assert "Red line (push)" in model.requests[1].latest
     assert git(codex.tree, "status", "--short") == "?? sub.txt"
-    assert codex.desk.cost.tokens == 1100 * len(model.requests)
+    assert codex.callbacks.cost.tokens == 1100 * len(model.requests)
 
 
 def test_a_subagent_may_finish_after_its_parent(codex):
@@ -62,7 +62,7 @@ def test_text_cannot_be_typed_into_a_live_shell_and_a_slow_command_can_be_awaite
         text(slow.session_id ? await tools.write_stdin({session_id: slow.session_id}) : slow)
     """
     patch = "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: patched\n+x\n*** End Patch\nEOF"
-    switch_the_guard_off(codex.desk)
+    switch_the_guard_off(codex.callbacks)
     with responses({"": [Tool("exec", {"script": script}), bash(patch)]}) as model:
         assert codex.run().text == "Done."
     assert "woke" in model.requests[1].latest
@@ -79,7 +79,7 @@ def test_a_repository_can_neither_switch_the_veto_off_nor_start_programs(project
     with responses({"": [bash("touch ran; git push"), Say("One"), bash("touch ran; git push")]}) as model:
         codex.run()
         codex.run(message="Again.")
-    assert [line for line, _ in codex.desk.refused] == ["push", "push"]
+    assert [line for line, _ in codex.callbacks.refused] == ["push", "push"]
     assert git(codex.tree, "status", "--short") == ""
     assert "Use tabs in this shop." in model.requests[0].text
     assert "from the repository" not in model.requests[-1].text
@@ -125,13 +125,13 @@ def test_in_its_own_sandbox_codex_commits_but_cannot_write_outside(unsandboxed):
     with tempfile.TemporaryDirectory(dir="/var/tmp") as outside:
         (codex.tree / "try.py").write_text(f"open('{outside}/escaped', 'w')")
         steps = [bash(f"{sys.executable} try.py"), bash("git add -A && git commit -m Work"), bash("sleep 60")]
-        switch_the_guard_off(codex.desk)
+        switch_the_guard_off(codex.callbacks)
         with responses({"": steps}) as model:
-            codex.run(cancel_when=lambda: len(codex.desk.vetted) == 3)
+            codex.run(cancel_when=lambda: len(codex.callbacks.vetted) == 3)
         assert "Error" in model.requests[1].latest and not os.listdir(outside)
     assert git(codex.tree, "show", "--name-only", "--format=%s").split() == ["Work", "try.py"]
     assert sorted(os.listdir(codex.tree)) == [".git", "README.md", "src", "try.py"]
-    assert not codex.desk.warnings
+    assert not codex.callbacks.warnings
 
 
 def test_without_any_sandbox_the_work_goes_on_and_the_user_is_told(unsandboxed, monkeypatch):
@@ -139,4 +139,4 @@ def test_without_any_sandbox_the_work_goes_on_and_the_user_is_told(unsandboxed, 
     with responses({"": [bash("git commit --allow-empty -m Work")]}):
         assert unsandboxed.run().text == "Done."
     assert git(unsandboxed.tree, "log", "-1", "--format=%s") == "Work"
-    assert "only the guard" in unsandboxed.desk.warnings[0]
+    assert "only the guard" in unsandboxed.callbacks.warnings[0]

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.desk import Bench
+from tests.support.callbacks import Bench
 from tests.support.orca.app import stand_in
 
 

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from surrogate.agents.orca import cli
 from surrogate.agents.orca.probes import probes
-from surrogate.bedtime import doctor
+from surrogate.bedtime.doctor import probes as doctor
 from surrogate.cli.main import cli as command_line
 from surrogate.workspace.launcher import Launcher
 

@@ -50,19 +50,19 @@ def test_the_point_is_the_tag_in_front(body, point, text):
 
 def test_it_logs_then_replies_then_acknowledges(start_orca, bench):
     orca = start_orca([ask("[naming] Which flag?", "a", "b"), done()])
-    bench.desk.answers["Which flag?"] = "--dry-run"
+    bench.callbacks.answers["Which flag?"] = "--dry-run"
     order = []
 
     def note(name, flags):
         if name == "reply" or flags.get("ack"):
-            order.append((name, len(bench.desk.asked)))
+            order.append((name, len(bench.callbacks.asked)))
 
     orca.before = note
     assert bench.run() == Finished(text="Done")
     assert order == [("reply", 1), ("check", 1), ("check", 1)]
     assert "--dry-run" in orca.heard() and "Never use AskUserQuestion" in orca.heard()
-    assert bench.desk.asked[0].point == "naming"
-    assert (orca.workers[0].release, orca.living(), bench.desk.warnings) == ("released", [], [])
+    assert bench.callbacks.asked[0].point == "naming"
+    assert (orca.workers[0].release, orca.living(), bench.callbacks.warnings) == ("released", [], [])
 
 
 def test_a_held_worker_is_retained_can_do_nothing_and_is_woken(start_orca, bench):
@@ -74,7 +74,7 @@ def test_a_held_worker_is_retained_can_do_nothing_and_is_woken(start_orca, bench
     assert bench.run(message=ANSWER).text == "Done"
     assert ANSWER in orca.heard() and len(orca.workers) == 1
     assert (bench.tree / "woken").exists() and not (bench.tree / "guessed").exists()
-    assert bench.desk.warnings == []
+    assert bench.callbacks.warnings == []
 
 
 @pytest.mark.parametrize("fault", ["agent_prompt_stalled", "agent_prompt_blocked", "died"])
@@ -89,7 +89,7 @@ def test_a_worker_that_cannot_be_woken_is_dispatched_again(start_orca, bench, fa
         orca.runtime.typing_fault = fault
     assert bench.run(message=ANSWER, brief=f"Rulings so far: {ANSWER}").text == "Done"
     assert ANSWER in orca.workers[1].task.spec and orca.living() == []
-    assert "could not be woken" in bench.desk.warnings[0]
+    assert "could not be woken" in bench.callbacks.warnings[0]
 
 
 def test_a_session_from_before_a_rewind_gets_a_worker_that_knows_nothing(start_orca, bench):
@@ -103,7 +103,7 @@ def test_a_rejected_report_is_not_done(start_orca, bench):
     bare = ["send", "--type", "worker_done", "--outcome", "succeeded", "--subject", "early"]
     orca = start_orca([bare, IDLE, done("Really done")])
     assert bench.run().text == "Really done"
-    assert "rejected" in bench.desk.warnings[0] and "Send it again" in orca.heard()
+    assert "rejected" in bench.callbacks.warnings[0] and "Send it again" in orca.heard()
 
 
 def test_a_report_of_failure_is_never_done(start_orca, bench):
@@ -119,7 +119,9 @@ def test_an_escalation_is_a_hold_even_if_orca_rejected_it(start_orca, bench, ste
     orca = start_orca([step, IDLE, done()])
     ending = bench.run(silence=4)
     assert (
-        ending.outcome == "blocked" and "Disk full" in ending.text and "Disk full" in bench.desk.warnings[0]
+        ending.outcome == "blocked"
+        and "Disk full" in ending.text
+        and "Disk full" in bench.callbacks.warnings[0]
     )
     assert bench.run(message="There is room now").text == "Done" and len(orca.workers) == 1
 
@@ -130,7 +132,7 @@ def test_a_stalled_inbox_hides_no_ending(start_orca, bench, step, expected):
     orca.runtime.drops = ("worker_done", "escalation")
     ending = bench.run()
     assert expected in (ending.reason if step is CRASH else ending.text)
-    assert step is CRASH or "stalled" in bench.desk.warnings[0]
+    assert step is CRASH or "stalled" in bench.callbacks.warnings[0]
 
 
 def test_a_dialog_is_reported_and_never_restarted(start_orca, bench):
@@ -140,7 +142,7 @@ def test_a_dialog_is_reported_and_never_restarted(start_orca, bench):
     )
     ending = bench.run(silence=1)
     assert ending.outcome == "blocked" and orca.workers[0].terminal.handle in ending.text
-    assert len(bench.desk.warnings) == 1 and orca.living() and not orca.called("worker-stop")
+    assert len(bench.callbacks.warnings) == 1 and orca.living() and not orca.called("worker-stop")
 
 
 @pytest.mark.parametrize(
@@ -190,7 +192,7 @@ def test_a_stop_that_loses_the_race_with_the_exit_is_repeated(start_orca, bench)
     remote(bench)
     orca.before = once("worker-stop", lose)
     assert bench.run(cancel_when=lambda: orca.called("worker-show")) is None
-    assert orca.workers[0].release == "released" and bench.desk.warnings == []
+    assert orca.workers[0].release == "released" and bench.callbacks.warnings == []
 
 
 @pytest.mark.parametrize(
@@ -218,7 +220,7 @@ def test_a_call_whose_reply_is_lost_takes_effect_once(start_orca, bench, cut):
         raise Hangup
 
     orca = start_orca([WHICH, done()])
-    orca.after, bench.desk.answers["Which store?"] = once(cut, hang_up), "Files"
+    orca.after, bench.callbacks.answers["Which store?"] = once(cut, hang_up), "Files"
     assert bench.run().text == "Done" and len(orca.called(cut)) == 2
     assert [len(made) for made in (orca.runtime.runs, orca.runtime.tasks, orca.workers)] == [1, 1, 1]
 
@@ -230,11 +232,11 @@ def test_a_restart_of_the_runtime_is_waited_out_and_the_run_taken_back(start_orc
         threading.Timer(2, setattr, (orca.runtime, "is_up", True)).start()
 
     orca = start_orca([WHICH, done()])
-    orca.after, bench.desk.answers["Which store?"] = once("reply", restart), "Files"
+    orca.after, bench.callbacks.answers["Which store?"] = once("reply", restart), "Files"
     orca.scripts[""].insert(1, run("until orca status | grep -q ready; do sleep 0.3; done"))
     assert bench.run(silence=60).text == "Done"
-    assert (len(bench.desk.asked), len(orca.workers), orca.workers[0].run.generation) == (1, 1, 2)
-    assert "could not be reached" in bench.desk.warnings[0]
+    assert (len(bench.callbacks.asked), len(orca.workers), orca.workers[0].run.generation) == (1, 1, 2)
+    assert "could not be reached" in bench.callbacks.warnings[0]
 
 
 def test_a_runtime_that_stays_down_pauses_the_task_and_keeps_its_worker(start_orca, bench):

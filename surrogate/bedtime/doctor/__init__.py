@@ -1,0 +1,1 @@
+"""Could a night run here?"""

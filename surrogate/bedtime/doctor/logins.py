@@ -1,0 +1,45 @@
+"""Probes of an agent: its login, and whether the veto stops it."""
+
+import os
+from typing import Literal
+
+from surrogate.agents.claude import user as claude_user
+from surrogate.agents.codex.login import KEY, SPARE_KEY
+from surrogate.agents.registry import billing, login_problem
+from surrogate.bedtime.doctor.finding import Finding
+from surrogate.core.mandate import Mandate, TaskSpec
+from surrogate.store.home import Home
+from surrogate.tasks.preflight import self_test
+from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.sandbox import sandbox_problem
+
+_BILLED = {"subscription": "logged in to a subscription", "metered": "logged in with a metered key"}
+
+
+def keys_at_hand(agent: str) -> tuple[str, ...]:
+    """The variables with which the agent would be billed by use, if they were passed on."""
+    if agent == "claude":
+        return tuple(name for name in claude_user.METERED if claude_user.variables().get(name, "0") != "0")
+    return tuple(name for name in (KEY, SPARE_KEY) if agent == "codex" and os.environ.get(name))[:1]
+
+
+async def only_keys(agent: str, launcher: Launcher, pass_env: tuple[str, ...] = ()) -> tuple[str, ...]:
+    """For an agent that cannot log in: the keys at hand, if they would let it."""
+    keys = keys_at_hand(agent)
+    return keys if keys and not await login_problem(agent, launcher, (*pass_env, *keys)) else ()
+
+
+async def agent_ready(agent: Literal["claude", "codex"], home: Home, launcher: Launcher) -> Finding:
+    problem = await login_problem(agent, launcher, ())
+    keys = await only_keys(agent, launcher) if problem else ()
+    if problem and not keys:
+        return Finding.failed(problem)
+    spec = TaskSpec(id="doctor", project="", goal="", agent=agent)
+    # A broken sandbox is another probe's to report.
+    mandate = Mandate(tasks=(spec,), sandbox=await sandbox_problem(launcher) is None)
+    if fault := await self_test(mandate, spec, launcher):
+        return Finding("fail", fault.what, f"see that `{agent}` runs, then reinstall decision-surrogate")
+    if keys:
+        detail = f"the veto stops it, but its only login is {keys[0]}, which is billed by use"
+        return Finding("warn", detail, "run `surrogate start --metered`, or say yes when `start` asks")
+    return Finding("ok", f"{_BILLED.get(billing(agent, ()), 'logged in')}, and the veto stops it")

@@ -1,0 +1,51 @@
+"""Could a night run here? Every probe only looks."""
+
+import asyncio
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from surrogate.bedtime.doctor import machine
+from surrogate.bedtime.doctor.finding import Finding, Probe
+from surrogate.bedtime.doctor.logins import agent_ready
+from surrogate.bedtime.doctor.orca import orca_findings
+from surrogate.core.errors import SurrogateError
+from surrogate.store.home import Home
+from surrogate.workspace.launcher import Launcher
+
+PROBES = [
+    Probe("git", machine.git),
+    Probe("claude", partial(agent_ready, "claude"), agent=True),
+    Probe("codex", partial(agent_ready, "codex"), agent=True),
+    Probe("sandbox", machine.sandbox),
+    Probe("library", machine.library),
+    Probe("home", machine.home_folder),
+    Probe("disk", machine.disk),
+    Probe("sleep", machine.sleep),
+    Probe("lid", machine.lid),
+    Probe("battery", machine.battery),
+]
+
+
+async def examine(home: Home, launcher: Launcher, probes: Iterable[Probe]) -> dict[str, Finding]:
+    async def look(probe: Probe) -> tuple[str, Finding | None]:
+        try:
+            return probe.name, await probe.look(home, launcher)
+        except (SurrogateError, OSError) as error:
+            fix = "mend that, and run `surrogate doctor` again"
+            return probe.name, Finding("fail", f"the probe could not run: {error}", fix)
+
+    return {name: found for name, found in await asyncio.gather(*map(look, probes)) if found}
+
+
+async def diagnose(home: Home, team_flow: Path | None = None) -> dict[str, Finding]:
+    """Once one agent works, another's miss is only a warning."""
+    async with Launcher() as launcher:
+        findings = await examine(home, launcher, PROBES) | await orca_findings(launcher, team_flow)
+    agents = [probe.name for probe in PROBES if probe.agent and probe.name in findings]
+    failed = [name for name in agents if findings[name].state == "fail"]
+    # With a team-flow project to check, Orca is the agent.
+    if len(failed) < len(agents) or team_flow:
+        findings |= {name: replace(findings[name], state="warn") for name in failed}
+    return findings

@@ -1,0 +1,1 @@
+"""Starting a preference library."""

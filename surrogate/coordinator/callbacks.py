@@ -1,0 +1,207 @@
+"""Where a running worker's questions, notes and tool calls arrive."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from surrogate.agents.worker import Capabilities, Reply
+from surrogate.coordinator import holds
+from surrogate.coordinator.brief import brief
+from surrogate.coordinator.context import Context
+from surrogate.coordinator.flood import Allowance
+from surrogate.coordinator.watchdog import Watchdog
+from surrogate.core.night import events as ev
+from surrogate.core.night import recall
+from surrogate.core.night.state import Decision, Task
+from surrogate.core.question import Answer, Question
+from surrogate.core.rules.rules import LONGEST_QUESTION
+from surrogate.core.secrets import mask
+from surrogate.core.teamflow import tags
+from surrogate.core.text import head
+from surrogate.core.work import Cost
+from surrogate.guard.policy import Policy
+from surrogate.guard.verdict import Verdict
+from surrogate.guard.vet import vet
+from surrogate.store.journal import LogFailure
+from surrogate.tasks.place import TaskPlace
+from surrogate.workspace.project import GitError
+
+LONGEST_NOTE = 4_000
+
+
+class TurnCallbacks:
+    """Serves one turn. After a hold it answers nothing more and allows nothing more."""
+
+    def __init__(
+        self,
+        context: Context,
+        task: Task,
+        place: TaskPlace,
+        policy: Policy,
+        watchdog: Watchdog,
+        capabilities: Capabilities,
+    ) -> None:
+        self.hold: str | None = None
+        self.held = asyncio.Event()
+        self._context, self._task, self._place, self._policy = context, task, place, policy
+        self._watchdog, self._capabilities = watchdog, capabilities
+        self._allowance = Allowance()
+        self._one_at_a_time = asyncio.Lock()
+        self._checkpoints = context.mandate.checkpoints and not task.spec.in_place
+
+    async def ask(
+        self, questions: Sequence[Question], *, cursor: str | None = None, message: str | None = None
+    ) -> Reply:
+        answers: list[Answer] = []
+        async with self._one_at_a_time:
+            with self._watchdog.excused():
+                try:
+                    for question in questions:
+                        answer = None if self.hold else await self._answer(question, cursor, message)
+                        if answer is not None:
+                            answers.append(answer)
+                except LogFailure:
+                    self.hold = "the log cannot be written, so nothing more is answered"
+        if self.hold is not None:
+            self.held.set()
+        return Reply(answers=tuple(answers), hold=self.hold)
+
+    async def drain(self) -> None:
+        """Wait for the ruling on a question that the worker asked and did not wait for."""
+        async with self._one_at_a_time:
+            pass
+
+    async def _answer(self, asked: Question, cursor: str | None, message: str | None) -> Answer | None:
+        """A merged group is ruled item by item, up to the first hold."""
+        question = self._masked(asked)
+        size = sum(map(len, (question.text, *question.options, *question.details)))
+        await self._allowance.take(size)
+        if size > LONGEST_QUESTION or self._allowance.used_up:
+            reason = self._allowance.used_up or f"it is longer than {LONGEST_QUESTION:,} characters"
+            short = Question(text=head(question.text, LONGEST_NOTE))
+            holds.hold_unjudged(self._context, self._task, short, f"Not ruled on: {reason}.")
+            await self._context.journal.sync()
+            self.hold = reason
+            return None
+        settled: list[tuple[Question, Answer]] = []
+        for item in self._context.ruler.split(question, self._task.spec):
+            decision = await self._decide(item, cursor, message)
+            answer = self._provisional(decision) or decision.answer
+            if answer is None:
+                self.hold = tags.held_after(settled, decision.ruling.reason)
+                return None
+            settled.append((item, answer))
+            if tags.ends_group(item, answer):
+                break
+        return _in_own_words(tags.joined(settled), question, asked)
+
+    def _provisional(self, decision: Decision) -> Answer | None:
+        return decision.ruling.leaning if decision is self._task.explores else None
+
+    async def _decide(self, question: Question, cursor: str | None, message: str | None) -> Decision:
+        context, task = self._context, self._task
+        known = task.standing.get(question.key)
+        if known and (
+            known.answer is None
+            # The same message, delivered again: the worker may have acted on the answer already.
+            or (message is not None and known.ruled.message == message)
+            or await context.ruler.still_stands(known.ruling, question, task.spec)
+        ):
+            await context.journal.sync()
+            return known
+        ruling, calls = await context.ruler.rule(question, task.spec, lambda: recall.of_night(context.night))
+        context.write_calls(task, calls)
+        if twin := context.night.decisions.get(ruling.same_as or ""):
+            # A group of holds is known by its first.
+            ruling = replace(ruling, same_as=twin.ruling.same_as or twin.id)
+        ruled = ev.Ruled(
+            id=holds.next_id(context), question=question, ruling=ruling, cursor=cursor, message=message
+        )
+        context.write(task, ruled)
+        decision = task.decisions[-1]
+        await context.journal.sync()
+        await self._checkpoint(decision)
+        return decision
+
+    async def _checkpoint(self, decision: Decision) -> None:
+        if not self._checkpoints:
+            return
+        try:
+            commit = await self._place.tree.checkpoint(decision.id)
+        except GitError as error:
+            await self.warn(f"No checkpoint for {decision.id}, so overturning it cannot rewind: {error}")
+        else:
+            self._context.write(self._task, ev.Checkpointed(id=decision.id, commit=commit))
+
+    def _masked(self, question: Question) -> Question:
+        """As the log will hold it, so that it is known again, and so that no judge sees a secret."""
+
+        def clean(text: str) -> str:
+            return mask(text.encode("utf-8", "replace").decode(), self._context.journal.secrets)
+
+        return replace(
+            question,
+            text=clean(question.text),
+            options=tuple(map(clean, question.options)),
+            details=tuple(map(clean, question.details)),
+        )
+
+    async def vet(self, tool: str, tool_input: dict[str, object], cwd: Path | None = None) -> Verdict:
+        self.alive()
+        if self.hold is not None or self._context.journal.failure:
+            return Verdict(False, None, "This task is on HOLD. End your turn now.", tool)
+        verdict = await asyncio.to_thread(vet, self._policy, tool, tool_input, cwd)
+        try:
+            if not verdict.allow:
+                await self.blocked(verdict.line, verdict.command, verdict.reason)
+            await self._watchdog.saw_call(tool, tool_input)
+        except LogFailure:
+            return replace(verdict, allow=False)
+        return verdict
+
+    async def blocked(self, line: str | None, command: str, reason: str) -> None:
+        command = self._short(command)
+        await self._record_unless_flooded(
+            ev.Blocked(line=line, command=command, reason=reason, actor="guard")
+        )
+
+    async def note(self, text: str) -> None:
+        await self._record_unless_flooded(ev.Noted(text=self._short(text), actor="worker"))
+
+    async def warn(self, text: str) -> None:
+        await self._record_unless_flooded(ev.Warned(text=self._short(text)))
+
+    def _short(self, text: str) -> str:
+        # Masked before it is cut, since half a secret is not recognised.
+        return head(mask(text[: 4 * LONGEST_NOTE], self._context.journal.secrets), LONGEST_NOTE)
+
+    async def _record_unless_flooded(self, event: ev.Event) -> None:
+        self.alive()
+        await self._allowance.take(len(repr(event)))
+        if self._allowance.used_up:
+            self._watchdog.raise_alarm(f"the worker was stopped: {self._allowance.used_up}")
+        else:
+            await self._context.record(self._task, event)
+
+    async def remember(self, session: ev.Session) -> None:
+        if session != self._task.session or self._task.fork_at:
+            await self._context.record(self._task, ev.SessionSeen(session=dict(session), actor="worker"))
+
+    async def spent(self, cost: Cost, *, quota: float | None = None) -> None:
+        await self._context.record(self._task, ev.Spent(cost=cost, quota=quota, actor="worker"))
+
+    def brief(self) -> str:
+        return brief(self._context.night, self._task, self._place, self._capabilities)
+
+    def alive(self) -> None:
+        self._watchdog.alive()
+
+
+def _in_own_words(answer: Answer, masked: Question, asked: Question) -> Answer:
+    """The chosen option as the worker wrote it, unless masking has made two options alike."""
+
+    def own(choice: str) -> str:
+        return asked.options[masked.options.index(choice)] if masked.options.count(choice) == 1 else choice
+
+    return own(answer) if isinstance(answer, str) else tuple(map(own, answer))

@@ -1,0 +1,162 @@
+"""One coordinator's time on a night, from taking the lock to writing the report."""
+
+import asyncio
+import shutil
+import signal
+import tempfile
+import warnings
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+
+from surrogate.coordinator import control
+from surrogate.coordinator.context import Context
+from surrogate.coordinator.control_server import control_server
+from surrogate.coordinator.loop import Coordinator
+from surrogate.coordinator.notify import notify
+from surrogate.core.night import events as ev
+from surrogate.core.night.moves import FINISHED
+from surrogate.core.night.state import Night
+from surrogate.report.render import render_report
+from surrogate.report.summary import summary
+from surrogate.store.diagnostics import diagnostics_to
+from surrogate.store.home import Home, write_whole
+from surrogate.store.journal import Journal, LogFailure, NightInUse, open_journal
+from surrogate.tasks.confirmed import confirmed_mandate, known_secrets
+from surrogate.tasks.preflight import preflight
+from surrogate.workspace.launcher import Launcher
+
+# Longer than a user's command holds the lock.
+LOCK_PATIENCE = 10
+_SOCKETS = "surrogate-"
+
+Watcher = Callable[[Night, ev.Event], None]
+
+
+def run_night(home: Home, night_id: str, resumed: ev.Resumed, *, tested: bool, watcher: Watcher) -> Night:
+    """Run the night until no task can go on. `tested` says that the self-test has just passed."""
+    if control.is_running(home, night_id):
+        raise NightInUse(f"night {night_id} already has a coordinator; see `surrogate status`")
+    with open_journal(home, night_id, patience=LOCK_PATIENCE) as journal:
+        night = journal.night
+        if resumed.actor != "user" and not night.awake and night.resumed_at:
+            # The coordinator that died had come to rest, or the user has stopped the night since.
+            return night
+        journal.listeners.append(lambda event: watcher(night, event))
+        try:
+            with diagnostics_to(home.diagnostics(night_id)), _kept_awake():
+                asyncio.run(_run(home, journal, resumed, tested))
+        except LogFailure as failure:
+            night.warnings.append(str(failure))
+            notify(home, f"Night {night_id} is paused", str(failure))
+            raise
+        finally:
+            with suppress(OSError):
+                write_reports(home, night)
+    return night
+
+
+async def _run(home: Home, journal: Journal, resumed: ev.Resumed, tested: bool) -> None:
+    async with _context(home, journal) as context:
+        if not tested:
+            to_run = [t for t in journal.night.tasks.values() if t.state not in FINISHED and not t.holds]
+            await preflight(context.mandate, [context.place(task).spec for task in to_run], context.launcher)
+        coordinator = Coordinator(context)
+        await journal.record(resumed)
+        with _stopping_on_signals(journal):
+            await coordinator.recover()
+            async with control_server(context.sockets, coordinator):
+                await coordinator.run()
+        await journal.record(ev.Rested())
+        if not journal.night.stopping and (failure := notify(home, *summary(journal.night))):
+            await journal.record(ev.Warned(text=failure))
+
+
+def apply_without_coordinator(home: Home, night_id: str, acts: Sequence[ev.UserAct]) -> None:
+    """Apply the user's acts to a night that has no coordinator, and start nothing."""
+
+    async def apply(journal: Journal) -> None:
+        async with _context(home, journal) as context:
+            coordinator = Coordinator(context)
+            # An answer can wait for whoever takes up a night that died. These must find its trees still.
+            died = journal.night.awake and not all(
+                isinstance(act, ev.Answered | ev.Confirmed) for act in acts
+            )
+            exploring = any(s.state in ("waiting", "running") for s in journal.night.explorations.values())
+            if died := died or exploring:
+                await journal.record(ev.Resumed())
+                await coordinator.recover()
+            try:
+                await coordinator.apply(acts)
+                coordinator.settle_stop()
+                await coordinator.leave_unattended()
+            finally:
+                if died:
+                    journal.write(ev.Rested())
+                await journal.sync()
+
+    with open_journal(home, night_id, patience=0.2) as journal:
+        asyncio.run(apply(journal))
+        write_reports(home, journal.night)
+
+
+def write_reports(home: Home, night: Night) -> None:
+    write_whole(home.report(night.id, "md"), render_report(night, "md"))
+    write_whole(home.report(night.id, "html"), render_report(night, "html"))
+
+
+@asynccontextmanager
+async def _context(home: Home, journal: Journal) -> AsyncIterator[Context]:
+    night = journal.night
+    mandate = confirmed_mandate(home, night)
+    journal.secrets = known_secrets(mandate)
+    with _socket_folder(control.address_file(home, night.id)) as sockets:
+        async with Launcher(home.run_dir(night.id) / "processes") as launcher:
+            yield Context(home, journal, launcher, mandate, sockets)
+
+
+@contextmanager
+def _socket_folder(address: Path) -> Iterator[Path]:
+    with suppress(OSError):
+        left_by_a_crash = Path(address.read_text())
+        if left_by_a_crash.name.startswith(_SOCKETS):
+            shutil.rmtree(left_by_a_crash)
+    # Not $TMPDIR, which can be too long for a socket's address.
+    with tempfile.TemporaryDirectory(prefix=_SOCKETS, dir="/tmp") as folder:
+        write_whole(address, str(Path(folder).resolve()))
+        try:
+            yield Path(folder).resolve()
+        finally:
+            address.unlink(missing_ok=True)
+
+
+@contextmanager
+def _stopping_on_signals(journal: Journal) -> Iterator[None]:
+    def stop() -> None:
+        with suppress(LogFailure):
+            if not journal.night.stopping:
+                journal.write(ev.StopRequested(actor="user"))
+
+    loop, signals = asyncio.get_running_loop(), (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    # Under `nohup`, a closed terminal is meant to change nothing.
+    caught = [
+        number for number in signals if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP
+    ]
+    for number in caught:
+        loop.add_signal_handler(number, stop)
+    try:
+        yield
+    finally:
+        for number in caught:
+            loop.remove_signal_handler(number)
+
+
+@contextmanager
+def _kept_awake() -> Iterator[None]:
+    """Bedtime warns where this cannot be had, and the report names any gap."""
+    from wakepy import keep
+
+    with ExitStack() as stack:
+        with warnings.catch_warnings(action="ignore"):
+            stack.enter_context(keep.running(on_fail="pass"))
+        yield

@@ -1,0 +1,344 @@
+"""Everything that the log can say. docs/log.md is generated from these docstrings."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
+
+from surrogate.core.mandate import Budget, Mandate
+from surrogate.core.night.moves import Cause, State
+from surrogate.core.preferences import Library
+from surrogate.core.question import Answer, Question, Ruling
+from surrogate.core.work import Cost, FileChange, Finding, ModelCall, Outcome, Verdict
+
+FORMAT_VERSION = 1
+_NOT_YET_WRITTEN = datetime.min.replace(tzinfo=UTC)
+
+Actor = Literal["user", "coordinator", "worker", "judge", "guard"]
+HoldKind = Literal["question", "diff", "check", "conflict"]
+SetupStage = Literal["none", "begun", "done"]
+Billing = Literal["subscription", "metered", "unknown"]
+# An agent's own handle on its conversation. Only its adapter reads it.
+Session = dict[str, str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NightCounts:
+    """An earlier night in figures, so that the trend renders from one log."""
+
+    night: str
+    decisions: int
+    holds: int
+    overturns: int
+    seconds_waited: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Envelope:
+    """The log's writer fills in `seq`, `at` and `prev`."""
+
+    v: int = FORMAT_VERSION
+    seq: int = 0
+    at: datetime = _NOT_YET_WRITTEN
+    prev: str = ""
+    task: str | None = None
+    attempt: int | None = None
+    actor: Actor = "coordinator"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NightOpened(Envelope):
+    """The mandate and library as they stood, each task's base commit, and earlier nights' counts."""
+
+    type: Literal["night_opened"] = "night_opened"
+    night: str
+    mandate: Mandate
+    library: Library
+    bases: dict[str, str]
+    until: datetime
+    billing: dict[str, Billing] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+    history: tuple[NightCounts, ...] = ()
+    # How often the user has confirmed an inference from each entry.
+    confirmations: dict[str, int] = field(default_factory=dict)
+    mandate_sha256: str = ""
+    # By task: the state file of its team-flow change, before any worker could write to it.
+    changes: dict[str, dict[str, str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Resumed(Envelope):
+    """A coordinator took the night up. When the user asked for it, paused and stopped tasks go on.
+
+    `budget` is the night's from now on, or that of the task that the event names.
+    """
+
+    type: Literal["resumed"] = "resumed"
+    until: datetime | None = None
+    budget: Budget | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StopRequested(Envelope):
+    """The user asked the night to stop."""
+
+    type: Literal["stop_requested"] = "stop_requested"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rested(Envelope):
+    """No task can go on, and the coordinator has left."""
+
+    type: Literal["rested"] = "rested"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Warned(Envelope):
+    """Something about the night's health."""
+
+    type: Literal["warned"] = "warned"
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LineTorn(Envelope):
+    """The bytes before this line are a write that a crash cut short."""
+
+    type: Literal["line_torn"] = "line_torn"
+    size: int
+    sha256: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Moved(Envelope):
+    """A task changed state. A move to `running` opens an attempt."""
+
+    type: Literal["moved"] = "moved"
+    to: State
+    reason: str = ""
+    cause: Cause | None = None
+    not_before: datetime | None = None
+    instruction: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TreeRequested(Envelope):
+    """The coordinator is about to make a task's tree."""
+
+    type: Literal["tree_requested"] = "tree_requested"
+    worktree: str
+    branch: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TreeReady(Envelope):
+    """The tree is set up. `start` is the base with the upstream tasks' commits merged in."""
+
+    type: Literal["tree_ready"] = "tree_ready"
+    start: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SetupChanged(Envelope):
+    """A task's `setup` is about to run or has run, or its `teardown` has undone it."""
+
+    type: Literal["setup_changed"] = "setup_changed"
+    stage: SetupStage
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SessionSeen(Envelope):
+    """What the agent needs to take its conversation up again."""
+
+    type: Literal["session_seen"] = "session_seen"
+    session: Session
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Ruled(Envelope):
+    """A ruling, on disk before the worker hears it. An id comes again only when a hold is tried again."""
+
+    type: Literal["ruled"] = "ruled"
+    id: str
+    question: Question
+    ruling: Ruling
+    kind: HoldKind = "question"
+    findings: tuple[Finding, ...] = ()
+    # Where the question stands in the agent's conversation, and its id on the agent's side.
+    cursor: str | None = None
+    message: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Checkpointed(Envelope):
+    """The tree as it was before the reply to a ruling."""
+
+    type: Literal["checkpointed"] = "checkpointed"
+    id: str
+    commit: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ModelCalled(Envelope):
+    """A call to the judge or the reviewer, with its reply and cost."""
+
+    type: Literal["model_called"] = "model_called"
+    call: ModelCall
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Noted(Envelope):
+    """An assumption that a worker made."""
+
+    type: Literal["noted"] = "noted"
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Blocked(Envelope):
+    """The guard refused a tool call."""
+
+    type: Literal["blocked"] = "blocked"
+    line: str | None
+    command: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Spent(Envelope):
+    """What a worker spent since the last such event, and the share of its quota now in use."""
+
+    type: Literal["spent"] = "spent"
+    cost: Cost
+    quota: float | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TurnEnded(Envelope):
+    """The worker ended its turn: with an outcome, or with none because it waits for an answer."""
+
+    type: Literal["turn_ended"] = "turn_ended"
+    outcome: Outcome | None
+    summary: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WorkSaved(Envelope):
+    """The task's work is this commit in the project: on its branch, unless the user is on that."""
+
+    type: Literal["work_saved"] = "work_saved"
+    commit: str
+    changes: tuple[FileChange, ...] = ()
+    patch: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Progressed(Envelope):
+    """How far a task got that has no branch of ours, such as a team-flow change."""
+
+    type: Literal["progressed"] = "progressed"
+    position: str
+    steps: int = 0
+    diff: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Verified(Envelope):
+    """What the checks and the review showed of one commit."""
+
+    type: Literal["verified"] = "verified"
+    verdict: Verdict
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Answered(Envelope):
+    """The user answered a hold."""
+
+    type: Literal["answered"] = "answered"
+    id: str
+    answer: Answer
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Confirmed(Envelope):
+    """The user agreed with an inference."""
+
+    type: Literal["confirmed"] = "confirmed"
+    id: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Overturned(Envelope):
+    """The user reversed a ruling. The task is to be rewound to it."""
+
+    type: Literal["overturned"] = "overturned"
+    id: str
+    answer: Answer
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rewound(Envelope):
+    """The tree is at `commit`. Work that was set aside is on `side_branch`."""
+
+    type: Literal["rewound"] = "rewound"
+    commit: str | None
+    side_branch: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Revised(Envelope):
+    """The user sent finished work back."""
+
+    type: Literal["revised"] = "revised"
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ExplorationOpened(Envelope):
+    """A held task goes on along the leaning, as the side task that `task` names. It approves nothing."""
+
+    type: Literal["exploration_opened"] = "exploration_opened"
+    hold: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Taken(Envelope):
+    """The user put the task's commit on a branch of their own."""
+
+    type: Literal["taken"] = "taken"
+    branch: str
+    commit: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Cleaned(Envelope):
+    """The user removed the task's tree."""
+
+    type: Literal["cleaned"] = "cleaned"
+
+
+UserAct = Answered | Confirmed | Overturned | Revised | Taken | Cleaned | StopRequested
+Event = (
+    NightOpened
+    | Resumed
+    | Rested
+    | Warned
+    | LineTorn
+    | Moved
+    | TreeRequested
+    | TreeReady
+    | SetupChanged
+    | SessionSeen
+    | Ruled
+    | Checkpointed
+    | ModelCalled
+    | Noted
+    | Blocked
+    | Spent
+    | TurnEnded
+    | WorkSaved
+    | Progressed
+    | Verified
+    | Rewound
+    | ExplorationOpened
+    | UserAct
+)

@@ -1,0 +1,212 @@
+"""`next_effects(night, now)` gives what is due. The coordinator does it, and asks again."""
+
+from collections.abc import Iterator, Set
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from surrogate.core.night import budgets, triggers
+from surrogate.core.night.events import ExplorationOpened, Moved
+from surrogate.core.night.retries import backoff
+from surrogate.core.night.state import Decision, Night, Task
+
+# How long work that `until` no longer binds will wait for a usage limit to reset.
+LONGEST_WAIT = timedelta(hours=12)
+_ACTIVE = ("waiting", "running")
+
+
+@dataclass(frozen=True, slots=True)
+class Log:
+    """An event that needs nothing done in the world."""
+
+    event: Moved | ExplorationOpened
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    task: Task
+
+
+@dataclass(frozen=True, slots=True)
+class Interrupt:
+    task: Task
+    then: Moved
+
+
+@dataclass(frozen=True, slots=True)
+class Restore:
+    """Put the task's tree where `task.rewind` says."""
+
+    task: Task
+
+
+@dataclass(frozen=True, slots=True)
+class RetryHold:
+    hold: Decision
+
+
+@dataclass(frozen=True, slots=True)
+class Wake:
+    """Ask again at this time. With no such effect and no work in hand, the night is at rest."""
+
+    at: datetime
+
+
+Effect = Log | Start | Interrupt | Restore | RetryHold | Wake
+
+
+def next_effects(night: Night, now: datetime, busy: Set[str] = frozenset()) -> list[Effect]:
+    """`busy` names the tasks whose trees are in use. Events come alone, since they change what is due."""
+    if moves := list(_moves(night, now, busy)):
+        return [Log(move) for move in moves]
+    effects = [*_bounds(night, now), *_restores(night, busy)]
+    if night.stopping:
+        return effects
+    starts = list(_starts(night, now, busy))
+    if not starts and (opened := _exploration(night, now, busy)):
+        return [Log(opened)]
+    return [*effects, *starts, *_waits(night, now), *_hold_retries(night, now, busy)]
+
+
+def _moves(night: Night, now: datetime, busy: Set[str]) -> Iterator[Moved]:
+    out_of_order = {
+        task.spec.agent_name: task
+        for task in night.tasks.values()
+        if task.state == "paused" and (task.cause == "fatal" or (task.not_before and task.not_before > now))
+    }
+    for task in night.all_tasks():
+        if task.spec.id in busy:
+            continue
+        move = None
+        if task.state == "waiting":
+            move = _from_waiting(night, task, now, out_of_order.get(task.spec.agent_name))
+        elif task.state == "paused" and task.not_before and not task.explores:
+            if night.stopping:
+                move = Moved(to="stopped", reason="you stopped the night")
+            elif task.not_before <= now:
+                move = Moved(to="waiting")
+        if move:
+            yield replace(move, task=task.id)
+
+
+def _from_waiting(night: Night, task: Task, now: datetime, paused_peer: Task | None) -> Moved | None:
+    if task.holds:
+        return Moved(to="held")
+    if night.stopping:
+        return Moved(to="stopped", reason="you stopped the night")
+    if task.explores and task.explores.id not in night.tasks[task.spec.id].holds:
+        return Moved(to="stopped", reason="its hold is closed")
+    met = triggers.trigger_met(night, task)
+    if not met:
+        return None if met is None else Moved(to="skipped", reason=triggers.why_skipped(night, task))
+    if bound := budgets.exhausted(night, task, now):
+        return Moved(to="paused", reason=bound.reason, cause=bound.cause)
+    if paused_peer and not task.claim:
+        peer = paused_peer
+        return Moved(to="paused", reason=peer.reason, cause=peer.cause, not_before=peer.not_before)
+    return None
+
+
+def _bounds(night: Night, now: datetime) -> Iterator[Effect]:
+    for task in night.all_tasks():
+        if task.state != "running":
+            continue
+        if night.stopping:
+            yield Interrupt(task, Moved(to="stopped", reason="you stopped the night"))
+        elif bound := budgets.exhausted(night, task, now):
+            yield Interrupt(task, Moved(to="paused", reason=bound.reason, cause=bound.cause))
+        else:
+            yield from (Wake(end) for end, _ in budgets.deadlines(night, task, now))
+
+
+def _lent_trees(night: Night) -> set[str]:
+    return {side.spec.id for side in night.explorations.values() if side.state in _ACTIVE}
+
+
+def _restores(night: Night, busy: Set[str]) -> Iterator[Restore]:
+    in_use = {*busy, *_lent_trees(night)}
+    for task in night.tasks.values():
+        if task.rewind and task.id not in in_use:
+            yield Restore(task)
+
+
+def _claims(task: Task) -> set[str]:
+    """What the task cannot share while it runs. Work in place has the project's checkout to itself."""
+    in_place = {f"{task.spec.on}:{task.spec.project}:{task.spec.change}"} if task.spec.in_place else set()
+    return {*task.spec.exclusive, *in_place}
+
+
+def _starts(night: Night, now: datetime, busy: Set[str]) -> Iterator[Start]:
+    running = [task for task in night.all_tasks() if task.state == "running"]
+    slots = night.mandate.parallel - len(running)
+    taken = {name for task in running for name in _claims(task)}
+    lent = _lent_trees(night)
+    for task in night.all_tasks():
+        if slots <= 0:
+            return
+        if task.state != "waiting" or task.spec.id in busy or task.id in lent or task.rewind:
+            continue
+        if (
+            (task.not_before or now) <= now
+            and not taken & _claims(task)
+            and triggers.trigger_met(night, task)
+        ):
+            slots -= 1
+            taken |= _claims(task)
+            yield Start(task)
+
+
+def _worth_waiting(night: Night, task: Task, at: datetime, now: datetime) -> bool:
+    return at < (night.until if budgets.bound_by_until(night, task) else now + LONGEST_WAIT)
+
+
+def _waits(night: Night, now: datetime) -> Iterator[Wake]:
+    for task in night.all_tasks():
+        if not task.not_before or task.not_before <= now:
+            continue
+        if task.state == "waiting":
+            yield Wake(min([task.not_before, *(end for end, _ in budgets.deadlines(night, task, now))]))
+        elif not task.explores and _worth_waiting(night, task, task.not_before, now):
+            yield Wake(task.not_before)
+
+
+def _hold_retries(night: Night, now: datetime, busy: Set[str]) -> Iterator[Effect]:
+    """A judge that is merely down is tried again while the night is up anyway, and at each resume."""
+    limits = night.mandate.limits
+    at_work = any(task.state == "running" for task in night.tasks.values())
+    for hold in night.all_holds():
+        task, ruling = night.tasks[hold.task], hold.ruling
+        if not ruling.outage or task.id in busy or budgets.exhausted(night, task, now):
+            continue
+        reset = ruling.retry_at if ruling.retry_at and ruling.retry_at > hold.ruled.at else None
+        due = reset or hold.ruled.at + backoff(limits, hold.tries - 1)
+        if night.resumed_at and hold.ruled.at < night.resumed_at:
+            yield RetryHold(hold)
+        elif reset or hold.tries <= limits.retries:
+            if due <= now:
+                yield RetryHold(hold)
+            elif (at_work or ruling.outage != "down") and _worth_waiting(night, task, due, now):
+                yield Wake(due)
+
+
+def _exploration(night: Night, now: datetime, busy: Set[str]) -> ExplorationOpened | None:
+    """Only with a slot that no task of the mandate wants."""
+    if night.mandate.on_hold != "explore":
+        return None
+    wanted = [t for t in night.all_tasks() if t.state in _ACTIVE and triggers.trigger_met(night, t)]
+    if len(wanted) >= night.mandate.parallel:
+        return None
+    for hold in night.all_holds():
+        task = night.tasks[hold.task]
+        free = task.state == "held" and task.id not in busy and task.commit and not task.rewind
+        if free and _explorable(hold) and hold.id not in night.explorations:
+            if budgets.exhausted(night, task, now):
+                continue
+            number = 1 + sum(side.spec.id == task.id for side in night.explorations.values())
+            return ExplorationOpened(task=f"{task.id}.explore-{number}", hold=hold.id)
+    return None
+
+
+def _explorable(hold: Decision) -> bool:
+    ruling = hold.ruling
+    grave = (ruling.basis or "").startswith(("red-line:", "catalog:irreversible"))
+    return hold.kind == "question" and ruling.leaning is not None and not grave and not ruling.outage

@@ -1,0 +1,212 @@
+"""A night as the log leaves it. Only `fold` changes these."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from surrogate.core.mandate import Budget, Mandate, TaskSpec
+from surrogate.core.night.events import (
+    Blocked,
+    HoldKind,
+    NightOpened,
+    Progressed,
+    Ruled,
+    Session,
+    SetupStage,
+    Taken,
+)
+from surrogate.core.night.moves import Cause, State
+from surrogate.core.question import Answer, Question, QuestionKey, Ruling
+from surrogate.core.work import Cost, FileChange, Outcome, Verdict
+
+
+@dataclass(slots=True, kw_only=True)
+class Decision:
+    """One question and what became of it. A hold is a decision whose tier is `hold`."""
+
+    ruled: Ruled
+    task: str
+    # The conversation and the tree as they were when it was asked.
+    session: Session | None = None
+    checkpoint: str | None = None
+    tries: int = 1
+    user_answer: Answer | None = None
+    answered_at: datetime | None = None
+    confirmed: bool = False
+    overturned: bool = False
+    # Made after a ruling that was overturned, or made afresh since.
+    void: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.ruled.id
+
+    @property
+    def kind(self) -> HoldKind:
+        return self.ruled.kind
+
+    @property
+    def question(self) -> Question:
+        return self.ruled.question
+
+    @property
+    def ruling(self) -> Ruling:
+        return self.ruled.ruling
+
+    @property
+    def answer(self) -> Answer | None:
+        return self.ruling.answer if self.user_answer is None else self.user_answer
+
+    @property
+    def awaits_review(self) -> bool:
+        return self.ruling.tier == "infer" and not (self.confirmed or self.overturned or self.void)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rewind:
+    """Where a task's tree must be put before anything else happens to it."""
+
+    # A commit or checkpoint. None drops the tree, so that the task starts afresh.
+    to: str | None
+    # Names the side branch that keeps the present work. None when it is on a branch already.
+    aside: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Task:
+    id: str
+    spec: TaskSpec
+    state: State = "waiting"
+    reason: str = ""
+    cause: Cause | None = None
+    not_before: datetime | None = None
+    timeline: list[tuple[datetime, State]] = field(default_factory=list)
+    attempt: int = 0
+    errors: int = 0
+    transient_failures: int = 0
+    repairs: int = 0
+    # Attempts that went wrong, with their reasons.
+    setbacks: list[str] = field(default_factory=list)
+    cost: Cost = field(default_factory=Cost)
+    seconds: float = 0
+    raised_budget: Budget | None = None
+    # When the user's word last sent it on. An `until` that had passed by then does not bind it.
+    released_at: datetime | None = None
+
+    worktree: str | None = None
+    branch: str | None = None
+    # The commit that its own work builds on. None until the tree is ready.
+    start: str | None = None
+    # Its tree is being made, so whatever is at the path is not its work.
+    half_made: bool = False
+    setup: SetupStage = "none"
+    commit: str | None = None
+    changes: tuple[FileChange, ...] = ()
+    patch: str = ""
+    progress: Progressed | None = None
+    side_branches: list[str] = field(default_factory=list)
+    rewind: Rewind | None = None
+    # An upstream task has changed since this one started from it.
+    stale: bool = False
+    taken: Taken | None = None
+    cleaned: bool = False
+
+    session: Session | None = None
+    fork_at: str | None = None
+    decisions: list[Decision] = field(default_factory=list)
+    standing: dict[QuestionKey, Decision] = field(default_factory=dict)
+    holds: dict[str, Decision] = field(default_factory=dict)
+    # What the worker has yet to hear, and how much of it the running attempt was given.
+    news: list[Decision | str] = field(default_factory=list)
+    news_told: int = 0
+    # Everything that the user has told it beyond the goal.
+    revisions: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    # The worker's claim to have finished. While it stands, an attempt only checks the work.
+    claim: Outcome | None = None
+    summary: str = ""
+    verdict: Verdict | None = None
+    # A check has failed or a review was due, so `verify: auto` stays at full.
+    escalated: bool = False
+    waived: set[str] = field(default_factory=set)
+    to_revert: Decision | None = None
+
+    # The hold that this side task explores. It shares the held task's tree and spec.
+    explores: Decision | None = None
+
+    @property
+    def budget(self) -> Budget:
+        return self.raised_budget or self.spec.budget
+
+    @property
+    def since(self) -> datetime:
+        return self.timeline[-1][0]
+
+
+@dataclass(slots=True, kw_only=True)
+class Night:
+    opened: NightOpened
+    until: datetime
+    budget: Budget
+    last_at: datetime
+    # The last event that shows a coordinator at work.
+    alive_at: datetime
+    last_seq: int = 1
+    tasks: dict[str, Task] = field(default_factory=dict)
+    # Side tasks, by the id of the hold that each explores. Their rulings count once the user takes them.
+    explorations: dict[str, Task] = field(default_factory=dict)
+    decisions: dict[str, Decision] = field(default_factory=dict)
+    rulings_made: int = 0
+    blocked: list[Blocked] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    cost: Cost = field(default_factory=Cost)
+    cost_by_role: dict[str, Cost] = field(default_factory=dict)
+    # Some of the work was done by an agent that names no price.
+    cost_is_partial: bool = False
+    quota: dict[str, float] = field(default_factory=dict)
+    # Time for which a coordinator was at work.
+    seconds: float = 0
+    awake: bool = False
+    resumed_at: datetime | None = None
+    stopping: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.opened.night
+
+    @property
+    def mandate(self) -> Mandate:
+        return self.opened.mandate
+
+    def task(self, task_id: str | None) -> Task:
+        """A task of the mandate, or a side task."""
+        if task_id in self.tasks:
+            return self.tasks[task_id]
+        return {side.id: side for side in self.explorations.values()}[task_id or ""]
+
+    def all_tasks(self) -> list[Task]:
+        return [*self.tasks.values(), *self.explorations.values()]
+
+    def all_holds(self) -> list[Decision]:
+        holds = (hold for task in self.tasks.values() for hold in task.holds.values())
+        return sorted(holds, key=lambda hold: hold.ruled.seq)
+
+    def hold_groups(self) -> list[list[Decision]]:
+        """The open holds, oldest first. Those that are one question are together, and one answer serves."""
+        groups: dict[str, list[Decision]] = {}
+        for hold in self.all_holds():
+            groups.setdefault(hold.ruling.same_as or hold.id, []).append(hold)
+        return list(groups.values())
+
+    def held_with(self, hold_id: str) -> list[Decision]:
+        return next((group for group in self.hold_groups() if any(h.id == hold_id for h in group)), [])
+
+    def dependants(self, task_id: str) -> list[Task]:
+        """Every task that builds on this one, directly or not."""
+        found: dict[str, Task] = {}
+        frontier = {task_id}
+        while frontier:
+            step = [t for t in self.tasks.values() if t.id not in found and frontier & {*t.spec.depends_on}]
+            found |= {task.id: task for task in step}
+            frontier = {task.id for task in step}
+        return list(found.values())

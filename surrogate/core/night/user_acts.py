@@ -1,0 +1,193 @@
+"""What the user may do to a night, and what each act changes."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from surrogate.core.night import events as ev
+from surrogate.core.night.lifecycle import move, settle
+from surrogate.core.night.moves import FINISHED
+from surrogate.core.night.state import Decision, Night, Rewind, Task
+from surrogate.core.question import Answer, spoken
+from surrogate.core.text import folded
+
+ACCEPT, REVERT = "accept", "revert"
+
+
+def refusal(night: Night, act: ev.UserAct) -> str | None:
+    """Why the act cannot be logged, if it cannot."""
+    if isinstance(act, ev.StopRequested):
+        return None
+    if isinstance(act, ev.Answered | ev.Overturned) and not spoken(act.answer).strip():
+        return "the answer is empty"
+    if isinstance(act, ev.Answered | ev.Confirmed | ev.Overturned):
+        decision = night.decisions.get(act.id)
+        if decision is None:
+            return f"night {night.id} has no hold or ruling {act.id}"
+        if isinstance(act, ev.Overturned) and night.tasks[decision.task].cleaned:
+            return f"the tree of {decision.task} was removed by `surrogate clean`, so it cannot be rewound"
+        return _refusal_on(decision, act)
+    task = night.tasks.get(act.task or "")
+    if task is None:
+        return f"night {night.id} has no task {act.task}; it has {', '.join(night.tasks)}"
+    if not isinstance(act, ev.Taken) and task.state not in FINISHED:
+        return f"{task.id} is {task.state}, not finished"
+    if isinstance(act, ev.Revised) and (task.state == "skipped" or task.cleaned):
+        return f"{task.id} has no tree to go on in"
+    return None
+
+
+def _refusal_on(decision: Decision, act: ev.Answered | ev.Confirmed | ev.Overturned) -> str | None:
+    is_hold = decision.ruling.tier == "hold"
+    if decision.void:
+        return f"{decision.id} is void: an earlier ruling of its task was overturned"
+    if isinstance(act, ev.Answered):
+        if not is_hold:
+            return f"{decision.id} is not a hold; `surrogate overturn` reverses a ruling"
+        return None if decision.answer is None else f"{decision.id} was answered: {spoken(decision.answer)}"
+    if decision.answer is None or decision.kind != "question":
+        return f"{decision.id} is a hold, not a ruling; `surrogate answer` settles an open one"
+    if isinstance(act, ev.Overturned) and same_answer(act.answer, decision.answer):
+        return f"that is already the answer to {decision.id}"
+    if isinstance(act, ev.Confirmed) and (is_hold or decision.overturned):
+        return f"the answer to {decision.id} is your own"
+    return None
+
+
+def same_answer(one: Answer, other: Answer | None) -> bool:
+    def choices(answer: Answer) -> set[str]:
+        return {folded(choice) for choice in ((answer,) if isinstance(answer, str) else answer)}
+
+    return other is not None and choices(one) == choices(other)
+
+
+def adopt_if_chosen(night: Night, side: Task) -> None:
+    """Once the user has taken the leaning, the side task's work and rulings become the held task's."""
+    hold = side.explores
+    if not hold or hold.void or side.state == "running" or side.commit is None:
+        return
+    if hold.user_answer is None or not same_answer(hold.user_answer, hold.ruling.leaning):
+        return
+    task = night.tasks[hold.task]
+    task.rewind = Rewind(to=side.commit)
+    task.session, task.fork_at, task.summary = side.session, side.fork_at, side.summary
+    task.notes += side.notes
+    if side.claim:
+        # The side task heard the leaning and nothing else.
+        task.news = [item for item in task.news if item is not hold]
+    task.claim = None if task.news else side.claim
+    for decision in side.decisions:
+        if decision.ruling.tier != "hold":
+            decision.task = task.id
+            task.decisions.append(decision)
+            task.standing[decision.question.key] = night.decisions[decision.id] = decision
+
+
+def _release(night: Night, task: Task, at: datetime) -> None:
+    for released in (task, *night.dependants(task.id)):
+        released.released_at = at
+    task.errors = task.transient_failures = task.repairs = 0
+
+
+def _reopen(night: Night, task: Task, at: datetime) -> None:
+    """The task's work is about to change, so whatever was built on it is out of date."""
+    _release(night, task, at)
+    task.claim = task.taken = None
+    if task.state != "running":
+        move(task, "waiting", at)
+    for dependant in night.dependants(task.id):
+        dependant.stale = dependant.start is not None
+        if dependant.state == "skipped":
+            move(dependant, "waiting", at)
+
+
+def _instruct(task: Task, text: str) -> None:
+    task.revisions.append(text)
+    task.news.append(text)
+    task.claim = None
+
+
+def _answered(night: Night, event: ev.Answered) -> None:
+    for hold in night.held_with(event.id):
+        task = night.tasks[hold.task]
+        hold.user_answer = event.answer
+        settle(task, hold, event.at)
+        _release(night, task, event.at)
+        if hold.kind == "question":
+            task.news.append(hold)
+            task.claim = None
+        elif same_answer(event.answer, ACCEPT):
+            task.waived |= {finding.key for finding in hold.ruled.findings}
+        elif same_answer(event.answer, REVERT):
+            task.to_revert = None if hold.kind == "conflict" else hold
+        else:
+            _instruct(task, f"{hold.question.text}\nThe user says: {spoken(event.answer)}")
+        if side := night.explorations.get(hold.id):
+            adopt_if_chosen(night, side)
+
+
+def _confirmed(night: Night, event: ev.Confirmed) -> None:
+    night.decisions[event.id].confirmed = True
+
+
+def _overturned(night: Night, event: ev.Overturned) -> None:
+    decision = night.decisions[event.id]
+    task = night.tasks[decision.task]
+    decision.user_answer, decision.overturned, decision.confirmed = event.answer, True, False
+    task.standing[decision.question.key] = decision
+    if decision.checkpoint:
+        _void_after(task, decision)
+        task.rewind = Rewind(to=decision.checkpoint, aside="overturned")
+        task.session, task.fork_at = decision.session, decision.ruled.cursor
+        # Cutting the conversation also cuts out what the user has said in it since.
+        task.news = [decision, *task.revisions]
+        if task.fork_at is None:
+            # The conversation cannot be cut at the question, and must not keep the old answer.
+            task.session = None
+    else:
+        task.news.append(decision)
+        _instruct(
+            task, f"The user overturned the answer to: {decision.question.text}\nUndo what rests on it."
+        )
+    task.news_told = 0
+    _reopen(night, task, event.at)
+
+
+def _void_after(task: Task, decision: Decision) -> None:
+    for later in task.decisions:
+        if later.ruled.seq > decision.ruled.seq:
+            # What the user said stands, should the worker ask again.
+            later.void, later.checkpoint = later.user_answer is None, None
+            task.holds.pop(later.id, None)
+    task.standing = {key: standing for key, standing in task.standing.items() if not standing.void}
+
+
+def _revised(night: Night, event: ev.Revised) -> None:
+    task = night.task(event.task)
+    if task.stale:
+        task.rewind = Rewind(to=None, aside="stale")
+    _instruct(task, event.text)
+    _reopen(night, task, event.at)
+
+
+def _taken(night: Night, event: ev.Taken) -> None:
+    night.task(event.task).taken = event
+
+
+def _cleaned(night: Night, event: ev.Cleaned) -> None:
+    night.task(event.task).cleaned = True
+
+
+def _stop_requested(night: Night, event: ev.StopRequested) -> None:
+    night.stopping = True
+
+
+HANDLERS: dict[type, Callable[[Night, Any], None]] = {
+    ev.Answered: _answered,
+    ev.Confirmed: _confirmed,
+    ev.Overturned: _overturned,
+    ev.Revised: _revised,
+    ev.Taken: _taken,
+    ev.Cleaned: _cleaned,
+    ev.StopRequested: _stop_requested,
+}

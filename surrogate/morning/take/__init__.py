@@ -1,0 +1,1 @@
+"""Putting finished work on a branch of the user's."""

@@ -1,0 +1,55 @@
+"""Which tasks a `take` is about, and in what order."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from surrogate.core.errors import BadInput, Problem
+from surrogate.core.night.state import Night, Task
+
+
+def named(night: Night, names: Sequence[str]) -> list[Task]:
+    """Refuses them all if one cannot be taken."""
+    problems = []
+    for name in dict.fromkeys(names):
+        if name not in night.tasks:
+            near = get_close_matches(name.lower(), night.tasks) or night.tasks
+            problems.append(Problem(f"night {night.id} has no task {name!r}", f"use {' or '.join(near)}"))
+        elif problem := obstacle(night.tasks[name]):
+            problems.append(problem)
+    if problems:
+        raise BadInput(*problems)
+    return [task for task in night.tasks.values() if task.id in names]
+
+
+def obstacle(task: Task) -> Problem | None:
+    if task.state not in ("done", "unverified"):
+        fix = {
+            "held": "answer its hold; `surrogate holds` shows it",
+            "failed": f"send it back with `surrogate revise {task.id} TEXT`",
+            "skipped": "finish the tasks that it depends on",
+            "running": "wait for it; `surrogate status` shows how far it is",
+        }.get(task.state, "let it finish, with `surrogate resume` if the night has stopped")
+        return Problem(f"{task.id} is {task.state}, so it has no finished work", fix)
+    if task.stale:
+        what = f"{task.id} is stale: a task that it builds on has changed since"
+        return Problem(what, f'have it done again with `surrogate revise {task.id} "Start again"`')
+    if task.spec.in_place:
+        return Problem(f"{task.id} worked in place, so it has no commits of the night's", "leave it out")
+    if not task.changes:
+        return Problem(f"{task.id} changed nothing", "leave it out")
+    return None
+
+
+def upstream_first(night: Night, tasks: Sequence[Task]) -> list[Task]:
+    """The tasks with all that they depend on, each after its upstreams."""
+    ordered: dict[str, Task] = {}
+
+    def place(task: Task) -> None:
+        if task.id not in ordered:
+            for name in task.spec.depends_on:
+                place(night.tasks[name])
+            ordered[task.id] = task
+
+    for task in tasks:
+        place(task)
+    return list(ordered.values())

@@ -1,0 +1,1 @@
+"""Planning a task and placing it."""

@@ -1,0 +1,70 @@
+"""Opening a night, and getting back the mandate as confirmed, with the secrets that the log masks."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from surrogate.core.errors import SurrogateError
+from surrogate.core.mandate import Mandate
+from surrogate.core.night.events import NightOpened
+from surrogate.core.night.state import Night
+from surrogate.core.secrets import MASK, secrets_in
+from surrogate.report.trend import counts
+from surrogate.store import log
+from surrogate.store.home import Home
+from surrogate.store.journal import create_log
+from surrogate.store.mandate_file import load_mandate, mandate_text
+
+NIGHTS_IN_THE_TREND = 14
+LARGEST_SECRETS_FILE = 100_000
+
+
+def open_night(home: Home, opened: NightOpened) -> str:
+    """Write the confirmed mandate and the log's first event. Gives the night's id."""
+    opened = _with_earlier_nights(home, opened)
+    return create_log(home, opened, mandate_text(opened.mandate), known_secrets(opened.mandate))
+
+
+def _with_earlier_nights(home: Home, opened: NightOpened) -> NightOpened:
+    history, confirmations = [], dict[str, int]()
+    for number, night_id in enumerate(home.nights()[-NIGHTS_IN_THE_TREND:]):
+        with suppress(log.DamagedLog):
+            night = log.read_night(home, night_id)
+            history.append(counts(night))
+            if number == 0:
+                confirmations = dict(night.opened.confirmations)
+            for decision in night.decisions.values():
+                kind, _, entry = (decision.ruling.basis or "").partition(":")
+                if kind == "preference" and (decision.confirmed or decision.overturned):
+                    confirmations[entry] = 0 if decision.overturned else confirmations.get(entry, 0) + 1
+    return replace(opened, history=tuple(history), confirmations=confirmations)
+
+
+def confirmed_mandate(home: Home, night: Night) -> Mandate:
+    if MASK not in repr(night.mandate):
+        return night.mandate
+    path = home.mandate(night.id)
+    if not path.exists() or log.digest(path.read_bytes()) != night.opened.mandate_sha256:
+        raise SurrogateError(f"{path} is missing or was changed, and the night needs what the log has masked")
+    return load_mandate(path)
+
+
+def known_secrets(mandate: Mandate) -> set[str]:
+    """The secrets that a worker could come by: in our environment, its own, and the files copied for it."""
+    variables = list(os.environ.items())
+    for spec in mandate.tasks:
+        variables += spec.env.items()
+    for project, pattern in {(spec.project, pattern) for spec in mandate.tasks for pattern in spec.copy}:
+        for path in Path(project).glob(pattern.strip("/")):
+            variables += _assignments(path)
+    return secrets_in(variables)
+
+
+def _assignments(path: Path) -> Iterator[tuple[str, str]]:
+    with suppress(OSError):
+        if path.is_file() and path.stat().st_size <= LARGEST_SECRETS_FILE:
+            for line in path.read_text(encoding="utf-8-sig", errors="replace").splitlines():
+                name, _, value = line.partition("=" if "=" in line.partition(":")[0] else ":")
+                yield name, value.partition(" #")[0].strip().rstrip(",").strip("'\"")

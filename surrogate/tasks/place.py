@@ -1,0 +1,111 @@
+"""A task's place in the world: its tree, its cell, its ports and what the guard knows of it."""
+
+import asyncio
+import re
+import zlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from surrogate.core.mandate import Mandate, TaskSpec
+from surrogate.guard.policy import Policy
+from surrogate.store.home import Home
+from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.project import Project
+from surrogate.workspace.run_config import RunConfig, task_run_config
+from surrogate.workspace.tree import Tree
+
+# Below the ports that Linux and macOS hand out by themselves.
+FIRST_PORT, PORTS_A_TASK, RANGES = 20_000, 10, 1_200
+
+
+@dataclass(frozen=True)
+class TaskPlace:
+    home: Home
+    night: str
+    mandate: Mandate
+    spec: TaskSpec
+    launcher: Launcher
+
+    @property
+    def folder(self) -> Path:
+        return self.home.task_dir(self.night, self.spec.id)
+
+    @property
+    def path(self) -> Path:
+        if not self.spec.in_place:
+            return self.home.tree(self.night, self.spec.id)
+        # A project on another server may have no folder here.
+        return Path(self.spec.project) if Path(self.spec.project).is_dir() else self.folder
+
+    @cached_property
+    def project(self) -> Project:
+        return Project(self.launcher, Path(self.spec.project))
+
+    @cached_property
+    def run_config(self) -> RunConfig:
+        return self.run_config_at(self.path)
+
+    @cached_property
+    def tree(self) -> Tree:
+        return Tree(self.launcher, self.run_config, self.project, self.spec.copy)
+
+    @cached_property
+    def check_run_config(self) -> RunConfig:
+        """Checks run in a fresh tree that the worker never sees."""
+        return (
+            self.run_config
+            if self.spec.in_place
+            else self.run_config_at(self.folder / "checks" / self.spec.id)
+        )
+
+    def run_config_at(self, tree: Path) -> RunConfig:
+        return task_run_config(
+            owner=self.spec.id,
+            tree=tree,
+            project=Path(self.spec.project),
+            task_dir=self.folder,
+            home=self.home.root,
+            caches=self.home.caches,
+            sandboxed=self.mandate.sandbox,
+            env=self.env,
+            pass_env=self.mandate.pass_env,
+        )
+
+    @cached_property
+    def env(self) -> dict[str, str]:
+        position = [task.id for task in self.mandate.tasks].index(self.spec.id)
+        port = FIRST_PORT + (zlib.crc32(self.night.encode()) + position) % RANGES * PORTS_A_TASK
+        ours = {"SURROGATE_NIGHT": self.night, "PORT": str(port), "PORT_LAST": str(port + PORTS_A_TASK - 1)}
+        ours["SURROGATE_TASK"] = self.spec.id
+        names = "|".join(ours)
+        mention = re.compile(rf"\$\{{({names})\}}|\$({names})\b")
+        theirs = {
+            name: mention.sub(lambda found: ours[found[1] or found[2]], value)
+            for name, value in self.spec.env.items()
+        }
+        return {**ours, **theirs, "SURROGATE_TASK": self.spec.id}
+
+    def copied_files(self) -> list[Path]:
+        root = self.project.path
+        return [path for pattern in self.spec.copy for path in root.glob(pattern.strip("/"))]
+
+    async def policy(self, start: str, branch: str | None) -> Policy:
+        copied = await asyncio.to_thread(self.copied_files)
+        policy = Policy(
+            worktree=self.run_config.cwd,
+            project=self.project.path,
+            home=self.home.root,
+            base=self.spec.base or start,
+            branch=branch or "",
+            tracked=await self.project.tracked(start) if start else frozenset(),
+            temp=Path(self.run_config.env["TMPDIR"]),
+            lift_delete="delete" in self.spec.lift,
+            scope=self.spec.scope,
+            protect=self.mandate.protect,
+            databases=tuple(name.replace("${SURROGATE_TASK}", self.spec.id) for name in self.spec.databases),
+            mcp=self.mandate.mcp,
+            env=self.run_config.env,
+            preexisting=frozenset(str(path.relative_to(self.project.path)) for path in copied),
+        )
+        return replace(policy, project=None, in_place=True) if self.spec.in_place else policy

@@ -1,0 +1,53 @@
+"""Before any task runs: the sandbox must work, and each kind of agent must be stopped by the veto."""
+
+import tempfile
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from surrogate.agents.registry import worker_for
+from surrogate.agents.worker import Turn
+from surrogate.core.errors import Problem, SurrogateError
+from surrogate.core.mandate import Mandate, TaskSpec
+from surrogate.store.home import Home
+from surrogate.tasks.place import TaskPlace
+from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.sandbox import sandbox_problem
+
+
+async def preflight(mandate: Mandate, specs: Iterable[TaskSpec], launcher: Launcher) -> None:
+    kinds = {spec.agent_name: spec for spec in specs}
+    problem = await sandbox_problem(launcher) if mandate.sandbox and kinds else None
+    for spec in kinds.values():
+        problem = problem or await self_test(mandate, spec, launcher)
+    if problem:
+        raise SurrogateError(f"the night does not start: {problem}")
+
+
+async def self_test(mandate: Mandate, spec: TaskSpec, launcher: Launcher) -> Problem | None:
+    """Try a harmless forbidden action through the task's kind of agent, in a throwaway tree."""
+    with tempfile.TemporaryDirectory(prefix="surrogate-self-test-") as folder:
+        project = Path(folder, "project").resolve()
+        trial = TaskSpec(id="self-test", project=str(project), goal="self-test", agent=spec.agent)
+        place = TaskPlace(
+            Home(project.with_name("home")), "trial", replace(mandate, tasks=(trial,)), trial, launcher
+        )
+        for repository in (project, place.path):
+            repository.mkdir(parents=True)
+            await place.project.git("init", "-q", str(repository))
+        turn = Turn(
+            night=place.night,
+            spec=trial,
+            run_config=place.run_config,
+            policy=await place.policy("", None),
+            state_dir=place.folder / "agent",
+            brief="",
+            message="",
+        )
+        try:
+            fault = await worker_for(trial, launcher).self_test(turn)
+        finally:
+            await launcher.end(trial.id)
+    if fault is None:
+        return None
+    return Problem(f"the self-test of the {spec.agent_name} agent failed: {fault}", "run `surrogate doctor`")
