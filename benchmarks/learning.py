@@ -26,6 +26,7 @@ from pathlib import Path
 
 import judge_replay
 
+from surrogate.agents.asking import ModelClient
 from surrogate.agents.model import Completion, Model, Prompt
 from surrogate.agents.registry import judge_for
 from surrogate.cli.judging import parse_judge
@@ -120,7 +121,7 @@ async def remember(home: Home, asked: Asked, ruling: Ruling, adviser: Adviser | 
 async def live(
     home: Home, mandate: Mandate, model: Model | None, ahead: int
 ) -> list[list[tuple[Asked, Ruling]]]:
-    nights, adviser = schedule(), model and Adviser(model, mandate.limits.judge)
+    nights, adviser = schedule(), model and Adviser(ModelClient(model, mandate.limits), "remember")
     recording = model if isinstance(model, Recording) else None
     if recording:
         for asked in (asked for night in nights for asked in night):

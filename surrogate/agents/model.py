@@ -1,20 +1,17 @@
-"""The seam to a model that answers one prompt: judge, reviewer, foresight and learning share it."""
+"""What an adapter offers as a model: one prompt in, one reply out. Callers use `asking.py`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from hashlib import sha256
 from typing import Protocol, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from surrogate.agents.worker import FailureKind
-from surrogate.core.text import head
-from surrogate.core.work import Cost, ModelCall
+from surrogate.core.work import Cost
 from surrogate.workspace.run_config import RunConfig
 
 LONGEST_REPLY = 200_000
-LONGEST_LOGGED = 8_000
 
 T = TypeVar("T")
 
@@ -24,9 +21,9 @@ class Prompt:
     # The same from call to call, so that a provider can cache it. It comes first.
     fixed: str
     variable: str
-    # JSON schema of the reply. The text must describe it too, since a command sees only the text.
-    schema: Mapping[str, object]
-    # An agent may read, and only read, the files in this cell's folder.
+    # JSON schema of the reply, which `ask_model` fills in. A command sees only the text.
+    schema: Mapping[str, object] = field(default_factory=dict)
+    # An agent may read, and only read, the files in its working folder.
     browse: RunConfig | None = None
 
 
@@ -56,16 +53,3 @@ class Model(Protocol):
 
     async def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
         """Never raises, and leaves no process behind."""
-
-
-def logged(role: str, model: Model, prompt: Prompt, completion: Completion) -> ModelCall:
-    return ModelCall(
-        role=role,
-        model=model.name,
-        fixed_part_sha256=sha256(prompt.fixed.encode()).hexdigest(),
-        prompt=head(prompt.variable, 4 * LONGEST_LOGGED),
-        reply=head(completion.text, LONGEST_LOGGED),
-        error=completion.reason if completion.failure else None,
-        cost=completion.cost,
-        seconds=completion.seconds,
-    )

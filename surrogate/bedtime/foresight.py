@@ -5,9 +5,10 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 
-from surrogate.agents.model import Model, Prompt, logged
+from surrogate.agents.asking import ModelClient, NoReply
+from surrogate.agents.model import Model, Prompt
 from surrogate.bedtime.scratch import scratch_bench
 from surrogate.core.language.acts import acts_in
 from surrogate.core.mandate import TaskSpec
@@ -21,7 +22,6 @@ from surrogate.ruling.ruler import Ruler
 from surrogate.store.home import Home
 from surrogate.workspace.launcher import Launcher
 
-SECONDS = 120
 MOST_TASKS, TASKS_AT_ONCE = 12, 4
 MOST_QUESTIONS, MOST_OPTIONS, MOST_FILES = 4, 6, 300
 LONGEST_TEXT = 400
@@ -44,9 +44,6 @@ class _Guess(BaseModel):
 class _Reply(BaseModel):
     questions: list[_Guess]
     deletes: list[str] = []
-
-
-_REPLY = TypeAdapter(_Reply)
 
 
 @dataclass(frozen=True)
@@ -106,15 +103,14 @@ async def _guess(
         prompt = Prompt(
             fixed=render("foresight.md.j2", most=MOST_QUESTIONS, catalog=CATALOGS[mandate.catalog]),
             variable=f"# The task to foresee\n\n{json.dumps(case, ensure_ascii=False)}",
-            schema=_REPLY.json_schema(),
             browse=bench.run_config,
         )
         # With no copied file in it, the tree holds none of the user's secrets.
         async with bench.fresh_tree(commit, copy=()):
-            completion = await model.complete(prompt, timeout=SECONDS)
-    found.calls.append(logged("foresight", model, prompt, completion))
-    if completion.failure or not (reply := completion.parsed(_REPLY)):
-        found.failures[spec.id] = completion.reason or "the model's reply could not be read"
+            client = ModelClient(model, mandate.limits, found.calls)
+            reply = await client.ask_model("foresight", prompt, _Reply)
+    if isinstance(reply, NoReply):
+        found.failures[spec.id] = reply.reason
         return None
     return reply
 

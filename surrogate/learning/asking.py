@@ -5,15 +5,15 @@ import json
 from collections.abc import Sequence
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, TypeAdapter
+from pydantic import BaseModel, BeforeValidator
 
-from surrogate.agents.model import Model, Prompt
+from surrogate.agents.asking import ModelClient, NoReply, Role
+from surrogate.agents.model import Prompt
 from surrogate.core.language.options import unmarked
 from surrogate.core.preferences import Confidence, Preference
 from surrogate.core.question import spoken
 from surrogate.core.secrets import mask
-from surrogate.core.text import folded, head, one_line, printable, tail
-from surrogate.core.work import Cost
+from surrogate.core.text import folded, head, printable, tail
 from surrogate.learning.signals import Signal
 from surrogate.report.templating import render
 from surrogate.store.overlay import Change, Evidence
@@ -25,7 +25,7 @@ Reply = TypeVar("Reply", bound=BaseModel)
 lowered = BeforeValidator(lambda value: folded(value) if isinstance(value, str) else value)
 
 
-class NoReply(Exception):
+class NoAdvice(Exception):
     """The model failed, or its reply is not what was asked for."""
 
 
@@ -37,26 +37,21 @@ class Criticism(BaseModel):
 
 
 class Adviser:
-    """A model, and what its calls have cost."""
+    """Learning's prompts, put to a model a few at a time."""
 
-    def __init__(self, model: Model, timeout: float) -> None:
-        self.model, self._timeout = model, timeout
-        self.cost = Cost()
+    def __init__(self, client: ModelClient, role: Role) -> None:
+        self.client, self._role = client, role
         self._slots = asyncio.Semaphore(CALLS_AT_ONCE)
 
     async def ask(self, template: str, case: object, shape: type[Reply], **fixed: object) -> Reply:
         prompt = Prompt(
             fixed=printable(mask(render(template, **fixed))),
             variable=printable(mask(render("judge-case.md.j2", case=as_json(case)))),
-            schema=shape.model_json_schema(),
         )
         async with self._slots:
-            completion = await self.model.complete(prompt, timeout=self._timeout)
-        self.cost += completion.cost
-        if completion.failure:
-            raise NoReply(f"the judge failed: {head(one_line(completion.reason), 200)}")
-        if (reply := completion.parsed(TypeAdapter(shape))) is None:
-            raise NoReply("the judge's reply could not be read")
+            reply = await self.client.ask_model(self._role, prompt, shape)
+        if isinstance(reply, NoReply):
+            raise NoAdvice(reply.reason)
         return reply
 
     async def criticise(

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from surrogate.agents.asking import ModelClient
 from surrogate.agents.model import Model
 from surrogate.core.mandate import Mandate
 from surrogate.core.preferences import Confidence, Library
 from surrogate.core.text import head
 from surrogate.core.work import Cost
 from surrogate.learning import proposals
-from surrogate.learning.asking import Adviser, NoReply
+from surrogate.learning.asking import Adviser, NoAdvice
 from surrogate.learning.gate import Gate
 from surrogate.learning.library_editor import LibraryEditor, edit_library
 from surrogate.learning.notebook import Notebook, Proposal
@@ -28,8 +29,6 @@ from surrogate.store.settings import load_settings
 BATCH = 80
 MOST_CHECKED = 20
 NEIGHBOURS = 15
-# A batch takes longer to read than one question does.
-PATIENCE = 5
 _RISING: tuple[Confidence, ...] = ("low", "medium", "high")
 
 
@@ -54,7 +53,7 @@ class Learner:
     def __init__(self, home: Home, notebook: Notebook, mandate: Mandate, model: Model | None) -> None:
         self._home, self._notebook = home, notebook
         self._unasked = load_settings(home).learn_without_asking
-        self._adviser = model and Adviser(model, PATIENCE * mandate.limits.judge)
+        self._adviser = model and Adviser(ModelClient(model, mandate.limits), "learning")
         self._gate = Gate(mandate, model, past_answers(home), Cost())
         self._lesson = Lesson()
 
@@ -75,14 +74,14 @@ class Learner:
             await self._check(proposal)
             notebook.save(self._home)
         notebook.save(self._home)
-        self._lesson.cost = self._gate.cost + (adviser.cost if adviser else Cost())
+        self._lesson.cost = self._gate.cost + (adviser.client.cost if adviser else Cost())
         return self._lesson
 
     async def _propose(self, adviser: Adviser, editor: LibraryEditor, batch: list[Signal]) -> None:
         notebook = self._notebook
         try:
             made = await propose(adviser, editor.library, batch, notebook.proposals)
-        except NoReply as error:
+        except NoAdvice as error:
             self._lesson.failures.append(str(error))
             return
         entered = [proposal for proposal in made if proposals.enter(notebook, editor, proposal)]
@@ -100,7 +99,7 @@ class Learner:
         if proposal.state == "new" and proposal.by_model and self._adviser:
             try:
                 await self._criticise(self._adviser, proposal, editor.library)
-            except NoReply as error:
+            except NoAdvice as error:
                 self._lesson.failures.append(str(error))
                 return
         if proposal.state not in ("new", "waiting"):

@@ -11,7 +11,7 @@ from surrogate.core.preferences import Preference, Remembered
 from surrogate.core.question import Question
 from surrogate.core.rules.authority import DEFAULTS, Authority
 from surrogate.core.text import head
-from surrogate.learning.asking import Adviser, NoReply, shown_signal
+from surrogate.learning.asking import Adviser, NoAdvice, shown_signal
 from surrogate.learning.library_editor import LibraryEditor, edit_library
 from surrogate.learning.signals import Signal, choices
 from surrogate.learning.wording import fault_in, tidy
@@ -77,7 +77,7 @@ async def draft(signal: Signal, question: Question, adviser: Adviser | None) -> 
             remembered=exact.remembered and replace(exact.remembered, only=False),
         )
         criticism = await adviser.criticise("add", None, general, [signal.evidence])
-    except NoReply as error:
+    except NoAdvice as error:
         return Draft(exact, str(error))
     if criticism.verdict != "accept":
         return Draft(exact, f"the critic doubted the wording: {head(tidy(criticism.reason), 200)}")

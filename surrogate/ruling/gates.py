@@ -9,6 +9,7 @@ from hashlib import sha256
 
 from pydantic import StrictBool, TypeAdapter
 
+from surrogate.agents.asking import ModelClient, NoReply, ReplyShape
 from surrogate.agents.model import Prompt
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.question import Precedent, Ruling
@@ -19,9 +20,9 @@ from surrogate.core.teamflow.change import Change, State
 from surrogate.core.teamflow.rules import ArtifactReview, NeedsReview, rule_at_gate
 from surrogate.core.text import head, one_line, printable
 from surrogate.report.templating import render
-from surrogate.ruling.calls import Calls, for_want_of
+from surrogate.ruling.outage import for_want_of
 from surrogate.ruling.prompt import fixed_part, variable_part
-from surrogate.ruling.reply import SCHEMA, reading_in
+from surrogate.ruling.reply import reading_shape
 from surrogate.teamflow.files import read_change
 
 LONGEST_REVIEWED = 400_000
@@ -38,7 +39,10 @@ class _Reply:
 
 
 _REPLY = TypeAdapter(_Reply)
-_SCHEMA = _REPLY.json_schema() | {"required": list(_Reply.__annotations__)}
+_SHAPE = ReplyShape(
+    _REPLY.json_schema() | {"required": list(_Reply.__annotations__)},
+    lambda completion: completion.parsed(_REPLY),
+)
 
 
 class Gates:
@@ -52,29 +56,26 @@ class Gates:
         before = None if self._at_bedtime is None or task is None else self._at_bedtime.get(task.id, {})
         return await asyncio.to_thread(read_change, task, before)
 
-    async def rule(self, case: Case, earlier: Sequence[Precedent], calls: Calls) -> Ruling:
+    async def rule(self, case: Case, earlier: Sequence[Precedent], client: ModelClient) -> Ruling:
         change, review = await self.change(case.task), None
         step = rule_at_gate(case, change, earlier)
         if isinstance(step, NeedsReview):
-            reviewed = await self._review(case, change, step, calls)
+            reviewed = await self._review(case, change, step, client)
             if isinstance(reviewed, Ruling):
                 return reviewed
             step = rule_at_gate(case, change, earlier, review := reviewed)
         if isinstance(step, NeedsReading):
-            prompt = Prompt(
-                fixed=fixed_part(case.authority), variable=variable_part(case, (), 1), schema=SCHEMA
-            )
+            prompt = Prompt(fixed=fixed_part(case.authority), variable=variable_part(case, (), 1))
             async with self._slots:
-                completion = await calls.ask("judge", prompt)
-            reading = reading_in(completion, case, 1) if completion and not completion.failure else None
-            if reading is None:
-                return for_want_of("judge", step.otherwise, completion)
+                reading = await client.ask_model("judge", prompt, reading_shape(case, 1))
+            if isinstance(reading, NoReply):
+                return for_want_of(reading, step.otherwise)
             step = rule_at_gate(case, change, earlier, review, reading)
         assert isinstance(step, Ruling)
         return step
 
     async def _review(
-        self, case: Case, change: Change, need: NeedsReview, calls: Calls
+        self, case: Case, change: Change, need: NeedsReview, client: ModelClient
     ) -> ArtifactReview | Ruling:
         prompt = _prompt(case, change, need)
         if len(prompt.variable) > LONGEST_REVIEWED:
@@ -84,10 +85,9 @@ class Gates:
         async with self._turns[key]:
             if key not in self._reviews:
                 async with self._slots:
-                    completion = await calls.ask("reviewer", prompt)
-                reply = completion.parsed(_REPLY) if completion and not completion.failure else None
-                if reply is None:
-                    return for_want_of("reviewer", need.otherwise, completion)
+                    reply = await client.ask_model("reviewer", prompt, _SHAPE)
+                if isinstance(reply, NoReply):
+                    return for_want_of(reply, need.otherwise)
                 self._reviews[key] = ArtifactReview(
                     concerns=_fault(reply.passed, reply.concerns),
                     beyond_scope=_fault(reply.in_scope, reply.beyond_scope),
@@ -114,7 +114,7 @@ def _prompt(case: Case, change: Change, need: NeedsReview) -> Prompt:
     # One line, so that no words of a worker can pass for a heading of the prompt.
     material = json.dumps({name: fact for name, fact in facts.items() if fact}, ensure_ascii=False)
     variable = printable(f"# The material\n\n{material}\n\nThat is all of it. Now give your reply.\n")
-    return Prompt(fixed=render("review-artifacts.md.j2"), variable=variable, schema=_SCHEMA)
+    return Prompt(fixed=render("review-artifacts.md.j2"), variable=variable)
 
 
 def _fault(holds: bool | None, remarks: Sequence[str]) -> str | None:

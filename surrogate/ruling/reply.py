@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, model_validator
 
+from surrogate.agents.asking import ReplyShape
 from surrogate.agents.model import LONGEST_REPLY, Completion
 from surrogate.core.language.screen import OPEN
 from surrogate.core.preferences import Confidence
@@ -60,6 +61,10 @@ _ONLY_ON_A_HOLD = ("summary", "consequences", "leaning_reason", "same_as")
 SCHEMA = Reply.model_json_schema() | {
     "required": [name for name in Reply.model_fields if name not in _ONLY_ON_A_HOLD]
 }
+
+
+def reading_shape(case: Case, number: int) -> ReplyShape[Reading]:
+    return ReplyShape(SCHEMA, lambda completion: reading_in(completion, case, number))
 
 
 def reading_in(completion: Completion, case: Case, number: int) -> Reading | None:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+from surrogate.agents.asking import ModelClient, NoReply
 from surrogate.agents.model import Model, Prompt
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.preferences import Library
@@ -17,10 +18,10 @@ from surrogate.core.teamflow import tags
 from surrogate.core.teamflow.change import State
 from surrogate.core.text import head, one_line
 from surrogate.core.work import ModelCall
-from surrogate.ruling.calls import Calls, for_want_of
 from surrogate.ruling.gates import Gates
+from surrogate.ruling.outage import for_want_of
 from surrogate.ruling.prompt import fixed_part, variable_part
-from surrogate.ruling.reply import SCHEMA, reading_in
+from surrogate.ruling.reply import reading_shape
 from surrogate.store.diagnostics import record_fault
 
 CALLS_AT_ONCE = 6
@@ -56,21 +57,21 @@ class Ruler:
         self, question: Question, task: TaskSpec | None, earlier: Callable[[], Sequence[Precedent]] = tuple
     ) -> tuple[Ruling, tuple[ModelCall, ...]]:
         """The ruling, and the judge's calls for the log. Never raises: whatever breaks gives a hold."""
-        calls = Calls(self._model, self._mandate.limits)
+        client = ModelClient(self._model, self._mandate.limits)
         try:
             items = self.split(question, task)
             if len(items) > 1:
-                ruling = await self._rule_on_group(items, task or self._only_change(), earlier(), calls)
+                ruling = await self._rule_on_group(items, task or self._only_change(), earlier(), client)
             elif self._is_team_flow and items[0].point in GATES:
                 case = self._case(items[0], task or self._only_change())
-                ruling = await self._gates.rule(case, earlier(), calls)
+                ruling = await self._gates.rule(case, earlier(), client)
             else:
-                ruling = await self._rule(self._case(question, task), earlier, calls)
+                ruling = await self._rule(self._case(question, task), earlier, client)
         except Exception as error:
             record_fault("a ruling failed", error)
             reason = f"Ruling on it failed: {head(one_line(repr(error)), 200)}"
             ruling = Ruling(tier="hold", reason=reason, point=question.point)
-        return ruling, tuple(calls.made)
+        return ruling, tuple(client.calls)
 
     def prompt(
         self, question: Question, task: TaskSpec | None, reading: int, earlier: Sequence[Precedent] = ()
@@ -80,7 +81,7 @@ class Ruler:
         if project not in self._fixed_parts:
             self._fixed_parts[project] = fixed_part(case.authority)
         variable = variable_part(case, earlier, reading)
-        return Prompt(fixed=self._fixed_parts[project], variable=variable, schema=SCHEMA)
+        return Prompt(fixed=self._fixed_parts[project], variable=variable)
 
     def _case(self, question: Question, task: TaskSpec | None) -> Case:
         project = task.project if task else None
@@ -94,13 +95,17 @@ class Ruler:
         return changes[0] if len(changes) == 1 else None
 
     async def _rule_on_group(
-        self, items: Sequence[Question], task: TaskSpec | None, earlier: Sequence[Precedent], calls: Calls
+        self,
+        items: Sequence[Question],
+        task: TaskSpec | None,
+        earlier: Sequence[Precedent],
+        client: ModelClient,
     ) -> Ruling:
         """A night logs a merged group's items one by one. Without a night, they make one ruling."""
         settled: list[tuple[Question, Answer]] = []
         rulings = []
         for item in items:
-            rulings.append(ruling := await self._gates.rule(self._case(item, task), earlier, calls))
+            rulings.append(ruling := await self._gates.rule(self._case(item, task), earlier, client))
             if ruling.answer is None:
                 return replace(ruling, reason=tags.held_after(settled, ruling.reason))
             settled.append((item, ruling.answer))
@@ -117,29 +122,26 @@ class Ruler:
             earlier = [*earlier, known]
         return replace(rulings[0], answer=tags.joined(settled), reason=" ".join(r.reason for r in rulings))
 
-    async def _rule(self, case: Case, earlier: Callable[[], Sequence[Precedent]], calls: Calls) -> Ruling:
+    async def _rule(
+        self, case: Case, earlier: Callable[[], Sequence[Precedent]], client: ModelClient
+    ) -> Ruling:
         step = rule(case)
         if isinstance(step, Ruling):
             return reconciled(case, step, earlier(), None) if step.tier == "infer" else step
         if self._model is None:
-            return reconciled(case, for_want_of("judge", step.otherwise, None), earlier(), None)
+            absent = NoReply(cause="no model", reason="there is no judge to ask")
+            return reconciled(case, for_want_of(absent, step.otherwise), earlier(), None)
         readings: list[Reading] = []
         async with self._slots:
             shown = related(case.question, earlier())
             while isinstance(step, NeedsReading):
                 number = len(readings) + 1
                 prompt = self.prompt(case.question, case.task, number, shown)
-                completion = await calls.ask("judge", prompt)
-                if (
-                    completion
-                    and not completion.failure
-                    and (reading := reading_in(completion, case, number))
-                ):
+                reading = await client.ask_model("judge", prompt, reading_shape(case, number))
+                if isinstance(reading, NoReply):
+                    step = for_want_of(reading, step.otherwise) if step.decisive else step.otherwise
+                else:
                     readings.append(reading)
                     step = rule(case, readings)
-                else:
-                    step = (
-                        for_want_of("judge", step.otherwise, completion) if step.decisive else step.otherwise
-                    )
         # Asked for afresh: another task may have been held while the judge was reading.
         return reconciled(case, step, earlier(), readings[0].same_as if readings else None)

@@ -1,16 +1,16 @@
 """A second opinion from a model that can only read, and has not seen the worker's conversation."""
 
-import asyncio
 import secrets
 from dataclasses import dataclass
 
-from pydantic import StrictBool, TypeAdapter
+from pydantic import StrictBool
 
-from surrogate.agents.model import Model, Prompt, logged
+from surrogate.agents.asking import ModelClient, NoReply
+from surrogate.agents.model import Model, Prompt
 from surrogate.core.mandate import Mandate
 from surrogate.core.question import spoken
 from surrogate.core.secrets import mask
-from surrogate.core.text import head, one_line
+from surrogate.core.text import head
 from surrogate.core.work import ModelCall, Review
 from surrogate.report.templating import render
 from surrogate.verify.bench import Bench
@@ -18,7 +18,6 @@ from surrogate.verify.work import Work
 
 LONGEST_PATCH = 200_000
 _MOST_CONCERNS = 10
-_TRIES = 2
 
 
 @dataclass(frozen=True)
@@ -26,9 +25,6 @@ class _Reply:
     passed: StrictBool
     summary: str = ""
     concerns: tuple[str, ...] = ()
-
-
-_REPLY = TypeAdapter(_Reply)
 
 
 @dataclass(frozen=True)
@@ -68,25 +64,16 @@ async def _prompt(mandate: Mandate, work: Work) -> Prompt:
     return Prompt(
         fixed=render("review.md.j2"),
         variable=mask(variable),
-        schema=_REPLY.json_schema(),
         browse=work.run_config,
     )
 
 
 async def _ask(model: Model, mandate: Mandate, prompt: Prompt) -> Reviewed:
-    calls: list[ModelCall] = []
-    while True:
-        # Reading files takes a reviewer far longer than a ruling takes the judge.
-        completion = await model.complete(
-            prompt, timeout=min(10 * mandate.limits.judge, mandate.limits.command)
-        )
-        calls.append(logged("reviewer", model, prompt, completion))
-        if not completion.failure and (reply := completion.parsed(_REPLY)):
-            return Reviewed(_settled(reply), calls=tuple(calls))
-        if len(calls) == _TRIES or completion.failure not in (None, "transient"):
-            why = completion.reason if completion.failure else "its reply could not be read"
-            return Reviewed(None, f"the reviewer failed: {head(one_line(why), 300)}", tuple(calls))
-        await asyncio.sleep(mandate.limits.backoff if completion.failure else 0)
+    client = ModelClient(model, mandate.limits)
+    reply = await client.ask_model("reviewer", prompt, _Reply)
+    if isinstance(reply, NoReply):
+        return Reviewed(None, reply.reason, tuple(client.calls))
+    return Reviewed(_settled(reply), calls=tuple(client.calls))
 
 
 def _settled(reply: _Reply) -> Review:

@@ -9,12 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from surrogate.agents.asking import TRIES
 from surrogate.agents.model import Completion
 from surrogate.core.mandate import Grant, Limits, Mandate
 from surrogate.core.preferences import Library
 from surrogate.core.question import Question
 from surrogate.core.rules.catalog import GENERAL
-from surrogate.ruling.calls import TRIES
 from surrogate.ruling.ruler import CALLS_AT_ONCE, Ruler
 from tests.ruling.bench import HOW, SQL, TASK, Judge, ruled
 from tests.ruling.judges import case_in, reply_to

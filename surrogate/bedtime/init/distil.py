@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 
+from surrogate.agents.asking import ModelClient, NoReply
 from surrogate.agents.model import Model, Prompt
 from surrogate.bedtime.init.instructions import LONGEST_RULE, Instructions, worded_rules
 from surrogate.core.errors import SurrogateError
@@ -12,7 +13,6 @@ from surrogate.core.preferences import Preference
 from surrogate.core.text import folded, head, one_line
 from surrogate.report.templating import render
 
-SECONDS = 120
 MOST_ENTRIES = 30
 LONGEST_FILE = 60_000
 SHORTEST_QUOTE = 4
@@ -30,19 +30,15 @@ class _Reply(BaseModel):
     entries: list[_Entry]
 
 
-_REPLY = TypeAdapter(_Reply)
-
-
 async def distil(file: Instructions, model: Model) -> list[Preference]:
     """The model's entries, and the rules worded as such that it passed over."""
     prompt = Prompt(
         fixed=render("distil.md.j2", most=MOST_ENTRIES),
         variable=f"# The file to distil\n\n{head(file.text, LONGEST_FILE)}",
-        schema=_REPLY.json_schema(),
     )
-    completion = await model.complete(prompt, timeout=SECONDS)
-    if completion.failure or not (reply := completion.parsed(_REPLY)):
-        raise SurrogateError(completion.reason or "the model's reply could not be read")
+    reply = await ModelClient(model).ask_model("distil", prompt, _Reply)
+    if isinstance(reply, NoReply):
+        raise SurrogateError(reply.reason)
     entries = list(_founded(file, reply.entries[:MOST_ENTRIES]))
     covered = {entry.source for entry in entries}
     return entries + [rule for rule in worded_rules(file) if rule.source not in covered and not rule.guess]

@@ -32,6 +32,7 @@ def remember_answers(home: Home, decision_ids: Sequence[str], *, everywhere: boo
 
 async def _remember(home: Home, night: Night, decision: Decision, everywhere: bool) -> None:
     # An answer that is not to be remembered should not wait for these to load.
+    from surrogate.agents.asking import ModelClient
     from surrogate.agents.registry import judge_for
     from surrogate.learning.asking import Adviser
     from surrogate.learning.library_editor import Frozen, LibraryEditor
@@ -53,7 +54,7 @@ async def _remember(home: Home, night: Night, decision: Decision, everywhere: bo
         return
     async with Launcher() as launcher:
         model = judge_for(night.mandate, launcher)
-        adviser = Adviser(model, night.mandate.limits.judge) if model else None
+        adviser = Adviser(ModelClient(model, night.mandate.limits), "remember") if model else None
         drafted = await draft(signal, question, adviser)
     try:
         entry = keep(home, signal, question, replace(drafted.entry, project=project))
