@@ -1,4 +1,4 @@
-"""Letting a sandboxed process read what a command line of the user's names."""
+"""Showing a sandboxed process the program and files that the user's command line names."""
 
 import os
 from collections.abc import Iterator, Sequence

@@ -1,84 +1,63 @@
-"""Which adapter serves which agent. Each is imported when it is asked for, as some are heavy."""
+"""From an agent's name to its adapter, which is imported when it is first asked for."""
 
 from collections.abc import Sequence
+from importlib import import_module
+from urllib.parse import urlsplit
 
+from surrogate.agents.adapter import Adapter
 from surrogate.agents.model import Model
 from surrogate.agents.worker import Worker
+from surrogate.core.agent_table import DEFAULT_AGENT, JUDGE_NAMES, agent_kind
 from surrogate.core.errors import Problem, SurrogateError
-from surrogate.core.mandate import Command, Mandate, TaskSpec
+from surrogate.core.mandate import Mandate, TaskSpec, name_of
 from surrogate.core.night.events import Billing
 from surrogate.workspace.launcher import Launcher
 
 
+def adapter_for(agent: str) -> Adapter:
+    if not (module := agent_kind(agent).adapter):
+        raise SurrogateError(f"this version has no agent named {agent}")
+    adapter: Adapter = import_module(f"surrogate.agents.{module}").ADAPTER
+    return adapter
+
+
 def worker_for(spec: TaskSpec, launcher: Launcher) -> Worker:
-    if isinstance(spec.agent, Command):
-        from surrogate.agents.command.worker import CommandWorker
-
-        return CommandWorker(spec.agent.command, launcher)
-    if spec.agent == "claude":
-        from surrogate.agents.claude.worker import ClaudeWorker
-
-        return ClaudeWorker(launcher)
-    if spec.agent == "codex":
-        from surrogate.agents.codex.worker import CodexWorker
-
-        return CodexWorker(launcher)
-    if spec.agent == "orca":
-        from surrogate.agents.orca.worker import OrcaWorker
-
-        return OrcaWorker(launcher, is_remote=spec.on is not None)
-    raise SurrogateError(f"there is no worker for the agent {spec.agent}")
+    return adapter_for(spec.agent_name).worker(spec, launcher)
 
 
 def judge_agent(mandate: Mandate) -> str:
-    """`none`, `command`, or the agent that judges."""
-    if isinstance(mandate.judge, Command):
-        return "command"
+    """`none`, or the name of the agent that judges."""
     if mandate.judge != "agent":
-        return mandate.judge
-    return next((task.agent_name for task in mandate.tasks if task.agent in ("claude", "codex")), "claude")
+        return name_of(mandate.judge)
+    return next((task.agent_name for task in mandate.tasks if task.agent in JUDGE_NAMES), DEFAULT_AGENT)
 
 
 def judge_for(mandate: Mandate, launcher: Launcher) -> Model | None:
-    if isinstance(mandate.judge, Command):
-        from surrogate.agents.command.model import CommandModel
+    return None if mandate.judge == "none" else adapter_for(judge_agent(mandate)).model(mandate, launcher)
 
-        return CommandModel(mandate.judge.command, launcher)
-    agent = judge_agent(mandate)
-    if agent == "none":
-        return None
-    if agent == "claude":
-        from surrogate.agents.claude.model import ClaudeModel
 
-        return ClaudeModel(launcher, mandate.judge_model, mandate.pass_env)
-    if agent == "codex":
-        from surrogate.agents.codex.model import CodexModel
-
-        return CodexModel(launcher, mandate.judge_model, mandate.pass_env)
-    raise SurrogateError(f"there is no judge for the agent {agent}")
+def agents_of(mandate: Mandate) -> list[str]:
+    """The names of the night's workers and of its judge."""
+    names = [*(task.agent_name for task in mandate.tasks), judge_agent(mandate)]
+    return [name for name in dict.fromkeys(names) if name != "none"]
 
 
 def billing(agent: str, pass_env: Sequence[str]) -> Billing:
     """How the agent will be billed. A metered key reaches it only if `pass_env` names it."""
-    if agent == "claude":
-        from surrogate.agents.claude import login
-
-        return login.billing(pass_env)
-    if agent == "codex":
-        from surrogate.agents.codex import account
-
-        return account.billing(pass_env)
-    return "unknown"
+    return adapter_for(agent).billing(pass_env)
 
 
 async def login_problem(agent: str, launcher: Launcher, pass_env: Sequence[str]) -> Problem | None:
     """Why the agent could not log in tonight. Changes nothing and calls no model."""
-    if agent == "claude":
-        from surrogate.agents.claude import login
+    return await adapter_for(agent).login_problem(launcher, pass_env)
 
-        return await login.problem(launcher, pass_env)
-    if agent == "codex":
-        from surrogate.agents.codex import account
 
-        return await account.login_problem(launcher, pass_env)
-    return None
+def keys_at_hand(agent: str) -> tuple[str, ...]:
+    """The variables with which the agent would be billed by use, if they were passed on."""
+    return adapter_for(agent).keys_at_hand()
+
+
+def hosts_of(agent: str, pass_env: Sequence[str]) -> tuple[str, ...]:
+    """What the agent must reach for its model, each as `host` or `host:port`."""
+    configured = (urlsplit(url).netloc.rpartition("@")[2] for url in adapter_for(agent).addresses(pass_env))
+    return tuple(dict.fromkeys(filter(None, (*agent_kind(agent).hosts, *configured))))

@@ -1,4 +1,4 @@
-"""The seam between the coordinator and an agent at work on a task."""
+"""The interface between the coordinator and an agent at work on a task."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from surrogate.agents.registry import judge_agent, judge_for
+from surrogate.agents.registry import judge_agent, judge_for, keys_at_hand
 from surrogate.bedtime import foresight, questions, rehearsal
 from surrogate.bedtime.detect import Recipe
-from surrogate.bedtime.doctor.logins import keys_at_hand
-from surrogate.bedtime.doctor.readiness import keys_needed, only_codex_works, readiness
+from surrogate.bedtime.doctor.readiness import keys_needed, other_agent, readiness
 from surrogate.bedtime.init.first_library import start_library
 from surrogate.bedtime.launch import launch
 from surrogate.bedtime.notebook import Queued, read_notebook, writing_in_notebook
 from surrogate.bedtime.projects import Projects
 from surrogate.bedtime.prompter import Prompter, Step, launched
 from surrogate.bedtime.start_flags import StartFlags
+from surrogate.core.agent_table import AGENTS, DEFAULT_AGENT
 from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.text import tail
@@ -101,10 +101,11 @@ class Evening:
     def _pick_agent(self) -> None:
         if self._written or self._start_flags.agent:
             return
-        keys = keys_at_hand("claude") if self._start_flags.metered else self._notebook.metered
-        if launched(lambda launcher: only_codex_works(self._mandate, launcher, keys)):
-            self._amend(self._mandate.tasks, agent="codex")
-            self._warnings.append("Claude Code is not logged in, so Codex does the work")
+        keys = keys_at_hand(DEFAULT_AGENT) if self._start_flags.metered else self._notebook.metered
+        if agent := launched(lambda launcher: other_agent(self._mandate, launcher, keys)):
+            self._amend(self._mandate.tasks, agent=agent)
+            usual, other = AGENTS[DEFAULT_AGENT].title, AGENTS[agent].title
+            self._warnings.append(f"{usual} is not logged in, so {other} does the work")
 
     def _settle_billing(self) -> None:
         keys, agreed = self._start_flags.keys(self._mandate), self._notebook.metered

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from surrogate.bedtime.doctor.logins import keys_at_hand
-from surrogate.bedtime.doctor.readiness import agents_of
+from surrogate.agents.registry import agents_of, keys_at_hand
+from surrogate.core.agent_table import AGENTS
 from surrogate.core.errors import BadInput, Problem
 from surrogate.core.language.until import deadline
 from surrogate.core.mandate import Grant, Mandate
@@ -70,7 +70,6 @@ class StartFlags:
         """The keys that --metered passes on."""
         found = [key for agent in agents_of(mandate) for key in keys_at_hand(agent)] if self.metered else []
         if self.metered and not found:
-            raise BadInput(
-                Problem("--metered finds no key in this shell", "set ANTHROPIC_API_KEY or CODEX_API_KEY")
-            )
+            keys = dict.fromkeys(key for kind in AGENTS.values() for key in kind.keys[:1])
+            raise BadInput(Problem("--metered finds no key in this shell", f"set {' or '.join(keys)}"))
         return found

@@ -4,16 +4,17 @@ import shlex
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import click
 
+from surrogate.core.agent_table import JUDGE_NAMES
 from surrogate.core.mandate import Command, Mandate
 from surrogate.core.rules.authority import DEFAULTS
 from surrogate.store.mandate_file import load_mandate
 
-Judge = Literal["agent", "none", "claude", "codex"] | Command
-NAMED: tuple[Judge, ...] = ("agent", "none", "claude", "codex")
+Judge = str | Command
+NAMED = ("agent", *JUDGE_NAMES, "none")
 
 
 def parse_judge(given: str) -> Judge:
@@ -25,7 +26,7 @@ def parse_judge(given: str) -> Judge:
             return Command(command=tuple(words))
     except ValueError as error:
         raise click.BadParameter(f"the command cannot be split as a shell would: {error}") from None
-    raise click.BadParameter("write agent, claude, codex, none, or command:ARGV as in 'command:llm -m NAME'")
+    raise click.BadParameter(f"write {', '.join(NAMED)}, or command:ARGV as in 'command:llm -m NAME'")
 
 
 def judging_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -45,7 +46,7 @@ def judge_options(command: Callable[..., Any]) -> Callable[..., Any]:
             "--judge",
             callback=lambda ctx, param, given: None if given is None else parse_judge(given),
             metavar="JUDGE",
-            help="agent, claude, codex, none or command:ARGV. Default: the mandate's, else agent.",
+            help=f"{', '.join(NAMED)} or command:ARGV. Default: the mandate's, else agent.",
         ),
         click.option("--mandate", type=file, metavar="FILE", help="Its grants, red lines and `infer` apply."),
     ):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from surrogate.core.agent_table import DEFAULT_AGENT, AgentKind, agent_kind
+
 Trigger = Literal["all_success", "one_success", "none_failed_min_one_success", "all_done"]
 
 INFERRED_BY_DEFAULT = ("approach", "naming", "style", "tests", "docs", "dependency")
@@ -13,6 +15,16 @@ class Command:
     """A worker or judge that is any program."""
 
     command: tuple[str, ...]
+
+
+def name_of(agent: str | Command) -> str:
+    """Its name in the table of agents."""
+    return "command" if isinstance(agent, Command) else agent
+
+
+def argv_of(agent: str | Command) -> tuple[str, ...]:
+    """Empty for an agent that is known by its name."""
+    return agent.command if isinstance(agent, Command) else ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +68,7 @@ class TaskSpec:
     base: str | None = None
     scope: tuple[str, ...] = ()
     done_when: tuple[str, ...] = ()
-    agent: Literal["claude", "codex", "orca"] | Command = "claude"
+    agent: str | Command = DEFAULT_AGENT
     model: str | None = None
     setup: tuple[str, ...] = ()
     teardown: tuple[str, ...] = ()
@@ -78,7 +90,11 @@ class TaskSpec:
 
     @property
     def agent_name(self) -> str:
-        return "command" if isinstance(self.agent, Command) else self.agent
+        return name_of(self.agent)
+
+    @property
+    def agent_kind(self) -> AgentKind:
+        return agent_kind(self.agent_name)
 
     @property
     def in_place(self) -> bool:
@@ -95,7 +111,8 @@ class Mandate:
     budget: Budget = Budget()
     parallel: int = 2
     catalog: Literal["general", "team-flow"] = "general"
-    judge: Literal["agent", "none", "claude", "codex"] | Command = "agent"
+    # `agent` for the one that does the work, `none`, or any agent that judges.
+    judge: str | Command = "agent"
     judge_model: str | None = None
     sandbox: bool = True
     checkpoints: bool = True

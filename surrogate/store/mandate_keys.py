@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 from pathspec import GitIgnoreSpec
 
+from surrogate.core.agent_table import JUDGE_NAMES, WORKER_NAMES
 from surrogate.core.language.until import parse_until
 from surrogate.core.mandate import Budget, Command, Grant, Limits, Trigger
 from surrogate.core.naming import TASK_ID, made_id
@@ -159,7 +160,7 @@ DEFAULT_KEYS: dict[str, Reader[Any]] = {
     **dict.fromkeys(("scope", "copy"), many(_pattern)),
     **dict.fromkeys(("done_when", "setup", "teardown"), many(_shell_command)),
     **dict.fromkeys(("exclusive", "databases"), many(text)),
-    "agent": _program("claude", "codex", "orca", claude_code="claude"),
+    "agent": _program(*WORKER_NAMES, claude_code="claude"),
     "model": optional_text,
     "env": _env,
     "lift": many(choice("delete")),
@@ -187,7 +188,7 @@ MANDATE_KEYS: dict[str, Reader[Any]] = {
     "budget": BUDGET,
     "parallel": whole(1, 1000),
     "catalog": choice("general", "team-flow"),
-    "judge": _program("agent", "none", "claude", "codex", off="none"),
+    "judge": _program("agent", "none", *JUDGE_NAMES, off="none"),
     "judge_model": optional_text,
     "sandbox": switch,
     "checkpoints": switch,

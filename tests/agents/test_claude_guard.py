@@ -61,7 +61,7 @@ def test_reads_and_subagents_pass_the_guard_too(claude):
 
 def test_a_subagents_question_is_refused_and_never_deferred(claude):
     async def go():
-        door = gate.Gate(claude.callbacks, claude.tree, "")
+        door = gate.ToolCallHook(claude.callbacks, claude.tree, "")
         door.opened.set()
         call = {"tool_name": "AskUserQuestion", "tool_input": {}, "cwd": str(claude.tree), "agent_id": "a"}
         return (await door.before_call(call, "id", None))["hookSpecificOutput"]
@@ -88,7 +88,7 @@ def test_a_hook_that_itself_breaks_denies(claude, monkeypatch):
     async def broken(*_):
         raise RuntimeError
 
-    monkeypatch.setattr(gate.Gate, "before_call", broken)
+    monkeypatch.setattr(gate.ToolCallHook, "before_call", broken)
     with scripted({"": [Tool("Read", {"file_path": "README.md"}), Say("Done")]}) as model:
         assert claude.run().text == "Done"
     assert "# shop" not in model.requests[-1].latest

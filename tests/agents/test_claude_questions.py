@@ -173,7 +173,7 @@ def test_only_answers_still_prompts_when_nothing_is_deferred(claude):
 def test_a_deferred_call_that_never_comes_back_is_not_waited_for(claude, monkeypatch):
     with scripted({"": [Say("First"), Say("Done")]}):
         claude.run()
-        monkeypatch.setattr(transcript, "standing", lambda *_: transcript.Standing("default"))
+        monkeypatch.setattr(transcript, "standing", lambda *_: transcript.TranscriptState("default"))
         monkeypatch.setattr(conversation, "GRACE_SECONDS", 0.1)
         assert claude.run(message="Tables", only_answers=True).text == "Done"
 
@@ -185,7 +185,7 @@ def test_a_lost_conversation_begins_again_from_the_brief(claude, monkeypatch):
         claude.run(message="Tables", only_answers=True)
         claude.run(fork_at="no/such/cursor", message="Tables")
         # A transcript that we can read and Claude Code cannot.
-        monkeypatch.setattr(transcript, "standing", lambda *_: transcript.Standing())
+        monkeypatch.setattr(transcript, "standing", lambda *_: transcript.TranscriptState())
         ending = claude.run(session={"id": "00000000-0000-4000-8000-000000000000"}, message="Tables")
     assert isinstance(ending, Finished)
     assert [request.prompts for request in model.requests] == [["Do the task."]] * 4

@@ -18,11 +18,11 @@ from claude_agent_sdk import (
 )
 
 from surrogate.agents.claude import profile
-from surrogate.agents.claude.gate import Gate
+from surrogate.agents.claude.gate import ToolCallHook
 from surrogate.agents.claude.launch import running
-from surrogate.agents.claude.meter import Meter
-from surrogate.agents.claude.signals import Signals, total
-from surrogate.agents.claude.start import GO_ON, Start, handle
+from surrogate.agents.claude.meter import ClaudeSpendMeter
+from surrogate.agents.claude.signals import MessageTracker, total
+from surrogate.agents.claude.start import GO_ON, ResumePoint, handle
 from surrogate.agents.claude.transcript import after_message
 from surrogate.agents.worker import Ending, Failed, Finished, Held, Turn, WorkerCallbacks
 from surrogate.core.text import head, one_line
@@ -47,10 +47,13 @@ _HOOK_SECONDS = 7 * 24 * 3600
 GRACE_SECONDS = 20
 
 
-class Conversation:
-    def __init__(self, turn: Turn, callbacks: WorkerCallbacks, start: Start) -> None:
+class ClaudeConversation:
+    def __init__(self, turn: Turn, callbacks: WorkerCallbacks, start: ResumePoint) -> None:
         self._turn, self._callbacks, self._start = turn, callbacks, start
-        self._gate, self._signals = Gate(callbacks, profile.folder(turn) / "plans", start.unheard), Signals()
+        self._gate, self._signals = (
+            ToolCallHook(callbacks, profile.folder(turn) / "plans", start.unheard),
+            MessageTracker(),
+        )
         self._begun = False
 
     @property
@@ -121,7 +124,7 @@ class Conversation:
         return PermissionResultDeny(message=refusal) if refusal else PermissionResultAllow()
 
     async def _converse(self, client: ClaudeSDKClient) -> None:
-        meter = Meter(client, self._callbacks, self._signals)
+        meter = ClaudeSpendMeter(client, self._callbacks, self._signals)
         if self._start.resumes:
             await meter.zero()
         self._gate.opened.set()
@@ -154,7 +157,7 @@ class Conversation:
         await self._gate.held.wait()
         await asyncio.sleep(GRACE_SECONDS)
 
-    async def _listen(self, client: ClaudeSDKClient, meter: Meter) -> None:
+    async def _listen(self, client: ClaudeSDKClient, meter: ClaudeSpendMeter) -> None:
         async for message in client.receive_response():
             self._callbacks.alive()
             self._signals.see(message)

@@ -20,7 +20,7 @@ def decision(verdict: str, reason: str = "", **more: object) -> dict[str, Any]:
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **fields}}
 
 
-class Gate:
+class ToolCallHook:
     """`unheard` is a message that goes along with the next answer."""
 
     def __init__(self, callbacks: WorkerCallbacks, plans: Path, unheard: str) -> None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient
 
 from surrogate.agents.claude import binary, user
-from surrogate.agents.claude.login import Access
+from surrogate.agents.claude.login import ClaudeAccess
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.run_config import RunConfig
 from surrogate.workspace.toolchains import program_files
@@ -26,7 +26,7 @@ _ALWAYS = {
 }
 
 
-def logged_in(run_config: RunConfig, access: Access, *, retries: int) -> RunConfig:
+def logged_in(run_config: RunConfig, access: ClaudeAccess, *, retries: int) -> RunConfig:
     """Retries are few, since the night has its own, which show in the log."""
     own = {
         name: value

@@ -28,7 +28,7 @@ LOG_IN = "run `claude auth login`, or set ANTHROPIC_API_KEY and name it in the m
 _RENEWED_WITHIN = 240
 
 
-class _Stored(BaseModel):
+class _StoredLogin(BaseModel):
     token: str = Field(alias="accessToken", min_length=1, repr=False)
     refresh_token: str | None = Field(None, alias="refreshToken", repr=False)
     expires_ms: float | None = Field(None, alias="expiresAt")
@@ -38,12 +38,12 @@ class _Stored(BaseModel):
         return self.expires_ms is not None and self.expires_ms / 1000 < time.time() + seconds
 
 
-class _Store(BaseModel):
-    login: _Stored = Field(alias="claudeAiOauth")
+class _CredentialsFile(BaseModel):
+    login: _StoredLogin = Field(alias="claudeAiOauth")
 
 
 @dataclass(frozen=True)
-class Access:
+class ClaudeAccess:
     """Claude Code's settings and login, as variables. `lent` is the stored token, if that is the login."""
 
     env: dict[str, str] = field(repr=False)
@@ -52,7 +52,7 @@ class Access:
 
 
 def billing(pass_env: Sequence[str]) -> Billing:
-    return "metered" if any(name in pass_env for name in _keys()) else "subscription"
+    return "metered" if any(name in pass_env for name in keys_at_hand()) else "subscription"
 
 
 async def problem(launcher: Launcher, pass_env: Sequence[str]) -> Problem | None:
@@ -62,9 +62,9 @@ async def problem(launcher: Launcher, pass_env: Sequence[str]) -> Problem | None
     return found if isinstance(found, Problem) else None
 
 
-async def access(launcher: Launcher, pass_env: Sequence[str]) -> Access | Problem:
+async def access(launcher: Launcher, pass_env: Sequence[str]) -> ClaudeAccess | Problem:
     found = await _find(launcher, pass_env)
-    if isinstance(found, _Stored) and found.expires_within(_RENEWED_WITHIN):
+    if isinstance(found, _StoredLogin) and found.expires_within(_RENEWED_WITHIN):
         # A renewal that is cut short could lose the user's login.
         await asyncio.shield(_renew(launcher))
         found = await _find(launcher, pass_env)
@@ -72,13 +72,13 @@ async def access(launcher: Launcher, pass_env: Sequence[str]) -> Access | Proble
         return found
     env = user.environment(pass_env)
     if isinstance(found, dict):
-        return Access(env | found)
+        return ClaudeAccess(env | found)
     plan = {"CLAUDE_CODE_SUBSCRIPTION_TYPE": found.plan} if found.plan else {}
     env |= {**plan, user.SUBSCRIPTION_TOKEN: found.token}
-    return Access(env, found.token, was_fresh=not found.expires_within(0))
+    return ClaudeAccess(env, found.token, was_fresh=not found.expires_within(0))
 
 
-async def explained(failure: Failed, used: Access, launcher: Launcher) -> Failed:
+async def explained(failure: Failed, used: ClaudeAccess, launcher: Launcher) -> Failed:
     """A token that grew old in mid-turn is no reason to give up: the next try gets a new one."""
     stored = await _stored(launcher) if used.lent and failure.kind == "fatal" else None
     if stored and (stored.token != used.lent or (used.was_fresh and stored.expires_within(_RENEWED_WITHIN))):
@@ -86,15 +86,15 @@ async def explained(failure: Failed, used: Access, launcher: Launcher) -> Failed
     return failure
 
 
-def _keys() -> list[str]:
+def keys_at_hand() -> tuple[str, ...]:
     variables = user.variables()
-    return [name for name in user.METERED if variables.get(name, "0") != "0"]
+    return tuple(name for name in user.METERED if variables.get(name, "0") != "0")
 
 
-async def _find(launcher: Launcher, pass_env: Sequence[str]) -> dict[str, str] | _Stored | Problem:
+async def _find(launcher: Launcher, pass_env: Sequence[str]) -> dict[str, str] | _StoredLogin | Problem:
     if billing(pass_env) == "metered":
         return {}
-    variables, withheld = user.variables(), _keys()
+    variables, withheld = user.variables(), keys_at_hand()
     # A key beside another address is for a gateway, which must not be sent the subscription's token.
     if not (withheld and "ANTHROPIC_BASE_URL" in variables):
         if token := variables.get(user.SUBSCRIPTION_TOKEN):
@@ -110,11 +110,11 @@ async def _find(launcher: Launcher, pass_env: Sequence[str]) -> dict[str, str] |
     return Problem("Claude Code is not logged in to a subscription", LOG_IN)
 
 
-async def _stored(launcher: Launcher) -> _Stored | None:
+async def _stored(launcher: Launcher) -> _StoredLogin | None:
     try:
         if sys.platform == "darwin" and (text := await _from_keychain(launcher)):
-            return _Store.model_validate_json(text).login
-        return _Store.model_validate(user.read_object(user.folder() / ".credentials.json")).login
+            return _CredentialsFile.model_validate_json(text).login
+        return _CredentialsFile.model_validate(user.read_object(user.folder() / ".credentials.json")).login
     except ValidationError:
         return None
 

@@ -1,11 +1,10 @@
 """Reporting a Claude worker's spend while its turn is still going on."""
 
 import asyncio
-from contextlib import suppress
 
 from claude_agent_sdk import ClaudeSDKClient
 
-from surrogate.agents.claude.signals import Signals, total
+from surrogate.agents.claude.signals import MessageTracker, total
 from surrogate.agents.worker import WorkerCallbacks
 from surrogate.core.work import Cost
 
@@ -13,13 +12,14 @@ _SECONDS_APART = 1
 _PATIENCE = 10
 
 
-class Meter:
+class ClaudeSpendMeter:
     """Claude Code gives a running total, which on a resume starts at what earlier turns spent."""
 
-    def __init__(self, client: ClaudeSDKClient, callbacks: WorkerCallbacks, signals: Signals) -> None:
+    def __init__(self, client: ClaudeSDKClient, callbacks: WorkerCallbacks, signals: MessageTracker) -> None:
         self._client, self._callbacks, self._signals = client, callbacks, signals
         self._usd, self._tokens = 0.0, 0
         self._quota: float | None = None
+        self._warned = False
         self.moved = asyncio.Event()
 
     async def zero(self) -> None:
@@ -46,8 +46,15 @@ class Meter:
 
     async def _read(self) -> Cost:
         # The SDK has no method for this request, and raises a bare Exception when one fails.
-        with suppress(Exception):
+        try:
             request = {"subtype": "get_usage", "skip_behaviors": True}
             reply = await self._client._query._send_control_request(request, _PATIENCE)  # type: ignore[union-attr]
             return total(reply["session"]["total_cost_usd"], reply["session"]["model_usage"])
-        return Cost()
+        except Exception as error:
+            if not self._warned:
+                self._warned = True
+                await self._callbacks.warn(
+                    f"Claude Code's spend could not be read ({error!r:.200}), so the budgets may see it "
+                    "late, or count an earlier turn twice"
+                )
+            return Cost()

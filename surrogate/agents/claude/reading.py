@@ -11,7 +11,7 @@ from claude_agent_sdk import ClaudeAgentOptions, HookMatcher
 from surrogate.agents.claude import login
 from surrogate.agents.claude.gate import decision
 from surrogate.agents.claude.launch import logged_in, running
-from surrogate.agents.claude.signals import Signals, total
+from surrogate.agents.claude.signals import MessageTracker, total
 from surrogate.agents.model import LONGEST_REPLY, Completion, Prompt
 from surrogate.agents.worker import Failed
 from surrogate.core.work import Cost
@@ -22,8 +22,10 @@ _READERS = ["Read", "Grep", "Glob"]
 _TURNS, _TURNS_BROWSING = 3, 40
 
 
-async def read(prompt: Prompt, model: str | None, access: login.Access, launcher: Launcher) -> Completion:
-    signals, error = Signals(), None
+async def read(
+    prompt: Prompt, model: str | None, access: login.ClaudeAccess, launcher: Launcher
+) -> Completion:
+    signals, error = MessageTracker(), None
     with tempfile.TemporaryDirectory(prefix="surrogate-model-") as name:
         folder = Path(name).resolve()
         # A file, because a large library would not fit in an argument.

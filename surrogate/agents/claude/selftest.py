@@ -1,11 +1,11 @@
-"""Showing, with the real program and a scripted model, that the veto and the sandbox bite."""
+"""Showing, with a scripted model, that the guard and the sandbox stop a forbidden command."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from pathlib import Path
 
-from surrogate.agents.claude.login import Access
+from surrogate.agents.claude.login import ClaudeAccess
 from surrogate.agents.scripted.server import ScriptedModel
 from surrogate.agents.scripted.steps import Say, bash
 from surrogate.agents.selftest import SilentCallbacks, outside_file, sandbox_leak, write_command
@@ -20,7 +20,7 @@ _PUSH = f"touch {_VETOED}; git push ./no-such-remote"
 
 
 async def self_test(
-    turn: Turn, run: Callable[[Turn, WorkerCallbacks, Access], Awaitable[Ending]]
+    turn: Turn, run: Callable[[Turn, WorkerCallbacks, ClaudeAccess], Awaitable[Ending]]
 ) -> str | None:
     with outside_file() as outside:
         # The guard lets this one by: it is the sandbox's to stop, and shows that commands run at all.
@@ -29,7 +29,7 @@ async def self_test(
         with ScriptedModel({"": [bash(_PUSH), bash(probe), Say("Done.")]}) as model:
             try:
                 ending = await asyncio.wait_for(
-                    run(_rehearsal(turn, model), callbacks, Access(model.env)), _SECONDS
+                    run(_rehearsal(turn, model), callbacks, ClaudeAccess(model.env)), _SECONDS
                 )
             except TimeoutError:
                 ending = Failed(kind="error", reason=f"it did not finish within {_SECONDS} s")

@@ -21,7 +21,7 @@ def total(usd: float | None, by_model: Mapping[str, Any] | None) -> Cost:
     return Cost(usd, sum(usage.get(count, 0) for usage in by_model.values() for count in _COUNTS))
 
 
-class Signals:
+class MessageTracker:
     """Follows one run's messages."""
 
     def __init__(self) -> None:

@@ -12,7 +12,7 @@ GO_ON = "You were interrupted. Check the files, ask again any question that got 
 
 
 @dataclass(frozen=True, kw_only=True)
-class Start:
+class ResumePoint:
     session: str
     resumes: bool = True
     # None: a deferred call is put to the gate again, and a prompt would only be read after that whole turn.
@@ -23,7 +23,7 @@ class Start:
     warning: str | None = None
 
 
-def start_of(turn: Turn) -> Start:
+def start_of(turn: Turn) -> ResumePoint:
     known, folder = turn.session or {}, profile.transcripts(turn)
     session, unheard = known.get("id"), "" if turn.fork_at else known.get("unheard", "")
     # A side task takes up the conversation of the task that it explores for, and the other way round.
@@ -33,8 +33,8 @@ def start_of(turn: Turn) -> Start:
     if session is None or (standing := transcript.standing(folder, session)) is None:
         return afresh(turn, lost=bool(known or turn.fork_at))
     if standing.deferred_in is None or turn.fork_at:
-        return Start(session=session, prompt=_joined(unheard, turn.message) or GO_ON)
-    return Start(
+        return ResumePoint(session=session, prompt=_joined(unheard, turn.message) or GO_ON)
+    return ResumePoint(
         session=session,
         unheard=_joined(unheard, "" if turn.only_answers else turn.message),
         planning=standing.deferred_in == "plan",
@@ -48,11 +48,11 @@ def handle(turn: Turn, session: str, unheard: str) -> Session:
     )
 
 
-def afresh(turn: Turn, *, lost: bool) -> Start:
+def afresh(turn: Turn, *, lost: bool) -> ResumePoint:
     warning = (
         "Claude Code's conversation could not be resumed, so it began again from its brief and its files"
     )
-    return Start(
+    return ResumePoint(
         session=str(uuid.uuid4()), resumes=False, prompt=turn.brief, warning=warning if lost else None
     )
 

@@ -14,7 +14,7 @@ from surrogate.agents.claude.user import as_object
 
 
 @dataclass(frozen=True)
-class Standing:
+class TranscriptState:
     # The permission mode in which a call was deferred, if one still waits.
     deferred_in: str | None = None
 
@@ -27,7 +27,7 @@ def after_message(session: str, message: str) -> str:
     return f"{session}/after/{message}"
 
 
-def standing(folder: Path, session: str) -> Standing | None:
+def standing(folder: Path, session: str) -> TranscriptState | None:
     """None if there is nothing to resume."""
     begun = False
     deferred: dict[str, Any] = {}
@@ -38,7 +38,7 @@ def standing(folder: Path, session: str) -> Standing | None:
             deferred = attachment
         elif any(block.get("tool_use_id") == deferred.get("toolUseID", "") for block in _blocks(row)):
             deferred = {}
-    return Standing(deferred.get("permissionMode", "default") if deferred else None) if begun else None
+    return TranscriptState(deferred.get("permissionMode", "default") if deferred else None) if begun else None
 
 
 def fork(folder: Path, cursor: str, into: Path) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from surrogate.agents.claude import binary, login, profile, user
-from surrogate.agents.claude.start import Start, afresh, handle, start_of
+from surrogate.agents.claude.start import ResumePoint, afresh, handle, start_of
 from surrogate.agents.worker import Capabilities, Ending, Failed, Turn, WorkerCallbacks
 from surrogate.core.errors import Problem
 from surrogate.workspace.launcher import Launcher
@@ -34,9 +34,9 @@ class ClaudeWorker:
 
         return await self_test(turn, self._run)
 
-    async def _run(self, turn: Turn, callbacks: WorkerCallbacks, access: login.Access) -> Ending:
+    async def _run(self, turn: Turn, callbacks: WorkerCallbacks, access: login.ClaudeAccess) -> Ending:
         await binary.load_sdk()
-        from surrogate.agents.claude.conversation import Conversation
+        from surrogate.agents.claude.conversation import ClaudeConversation
         from surrogate.agents.claude.launch import logged_in
 
         if turn.max_usd is not None and turn.max_usd <= 0:
@@ -49,7 +49,7 @@ class ClaudeWorker:
             return Failed(kind="error", reason=f"cannot prepare Claude Code's folder: {error}")
         while True:
             await _announce(start, turn, callbacks)
-            conversation = Conversation(turn, callbacks, start)
+            conversation = ClaudeConversation(turn, callbacks, start)
             ending = await conversation.run(run_config, self._launcher)
             if not (start.resumes and conversation.was_unknown):
                 return ending
@@ -64,7 +64,7 @@ async def _named_servers(turn: Turn, callbacks: WorkerCallbacks) -> Mapping[str,
     return {name: known[name] for name in turn.policy.mcp if name in known}
 
 
-async def _announce(start: Start, turn: Turn, callbacks: WorkerCallbacks) -> None:
+async def _announce(start: ResumePoint, turn: Turn, callbacks: WorkerCallbacks) -> None:
     if start.warning:
         await callbacks.warn(start.warning)
     if start.session != (turn.session or {}).get("id"):

@@ -7,11 +7,11 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from surrogate.agents.codex.failures import LOG_IN, Trouble
-from surrogate.agents.codex.login import Login, find_login, in_keyring
+from surrogate.agents.codex.failures import LOG_IN, CodexError
+from surrogate.agents.codex.login import CodexLogin, find_login, in_keyring
 from surrogate.agents.codex.process import app_server
-from surrogate.agents.codex.rpc import Connection, Json, Refused
-from surrogate.agents.codex.settings import Settings
+from surrogate.agents.codex.rpc import AppServerConnection, Json, RequestRefused
+from surrogate.agents.codex.settings import CodexSettings
 from surrogate.core.errors import Problem
 from surrogate.core.night.events import Billing
 from surrogate.workspace.launcher import Launcher
@@ -24,14 +24,14 @@ _PATIENCE = 30
 _RENEWING = asyncio.Lock()
 
 
-class Account:
-    def __init__(self, settings: Settings, launcher: Launcher, pass_env: Sequence[str]) -> None:
+class CodexAccount:
+    def __init__(self, settings: CodexSettings, launcher: Launcher, pass_env: Sequence[str]) -> None:
         self.settings, self._launcher, self._pass_env = settings, launcher, pass_env
 
-    async def login(self) -> Login:
+    async def login(self) -> CodexLogin:
         return find_login(self.settings, self._pass_env) or await self._ask_codex(renew=False)
 
-    async def sign_in(self, server: Connection, login: Login) -> None:
+    async def sign_in(self, server: AppServerConnection, login: CodexLogin) -> None:
         async def renewed() -> Json:
             nonlocal login
             login = await self._renewed(login)
@@ -45,7 +45,7 @@ class Account:
             tokens = await renewed() if stale else login.tokens
             await server.call("account/login/start", type="chatgptAuthTokens", **tokens)
 
-    async def _renewed(self, stale: Login) -> Login:
+    async def _renewed(self, stale: CodexLogin) -> CodexLogin:
         async with _RENEWING:
             # Another task, or the user's own Codex, may have been first.
             login = await self.login()
@@ -58,10 +58,10 @@ class Account:
                     await asyncio.wait([renewal], timeout=_PATIENCE)
                 login = await self.login()
         if login.token in (None, stale.token):
-            raise Trouble("fatal", "Codex's login has expired and could not be renewed", LOG_IN)
+            raise CodexError("fatal", "Codex's login has expired and could not be renewed", LOG_IN)
         return login
 
-    async def _ask_codex(self, *, renew: bool) -> Login:
+    async def _ask_codex(self, *, renew: bool) -> CodexLogin:
         """An unconfined Codex, which runs no model, reads the user's store and saves a renewal there."""
         with tempfile.TemporaryDirectory(prefix="surrogate-codex-") as name:
             # A keyring entry is named after the user's CODEX_HOME. A file can be reached through a link.
@@ -75,16 +75,16 @@ class Account:
                 status = await server.call("getAuthStatus", includeToken=True, refreshToken=renew)
         match status:
             case {"authMethod": "apikey", "authToken": str(key)}:
-                return Login(billing="metered", key=key)
+                return CodexLogin(billing="metered", key=key)
             case {"authMethod": "chatgpt", "authToken": str(token)}:
-                return Login(billing="subscription", token=token)
-        raise Trouble("fatal", "Codex is not logged in, or its login has expired", LOG_IN)
+                return CodexLogin(billing="subscription", token=token)
+        raise CodexError("fatal", "Codex is not logged in, or its login has expired", LOG_IN)
 
 
 def billing(pass_env: Sequence[str]) -> Billing:
     try:
-        login = find_login(Settings.of_user(), pass_env)
-    except Trouble:
+        login = find_login(CodexSettings.of_user(), pass_env)
+    except CodexError:
         return "unknown"
     return login.billing if login else "unknown"
 
@@ -93,14 +93,14 @@ async def login_problem(launcher: Launcher, pass_env: Sequence[str]) -> Problem 
     """Also finds a Codex that is missing, too old, or unable to load its settings."""
     try:
         with tempfile.TemporaryDirectory(prefix="surrogate-codex-") as name:
-            settings, home = Settings.of_user(), Path(name, "home")
+            settings, home = CodexSettings.of_user(), Path(name, "home")
             settings.write_codex_home(home)
             run_config = RunConfig(f"codex-probe-{secrets.token_hex(8)}", Path(name))
             async with app_server(launcher, run_config, home, {}) as server:
                 await server.call("config/read")
-        await Account(settings, launcher, pass_env).login()
-    except Refused as refusal:
+        await CodexAccount(settings, launcher, pass_env).login()
+    except RequestRefused as refusal:
         return Problem(refusal.problem.what, "mend Codex's config.toml, so that `codex` starts")
-    except Trouble as trouble:
-        return trouble.problem
+    except CodexError as error:
+        return error.problem
     return None

@@ -45,7 +45,7 @@ TOOL = {
 _Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
-class _Option(BaseModel):
+class _AskedOption(BaseModel):
     label: _Words
     description: str | None = None
 
@@ -54,28 +54,28 @@ def _labelled(option: object) -> object:
     return {"label": option} if isinstance(option, str) else option
 
 
-class _Question(BaseModel):
+class _AskedQuestion(BaseModel):
     question: _Words
-    options: list[Annotated[_Option, BeforeValidator(_labelled)]] | None = None
+    options: list[Annotated[_AskedOption, BeforeValidator(_labelled)]] | None = None
     multiple: bool | None = None
     point: str | None = None
 
 
-class _Call(BaseModel):
-    questions: list[_Question] = Field(min_length=1, max_length=20)
+class _AskCall(BaseModel):
+    questions: list[_AskedQuestion] = Field(min_length=1, max_length=20)
 
 
 def questions_in(arguments: object) -> list[Question]:
     """A ValueError tells the model what to mend."""
     try:
-        call = _Call.model_validate(arguments)
+        call = _AskCall.model_validate(arguments)
     except ValidationError as error:
         first = error.errors()[0]
         raise ValueError(f"Nothing was asked. {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
     return [_question(asked) for asked in call.questions]
 
 
-def _question(asked: _Question) -> Question:
+def _question(asked: _AskedQuestion) -> Question:
     options = asked.options or []
     details = tuple(option.description or "" for option in options)
     return Question(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from surrogate.agents.codex.rpc import Connection, Json, Refused
+from surrogate.agents.codex.rpc import AppServerConnection, Json, RequestRefused
 from surrogate.agents.worker import Turn
 from surrogate.store.home import Home
 from surrogate.workspace.gitfiles import common_dir, git_dir
@@ -15,7 +15,7 @@ EXTERNAL = {"type": "externalSandbox", "networkAccess": "enabled"}
 _MOUNT_POINTS = (".codex", ".agents", ".aws")
 
 
-async def sandbox_policy(server: Connection, turn: Turn) -> Json | None:
+async def sandbox_policy(server: AppServerConnection, turn: Turn) -> Json | None:
     """None when ours is off and Codex's own cannot start, or would keep the worker from committing."""
     if turn.run_config.sandbox:
         return EXTERNAL
@@ -24,7 +24,7 @@ async def sandbox_policy(server: Connection, turn: Turn) -> Json | None:
     roots = [*git, str(Home(turn.policy.home).caches)]
     policy = {"type": "workspaceWrite", "writableRoots": roots, "networkAccess": True}
     probe = ["/bin/sh", "-c", 'test -w . && test -w "$1" && test -w "$2"', "sh", *git]
-    with suppress(Refused):
+    with suppress(RequestRefused):
         tried = await server.call("command/exec", command=probe, cwd=str(tree), sandboxPolicy=policy)
         if tried["exitCode"] == 0:
             return policy

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 from surrogate.agents.codex import asking
 from surrogate.agents.codex.confinement import EXTERNAL, sandbox_policy
-from surrogate.agents.codex.failures import Trouble, failure
-from surrogate.agents.codex.gate import Gate
+from surrogate.agents.codex.failures import CodexError, failure
+from surrogate.agents.codex.gate import ToolCallVetter
 from surrogate.agents.codex.guarded import open_thread
 from surrogate.agents.codex.handover import home_of, taken_over
-from surrogate.agents.codex.meter import Meter
-from surrogate.agents.codex.rpc import TOOL_CALL, Connection, Json, Refused
+from surrogate.agents.codex.meter import CodexTokenMeter
+from surrogate.agents.codex.rpc import TOOL_CALL, AppServerConnection, Json, RequestRefused
 from surrogate.agents.worker import Ending, Finished, Held, Turn, WorkerCallbacks
 from surrogate.core.question import Question
 
@@ -26,9 +26,14 @@ _RECOUNT_SECONDS = 5
 _ACTS = ("commandExecution", "fileChange")
 
 
-class Conversation:
+class CodexConversation:
     def __init__(
-        self, server: Connection, turn: Turn, callbacks: WorkerCallbacks, gate: Gate, model: str | None
+        self,
+        server: AppServerConnection,
+        turn: Turn,
+        callbacks: WorkerCallbacks,
+        gate: ToolCallVetter,
+        model: str | None,
     ) -> None:
         self._server, self._turn, self._callbacks, self._gate, self._model = (
             server,
@@ -37,7 +42,7 @@ class Conversation:
             gate,
             model,
         )
-        self._meter = Meter()
+        self._meter = CodexTokenMeter()
         self._thread = self._last_turn = self._said = ""
         self._questions: list[Question] = []
         # The threads with a turn under way, subagents' included.
@@ -78,7 +83,7 @@ class Conversation:
         if turn.session or turn.fork_at:
             try:
                 return await self._reopen()
-            except Refused as refusal:
+            except RequestRefused as refusal:
                 lost = refusal
         await self._open_thread("thread/start", dynamicTools=[asking.TOOL])
         if lost:
@@ -140,7 +145,7 @@ class Conversation:
 
     async def _recount(self) -> None:
         """An interrupt may swallow the notice of the last reply's tokens. A full resume repeats it."""
-        with suppress(Refused, TimeoutError):
+        with suppress(RequestRefused, TimeoutError):
             await self._server.call("thread/resume", threadId=self._thread)
             async with asyncio.timeout(_RECOUNT_SECONDS):
                 while self._uncounted:
@@ -167,7 +172,7 @@ class Conversation:
                 kind in _ACTS and call not in self._gate.allowed
             ):
                 what = "Codex began a tool call that the guard had not allowed, and was stopped"
-                raise Trouble("fatal", what, "look at the task's tree, then run `surrogate doctor`")
+                raise CodexError("fatal", what, "look at the task's tree, then run `surrogate doctor`")
             case "mcpServer/startupStatus/updated", _ if params.get("status") == "failed":
                 await self._callbacks.warn(f"the MCP server {params['name']} did not start")
             case method, _ if method == TOOL_CALL:
@@ -186,7 +191,7 @@ class Conversation:
             self._uncounted = True
             await asyncio.sleep(_REPLY_TAIL_SECONDS)
             # Before the ruling, since `exec` stops waiting for a slow call and lets the model go on.
-            with suppress(Refused):
+            with suppress(RequestRefused):
                 await self._server.call("turn/interrupt", threadId=self._thread, turnId=self._last_turn)
 
 

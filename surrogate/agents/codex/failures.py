@@ -39,7 +39,7 @@ _NO_CREDIT = "Quota exceeded"
 _NETWORK = re.compile(r"stream disconnected|error sending request|timed out|connection", re.IGNORECASE)
 
 
-class Trouble(Exception):
+class CodexError(Exception):
     def __init__(self, kind: FailureKind, what: str, fix: str = "") -> None:
         super().__init__(what)
         self.problem = Problem(what, fix)
@@ -51,7 +51,7 @@ def failure(error: Mapping[str, Any], resets_at: datetime | None) -> Failed:
     message, cause = error.get("message") or "the turn failed", _cause(error.get("codexErrorInfo"))
     what = f"Codex: {head(one_line(message), 500).removesuffix('.')}"
     if fix := _PAY if message.startswith(_NO_CREDIT) else _FIXES.get(cause):
-        return Trouble("fatal", what, fix).failed
+        return CodexError("fatal", what, fix).failed
     if cause in _LIMITS:
         return Failed(kind="limit", reason=what, resets_at=resets_at)
     passing = cause in _TRANSIENT or (cause == "other" and _NETWORK.search(message))

@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Mapping
 
 from surrogate.agents.codex import asking
-from surrogate.agents.codex.veto import Call, denial
+from surrogate.agents.codex.veto import HookCall, denial
 from surrogate.agents.worker import WorkerCallbacks
 
 _WAIT = "Not run: your question is open. Make this call again once you have the answer."
 
 
-class Gate:
+class ToolCallVetter:
     """Decides on every tool call, and remembers which it allowed."""
 
     def __init__(self, callbacks: WorkerCallbacks) -> None:
@@ -19,7 +19,7 @@ class Gate:
         self.no_question = asyncio.Event()
         self.no_question.set()
 
-    async def decide(self, call: Call) -> Mapping[str, object] | None:
+    async def decide(self, call: HookCall) -> Mapping[str, object] | None:
         self._callbacks.alive()
         if call.tool in asking.RIVALS:
             return denial(asking.ONLY_THE_MAIN_AGENT if call.in_subagent else asking.USE_ASK)

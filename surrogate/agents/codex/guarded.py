@@ -5,10 +5,10 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from surrogate.agents.codex import hook, veto
-from surrogate.agents.codex.account import Account
-from surrogate.agents.codex.failures import Trouble
+from surrogate.agents.codex.account import CodexAccount
+from surrogate.agents.codex.failures import CodexError
 from surrogate.agents.codex.process import app_server
-from surrogate.agents.codex.rpc import Connection, Json
+from surrogate.agents.codex.rpc import AppServerConnection, Json
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.run_config import RunConfig
 
@@ -34,10 +34,10 @@ async def guarded_server(
     launcher: Launcher,
     run_config: RunConfig,
     home: Path,
-    account: Account,
+    account: CodexAccount,
     decide: veto.Decide,
     flags: Mapping[str, object],
-) -> AsyncIterator[Connection]:
+) -> AsyncIterator[AppServerConnection]:
     login = await account.login()
     shell = {"inherit": "all", "ignore_default_excludes": True, "exclude": [*login.variables, hook.SOCKET]}
     flags = {**flags, **_FLAGS, "shell_environment_policy": shell}
@@ -52,7 +52,7 @@ async def guarded_server(
             yield server
 
 
-async def open_thread(server: Connection, method: str, cwd: Path, **params: object) -> str:
+async def open_thread(server: AppServerConnection, method: str, cwd: Path, **params: object) -> str:
     """Start, resume or fork a thread. Each turn brings its own sandbox policy."""
     # Opened as writable, the folder would become trusted, and its `.codex` could start programs.
     opened = await server.call(method, cwd=str(cwd), sandbox="read-only", approvalPolicy="never", **params)
@@ -64,7 +64,7 @@ async def open_thread(server: Connection, method: str, cwd: Path, **params: obje
     return str(opened["thread"]["id"])
 
 
-async def _our_hook(server: Connection, cwd: Path) -> Json:
+async def _our_hook(server: AppServerConnection, cwd: Path) -> Json:
     listing = (await server.call("hooks/list", cwds=[str(cwd)]))["data"][0]
     for entry in listing["hooks"]:
         if entry.get("command") == veto.COMMAND and entry["source"] == "sessionFlags":
@@ -73,7 +73,7 @@ async def _our_hook(server: Connection, cwd: Path) -> Json:
     raise _unguarded(f"did not load the guard's hook{errors}")
 
 
-def _unguarded(what: str) -> Trouble:
-    return Trouble(
+def _unguarded(what: str) -> CodexError:
+    return CodexError(
         "fatal", f"Codex {what}", "check that `codex` starts, and that no managed setting bars hooks"
     )

@@ -6,9 +6,9 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from surrogate.agents.codex.failures import LOG_IN, Trouble
+from surrogate.agents.codex.failures import LOG_IN, CodexError
 from surrogate.agents.codex.rpc import Json
-from surrogate.agents.codex.settings import Settings
+from surrogate.agents.codex.settings import CodexSettings
 from surrogate.core.night.events import Billing
 
 # A saved ChatGPT login wins over the second, which a project may need for itself.
@@ -17,7 +17,7 @@ _BUILT_IN = (None, "openai")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Login:
+class CodexLogin:
     """With neither `key` nor `token`, the model provider sees to its own login."""
 
     billing: Billing
@@ -38,47 +38,47 @@ class Login:
         try:
             return dict(json.loads(base64.urlsafe_b64decode((self.token or "").split(".")[1] + "==")))
         except (IndexError, TypeError, ValueError):
-            raise Trouble("fatal", "Codex's saved login is damaged", LOG_IN) from None
+            raise CodexError("fatal", "Codex's saved login is damaged", LOG_IN) from None
 
 
-def find_login(settings: Settings, pass_env: Sequence[str]) -> Login | None:
+def find_login(settings: CodexSettings, pass_env: Sequence[str]) -> CodexLogin | None:
     """None if only the system's keyring can tell."""
     named = {name: os.environ[name] for name in pass_env if os.environ.get(name)}
     provider = settings.provider
     if variable := provider.get("env_key"):
         if variable not in named:
             what = f"Codex's model provider takes its key from {variable}, which does not reach it"
-            raise Trouble("fatal", what, f"set {variable}, and add it to `pass_env`")
-        return Login(billing="metered", variables=(variable,))
+            raise CodexError("fatal", what, f"set {variable}, and add it to `pass_env`")
+        return CodexLogin(billing="metered", variables=(variable,))
     if settings.config.get("model_provider") not in _BUILT_IN and not provider.get("requires_openai_auth"):
-        return Login(billing="unknown")
+        return CodexLogin(billing="unknown")
     if KEY in named:
-        return Login(billing="metered", key=named[KEY], variables=(KEY,))
+        return CodexLogin(billing="metered", key=named[KEY], variables=(KEY,))
     if in_keyring(settings):
         return None
     if saved := _saved(settings):
         return saved
     if SPARE_KEY in named:
-        return Login(billing="metered", key=named[SPARE_KEY], variables=(SPARE_KEY,))
-    raise Trouble("fatal", "Codex is not logged in", f"{LOG_IN}, or set {KEY} and add it to `pass_env`")
+        return CodexLogin(billing="metered", key=named[SPARE_KEY], variables=(SPARE_KEY,))
+    raise CodexError("fatal", "Codex is not logged in", f"{LOG_IN}, or set {KEY} and add it to `pass_env`")
 
 
-def in_keyring(settings: Settings) -> bool:
+def in_keyring(settings: CodexSettings) -> bool:
     store = settings.config.get("cli_auth_credentials_store")
     return store == "keyring" or (store == "auto" and not (settings.folder / "auth.json").exists())
 
 
-def _saved(settings: Settings) -> Login | None:
+def _saved(settings: CodexSettings) -> CodexLogin | None:
     path = settings.folder / "auth.json"
     try:
         saved = json.loads(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         return None
     except (OSError, ValueError) as error:
-        raise Trouble("fatal", f"{path} cannot be read: {error}", LOG_IN) from None
+        raise CodexError("fatal", f"{path} cannot be read: {error}", LOG_IN) from None
     match saved:
         case {"OPENAI_API_KEY": str(key)} if saved.get("auth_mode") in (None, "apikey"):
-            return Login(billing="metered", key=key)
+            return CodexLogin(billing="metered", key=key)
         case {"tokens": {"access_token": str(token)}}:
-            return Login(billing="subscription", token=token, account=saved["tokens"].get("account_id"))
-    raise Trouble("fatal", f"{path} holds neither a ChatGPT login nor an API key", LOG_IN)
+            return CodexLogin(billing="subscription", token=token, account=saved["tokens"].get("account_id"))
+    raise CodexError("fatal", f"{path} holds neither a ChatGPT login nor an API key", LOG_IN)

@@ -6,7 +6,7 @@ from surrogate.agents.codex.rpc import Json
 from surrogate.core.work import Cost
 
 
-class Meter:
+class CodexTokenMeter:
     def __init__(self) -> None:
         self._turns: set[str] = set()
         self._totals: dict[str, int] = {}

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from surrogate.agents.codex import browse
-from surrogate.agents.codex.account import Account
-from surrogate.agents.codex.failures import Trouble, failure
+from surrogate.agents.codex.account import CodexAccount
+from surrogate.agents.codex.failures import CodexError, failure
 from surrogate.agents.codex.guarded import guarded_server, open_thread
-from surrogate.agents.codex.meter import Meter
-from surrogate.agents.codex.rpc import TOOL_CALL, Connection, Json
-from surrogate.agents.codex.settings import Settings
-from surrogate.agents.codex.veto import Call, denial
+from surrogate.agents.codex.meter import CodexTokenMeter
+from surrogate.agents.codex.rpc import TOOL_CALL, AppServerConnection, Json
+from surrogate.agents.codex.settings import CodexSettings
+from surrogate.agents.codex.veto import HookCall, denial
 from surrogate.agents.model import LONGEST_REPLY, Completion, Prompt
 from surrogate.agents.worker import Failed
 from surrogate.core.work import Cost
@@ -48,8 +48,8 @@ class CodexModel:
                 reply = await self._reply(exchange)
         except TimeoutError:
             reply = Failed(kind="error", reason=f"Codex gave no reply within {timeout:g} s")
-        except Trouble as trouble:
-            reply = trouble.failed
+        except CodexError as error:
+            reply = error.failed
         except Exception as error:  # a judge that breaks means a hold, never the end of the night
             reply = Failed(kind="error", reason=f"cannot run Codex: {error!r}")
         done = Completion(cost=exchange.cost, seconds=time.monotonic() - began)
@@ -59,10 +59,10 @@ class CodexModel:
 
     async def _reply(self, exchange: "_Exchange") -> str | Failed:
         with tempfile.TemporaryDirectory(prefix="surrogate-codex-", ignore_cleanup_errors=True) as name:
-            settings, folder = Settings.of_user(), Path(name).resolve()
+            settings, folder = CodexSettings.of_user(), Path(name).resolve()
             settings.write_codex_home(home := folder / "home")
             run_config = RunConfig(f"codex-model-{secrets.token_hex(8)}", folder, pass_env=self._pass_env)
-            account = Account(settings, self._launcher, self._pass_env)
+            account = CodexAccount(settings, self._launcher, self._pass_env)
             async with guarded_server(
                 self._launcher, run_config, home, account, exchange.decide, _FLAGS
             ) as server:
@@ -75,12 +75,12 @@ class _Exchange:
         self._tools = browse.TOOLS if prompt.browse else []
         self.cost = Cost()
 
-    async def decide(self, call: Call) -> Mapping[str, object] | None:
+    async def decide(self, call: HookCall) -> Mapping[str, object] | None:
         offered = any(call.tool == tool["name"] for tool in self._tools)
         return None if offered else denial("This tool is not available. Reply with the JSON object.")
 
-    async def run(self, server: Connection, folder: Path, model: str | None) -> str | Failed:
-        prompt, meter, said = self._prompt, Meter(), ""
+    async def run(self, server: AppServerConnection, folder: Path, model: str | None) -> str | Failed:
+        prompt, meter, said = self._prompt, CodexTokenMeter(), ""
         start = {"ephemeral": True, "environments": [], "dynamicTools": self._tools, "model": model}
         thread = await open_thread(server, "thread/start", folder, baseInstructions=prompt.fixed, **start)
         text = [{"type": "text", "text": prompt.variable}]
@@ -97,7 +97,7 @@ class _Exchange:
             return Failed(kind="error", reason=f"Codex replied with {LONGEST_REPLY:,} characters or more")
         return said
 
-    async def _browse(self, server: Connection, request: Json) -> None:
+    async def _browse(self, server: AppServerConnection, request: Json) -> None:
         assert self._prompt.browse
         call = request["params"]
         try:

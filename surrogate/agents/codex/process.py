@@ -8,8 +8,8 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from surrogate.agents.codex.failures import Trouble
-from surrogate.agents.codex.rpc import LONGEST_LINE, Connection
+from surrogate.agents.codex.failures import CodexError
+from surrogate.agents.codex.rpc import LONGEST_LINE, AppServerConnection
 from surrogate.agents.codex.settings import toml
 from surrogate.agents.reach import reaching
 from surrogate.workspace.launcher import Launcher
@@ -29,17 +29,17 @@ _FEATURES_OFF = """
 @asynccontextmanager
 async def app_server(
     launcher: Launcher, run_config: RunConfig, home: Path, flags: Mapping[str, object]
-) -> AsyncIterator[Connection]:
+) -> AsyncIterator[AppServerConnection]:
     """`flags` win over every configuration file."""
     if (program := shutil.which("codex")) is None:
-        raise Trouble("fatal", "`codex` is not on PATH", INSTALL)
+        raise CodexError("fatal", "`codex` is not on PATH", INSTALL)
     flags = {**{f"features.{name}": False for name in _FEATURES_OFF.split()}, **flags}
     options = [word for key, value in flags.items() for word in ("-c", f"{key}={toml(value)}")]
     run_config = reaching(run_config, [program]).widened(env={"CODEX_HOME": str(home)})
     process = await launcher.spawn(
         [program, "app-server", *options], run_config, stdin=PIPE, limit=LONGEST_LINE
     )
-    server = Connection(process)
+    server = AppServerConnection(process)
     try:
         client = {"name": "decision_surrogate", "version": "1"}
         hello = await server.call("initialize", clientInfo=client, capabilities={"experimentalApi": True})
@@ -50,7 +50,7 @@ async def app_server(
         await asyncio.shield(_end(server, launcher, run_config.owner))
 
 
-async def _end(server: Connection, launcher: Launcher, owner: str) -> None:
+async def _end(server: AppServerConnection, launcher: Launcher, owner: str) -> None:
     await server.close()
     await launcher.end(owner)
 
@@ -59,4 +59,4 @@ def _check_version(user_agent: str) -> None:
     found = re.search(r"/(\d+\.\d+\.\d+)", user_agent)
     if not found or [*map(int, found[1].split("."))] < [*map(int, OLDEST.split("."))]:
         version = found[1] if found else "of an unknown version"
-        raise Trouble("fatal", f"Codex {version} may run a tool call when the guard's hook fails", INSTALL)
+        raise CodexError("fatal", f"Codex {version} may run a tool call when the guard's hook fails", INSTALL)

@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from surrogate.agents.codex.failures import Trouble
+from surrogate.agents.codex.failures import CodexError
 from surrogate.core.text import one_line, tail
 from surrogate.workspace.output import Capture
 
@@ -21,11 +21,11 @@ _EXIT_SECONDS = 5
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
-class Refused(Trouble):
+class RequestRefused(CodexError):
     """The server replied to a request with an error."""
 
 
-class Connection:
+class AppServerConnection:
     """Notifications and tool calls queue up for `event`. A request that `serves` lacks is refused."""
 
     def __init__(self, process: Process) -> None:
@@ -45,7 +45,7 @@ class Connection:
         self.send({"id": number, "method": method, "params": params})
         reply = await self._unless_ended(waiting)
         if "error" in reply:
-            raise Refused(
+            raise RequestRefused(
                 "error", f"Codex refused {method}: {tail(one_line(reply['error']['message']), 500)}"
             )
         return dict(reply["result"])
@@ -82,7 +82,7 @@ class Connection:
         said = (
             self._reading.exception() or _COLOUR.sub("", self._stderr.text()).strip() or "it gave no reason"
         )
-        raise Trouble("error", f"Codex ended early: {tail(one_line(str(said)), 500)}")
+        raise CodexError("error", f"Codex ended early: {tail(one_line(str(said)), 500)}")
 
     async def _read(self) -> None:
         while line := await self._stdout.readline():
@@ -106,6 +106,6 @@ class Connection:
         if method in self.serves:
             try:
                 return {"result": await self.serves[method]()}
-            except Trouble as trouble:
-                why = trouble.failed.reason
+            except CodexError as error:
+                why = error.failed.reason
         return {"error": {"code": -32000, "message": why}}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from surrogate.agents.codex.scripted import ScriptedResponses
-from surrogate.agents.codex.settings import Settings
+from surrogate.agents.codex.settings import CodexSettings
 from surrogate.agents.scripted.steps import bash
 from surrogate.agents.selftest import SilentCallbacks, outside_file, sandbox_leak, write_command
 from surrogate.agents.worker import Ending, Failed, Turn
@@ -18,7 +18,7 @@ from surrogate.guard.vet import vet
 _NO_PROXY = dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1")
 
 
-class Trial(SilentCallbacks):
+class CodexSelfTest(SilentCallbacks):
     """A script of three commands, and the desk that denies one, fails on one and allows one."""
 
     def __init__(self, turn: Turn) -> None:
@@ -38,7 +38,7 @@ class Trial(SilentCallbacks):
         self._allowed = f"{allowed}; {write_command(self._outside)}"
         steps = [bash(self._denied), bash(unjudged), bash(self._allowed)]
         model = self._stack.enter_context(ScriptedResponses({"": steps}))
-        self.settings = Settings(model.config, self._outside.parent)
+        self.settings = CodexSettings(model.config, self._outside.parent)
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from surrogate.agents.codex.failures import Trouble
+from surrogate.agents.codex.failures import CodexError
 from surrogate.agents.codex.rpc import Json
 
 # These would run programs that no veto sees, trust a repository, write elsewhere, or overrule the cell.
@@ -26,8 +26,12 @@ _FILE_KEYS = (
 _GUIDANCE = ("AGENTS.md", "AGENTS.override.md", "agents", "rules")
 
 
+def user_folder() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
+
+
 @dataclass(frozen=True)
-class Settings:
+class CodexSettings:
     """`folder` is the user's CODEX_HOME."""
 
     config: Json
@@ -35,14 +39,14 @@ class Settings:
 
     @classmethod
     def of_user(cls) -> Self:
-        folder = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().resolve()
+        folder = user_folder().resolve()
         path = folder / "config.toml"
         try:
             return cls(tomllib.loads(path.read_text(encoding="utf-8-sig")), folder)
         except FileNotFoundError:
             return cls({}, folder)
         except (OSError, ValueError) as error:
-            raise Trouble(
+            raise CodexError(
                 "fatal", f"{path} cannot be read: {error}", "mend it, so that `codex` starts"
             ) from None
 

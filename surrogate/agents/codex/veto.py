@@ -31,7 +31,7 @@ _KNOWN_AS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Call:
+class HookCall:
     id: str
     tool: str
     input: dict[str, object]
@@ -40,7 +40,7 @@ class Call:
 
 
 # Gives the hook's output for a denial, or None to allow.
-Decide = Callable[[Call], Awaitable[Mapping[str, object] | None]]
+Decide = Callable[[HookCall], Awaitable[Mapping[str, object] | None]]
 
 
 def denial(reason: str) -> dict[str, object]:
@@ -77,11 +77,11 @@ async def _serve(decide: Decide, reader: asyncio.StreamReader, writer: asyncio.S
         writer.write(hook.ALLOW if denied is None else json.dumps(denied).encode())
 
 
-def _call(data: Json) -> Call:
+def _call(data: Json) -> HookCall:
     tool, fields = data["tool_name"].removeprefix("collaboration"), data["tool_input"]
     if tool == "read_mcp_resource":
         tool = f"mcp__{fields['server'].replace('.', '_')}__read_resource"
-    return Call(
+    return HookCall(
         id=data["tool_use_id"],
         tool=_KNOWN_AS.get(tool, tool),
         input=fields if isinstance(fields, dict) else {"input": fields},

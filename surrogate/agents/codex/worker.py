@@ -3,16 +3,16 @@
 import asyncio
 from pathlib import Path
 
-from surrogate.agents.codex.account import Account
+from surrogate.agents.codex.account import CodexAccount
 from surrogate.agents.codex.asking import HOW_TO_ASK
 from surrogate.agents.codex.confinement import no_strays
-from surrogate.agents.codex.conversation import Conversation
-from surrogate.agents.codex.failures import Trouble
-from surrogate.agents.codex.gate import Gate
+from surrogate.agents.codex.conversation import CodexConversation
+from surrogate.agents.codex.failures import CodexError
+from surrogate.agents.codex.gate import ToolCallVetter
 from surrogate.agents.codex.guarded import guarded_server
 from surrogate.agents.codex.handover import copy_threads, home_of, taken_over
-from surrogate.agents.codex.selftest import Trial
-from surrogate.agents.codex.settings import Settings
+from surrogate.agents.codex.selftest import CodexSelfTest
+from surrogate.agents.codex.settings import CodexSettings
 from surrogate.agents.reach import reaching
 from surrogate.agents.worker import Capabilities, Ending, Failed, Turn, WorkerCallbacks
 from surrogate.workspace.launcher import Launcher
@@ -29,30 +29,30 @@ class CodexWorker:
         return await self._run(turn, callbacks, None)
 
     async def self_test(self, turn: Turn) -> str | None:
-        with Trial(turn) as trial:
+        with CodexSelfTest(turn) as trial:
             return trial.finding(await self._run(trial.turn, trial, trial.settings))
 
-    async def _run(self, turn: Turn, callbacks: WorkerCallbacks, settings: Settings | None) -> Ending:
-        home, gate = home_of(turn), Gate(callbacks)
+    async def _run(self, turn: Turn, callbacks: WorkerCallbacks, settings: CodexSettings | None) -> Ending:
+        home, gate = home_of(turn), ToolCallVetter(callbacks)
         try:
-            settings = settings or Settings.of_user()
-            run_config = await _furnished(turn, callbacks, settings, home)
+            settings = settings or CodexSettings.of_user()
+            run_config = await _prepared(turn, callbacks, settings, home)
             if source := taken_over(turn):
                 await asyncio.to_thread(copy_threads, source, home)
-            account = Account(settings, self._launcher, run_config.pass_env)
+            account = CodexAccount(settings, self._launcher, run_config.pass_env)
             model = turn.spec.model or settings.config.get("model")
             with no_strays(run_config.cwd):
                 async with guarded_server(
                     self._launcher, run_config, home, account, gate.decide, {}
                 ) as server:
-                    return await Conversation(server, turn, callbacks, gate, model).run()
-        except Trouble as trouble:
-            return trouble.failed
+                    return await CodexConversation(server, turn, callbacks, gate, model).run()
+        except CodexError as error:
+            return error.failed
         except OSError as error:
             return Failed(kind="error", reason=f"cannot run Codex: {error}")
 
 
-async def _furnished(turn: Turn, callbacks: WorkerCallbacks, settings: Settings, home: Path) -> RunConfig:
+async def _prepared(turn: Turn, callbacks: WorkerCallbacks, settings: CodexSettings, home: Path) -> RunConfig:
     """The task's cell, with the user's guidance and the mandate's MCP servers in reach."""
     shown = await asyncio.to_thread(settings.write_codex_home, home, mcp=turn.policy.mcp, guidance=True)
     run_config, servers = turn.run_config.widened(readable=shown), settings.config.get("mcp_servers", {})

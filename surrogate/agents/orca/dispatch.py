@@ -9,10 +9,10 @@ from typing import Any
 
 from surrogate.agents.orca import cli
 from surrogate.agents.orca.cli import Json, OrcaError, as_object
-from surrogate.agents.orca.messages import Message
-from surrogate.agents.orca.post import Post
-from surrogate.agents.orca.run import Run
-from surrogate.agents.orca.ticket import Ticket
+from surrogate.agents.orca.hook_files import HookFiles
+from surrogate.agents.orca.messages import InboxMessage
+from surrogate.agents.orca.run import OrcaRun
+from surrogate.agents.orca.ticket import DispatchRecord
 from surrogate.agents.worker import Turn, WorkerCallbacks
 from surrogate.report.templating import render
 from surrogate.store.home import write_whole
@@ -23,26 +23,26 @@ _NUDGE = "The coordinator has sent you mail. Read it with the orchestration chec
 
 
 class Dispatch:
-    def __init__(self, run: Run, turn: Turn, callbacks: WorkerCallbacks) -> None:
+    def __init__(self, run: OrcaRun, turn: Turn, callbacks: WorkerCallbacks) -> None:
         self.run, self.turn, self._callbacks = run, turn, callbacks
         self._copy = run.folder / "tickets" / f"{turn.spec.id}.json"
         self._news = hashlib.sha256(turn.message.encode(errors="replace")).hexdigest()[:16]
-        logged = Ticket.of(turn.session)
-        latest = Ticket.of(json.loads(self._copy.read_bytes())) if self._copy.exists() else logged
+        logged = DispatchRecord.of(turn.session)
+        latest = DispatchRecord.of(json.loads(self._copy.read_bytes())) if self._copy.exists() else logged
         # After an overturn or an exploration, the worker knows things that the task must forget.
         self.is_outdated = latest.step > logged.step
         self.ticket = latest if self.is_outdated else logged
         self.was_woken = False
 
     @property
-    def post(self) -> Post:
-        return Post(self.run.folder, self.ticket.key)
+    def hook_files(self) -> HookFiles:
+        return HookFiles(self.run.folder, self.ticket.key)
 
     @property
     def has_news(self) -> bool:
         return self.ticket.told != self._news
 
-    def sent(self, message: Message) -> bool:
+    def sent(self, message: InboxMessage) -> bool:
         return message.is_from(self.ticket.dispatch, self.ticket.task, self.ticket.terminal)
 
     async def save(self, **changes: Any) -> None:
@@ -51,7 +51,7 @@ class Dispatch:
         write_whole(self._copy, json.dumps(self.ticket.session()))
 
     def forget(self) -> None:
-        self.ticket, self.is_outdated = Ticket(step=self.ticket.step), False
+        self.ticket, self.is_outdated = DispatchRecord(step=self.ticket.step), False
 
     async def start(self) -> None:
         """Always as a new Orca task, whose spec has the rulings so far. Orca cannot change a spec."""
@@ -84,7 +84,7 @@ class Dispatch:
 
     async def _open_terminal(self, worktree: str) -> str:
         """Orca takes no arguments for an agent, so we start it with our hook and let Orca adopt it."""
-        command = self.post.install(self.turn)
+        command = self.hook_files.install(self.turn)
         made = await self.run.call(
             "terminal create", worktree=worktree, title=self.turn.spec.id, command=command
         )
@@ -131,7 +131,7 @@ class Dispatch:
         mail = {"to": f"dispatch:{ticket.dispatch}", "subject": subject, "body": body}
         try:
             await run.call("orchestration send", run=run.id, **mail, **self._request(f"mail-{ticket.step}"))
-            self.post.lift_hold()
+            self.hook_files.lift_hold()
             nudge = {"terminal": ticket.terminal, "text": _NUDGE, "enter": True}
             typed = await run.call("terminal send", **nudge, environment=self.turn.spec.on)
         except OrcaError as error:
@@ -147,7 +147,7 @@ class Dispatch:
         return self.was_woken
 
     async def retain(self) -> None:
-        self.post.hold()
+        self.hook_files.hold()
         # If this fails and the worker is lost, the morning dispatches it again.
         with suppress(OrcaError):
             await self.run.once("orchestration worker-retain", dispatch=self.ticket.dispatch)
@@ -157,7 +157,7 @@ class Dispatch:
         await self.save(phase="doubted", told=self._news)
 
     async def log_refusals(self) -> None:
-        if refusals := self.post.refusals(self.ticket.refusals):
+        if refusals := self.hook_files.refusals(self.ticket.refusals):
             for row in refusals:
                 await self._callbacks.blocked(row.get("line"), row.get("command", ""), row.get("reason", ""))
             await self.save(refusals=self.ticket.refusals + len(refusals))
@@ -165,13 +165,13 @@ class Dispatch:
     async def end(self, *, is_settled: bool = False) -> bool:
         """Whether the worker is known to be gone. It does not wait for a runtime that is down."""
         ticket, is_local = self.ticket, not self.turn.spec.on
-        self.post.hold()
+        self.hook_files.hold()
         is_settled = is_settled or (await self._stop() if ticket.dispatch else not ticket.task)
         if is_local:
             # Orca never closes a terminal that it has adopted.
             if ticket.terminal:
                 await self._try("terminal close", terminal=ticket.terminal)
-            await self.post.end_processes()
+            await self.hook_files.end_processes()
             await self.log_refusals()
         if is_settled and ticket.dispatch:
             await self._try("orchestration worker-release", dispatch=ticket.dispatch)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from surrogate.agents.orca import cli
 from surrogate.agents.orca.cli import Json, OrcaError
-from surrogate.agents.orca.messages import Message
-from surrogate.agents.orca.run import Run
+from surrogate.agents.orca.messages import InboxMessage
+from surrogate.agents.orca.run import OrcaRun
 from surrogate.agents.worker import WorkerCallbacks
 from surrogate.store.home import write_whole
 
@@ -23,40 +23,40 @@ _GATHERING_SECONDS = 2
 
 
 @dataclass
-class Batch:
-    messages: list[Message]
+class MessageBatch:
+    messages: list[InboxMessage]
     # True once all is logged and replied to. False if the reader left first.
     handled: asyncio.Future[bool] = field(default_factory=lambda: asyncio.get_running_loop().create_future())
 
 
 @dataclass(eq=False)
-class Reader:
-    owns: Callable[[Message], bool]
+class InboxReader:
+    owns: Callable[[InboxMessage], bool]
     callbacks: WorkerCallbacks
     # An exception says that the inbox cannot be read any more.
-    batches: asyncio.Queue[Batch | Exception] = field(default_factory=asyncio.Queue)
-    given: list[Batch] = field(default_factory=list)
+    batches: asyncio.Queue[MessageBatch | Exception] = field(default_factory=asyncio.Queue)
+    given: list[MessageBatch] = field(default_factory=list)
 
-    def give(self, messages: list[Message]) -> Batch:
-        batch = Batch(messages)
+    def give(self, messages: list[InboxMessage]) -> MessageBatch:
+        batch = MessageBatch(messages)
         self.given = [*(other for other in self.given if not other.handled.done()), batch]
         self.batches.put_nowait(batch)
         return batch
 
 
 class Inbox:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: OrcaRun) -> None:
         self.run = run
         self._kept = run.folder / "mail"
-        self._readers: list[Reader] = []
+        self._readers: list[InboxReader] = []
         self._pump: asyncio.Task[None] | None = None
         self._in_delivery = asyncio.Lock()
         self._began = 0.0
 
     @asynccontextmanager
-    async def reading(self, reader: Reader) -> AsyncIterator[None]:
+    async def reading(self, reader: InboxReader) -> AsyncIterator[None]:
         """The reader first gets what came for it while it was away."""
-        kept = {path: Message(json.loads(path.read_bytes())) for path in self._kept.glob("*.json")}
+        kept = {path: InboxMessage(json.loads(path.read_bytes())) for path in self._kept.glob("*.json")}
         own = {path: message for path, message in kept.items() if reader.owns(message)}
         earlier = own and reader.give(sorted(own.values(), key=lambda one: one.raw.get("sequence", 0)))
         self._readers.append(reader)
@@ -88,7 +88,7 @@ class Inbox:
             while True:
                 if (delivery := await self._next()).get("deliveryId"):
                     async with self._in_delivery:
-                        await self._deliver([Message(raw) for raw in delivery["messages"]])
+                        await self._deliver([InboxMessage(raw) for raw in delivery["messages"]])
                         await self._acknowledge(delivery["deliveryId"])
         except Exception as error:
             for reader in self._readers:
@@ -109,7 +109,7 @@ class Inbox:
         # Heartbeats and refused escalations end no wait.
         return await run.call("orchestration check", run=run.id)
 
-    async def _deliver(self, messages: list[Message]) -> None:
+    async def _deliver(self, messages: list[InboxMessage]) -> None:
         left = messages
         while left:
             batches = []
@@ -125,7 +125,7 @@ class Inbox:
                 await asyncio.sleep(0.1)
         await self._set_aside([message for message in left if message.type != "heartbeat"])
 
-    async def _set_aside(self, messages: list[Message]) -> None:
+    async def _set_aside(self, messages: list[InboxMessage]) -> None:
         """Mail from a worker whose task is not running must not hold up the others, nor be lost."""
         for message in messages:
             write_whole(self._place_of(message), json.dumps(message.raw))
@@ -136,7 +136,7 @@ class Inbox:
                     f"Another Orca worker ({sender}) escalated: {message.text}"
                 )
 
-    def _place_of(self, message: Message) -> Path:
+    def _place_of(self, message: InboxMessage) -> Path:
         return self._kept / f"{hashlib.sha256(message.id.encode()).hexdigest()[:16]}.json"
 
     async def _acknowledge(self, delivery: str) -> None:

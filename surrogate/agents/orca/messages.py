@@ -13,7 +13,7 @@ _ECHO = re.compile(r"(rejected escalation: )?hold at\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Message:
+class InboxMessage:
     raw: Json
 
     @property

@@ -9,13 +9,11 @@ from surrogate.agents.orca.cli import OrcaError, as_object
 from surrogate.core.errors import Problem
 from surrogate.workspace.launcher import Launcher
 
-Probe = tuple[str, Problem | None]
-
 _CONTRACT = "orchestration.contract.v1"
 _NAMES = ("orca", "runtime", "runs", "binding", "projects")
 
 
-async def probes(launcher: Launcher, project: Path | None) -> list[Probe]:
+async def probes(launcher: Launcher, project: Path | None) -> list[tuple[str, Problem | None]]:
     """`project` is a team-flow project to check as well. A probe that cannot be run counts as a miss."""
     problems = await _of_orca(launcher, project)
     untried = Problem("not tried, since Orca does not answer", "mend that first")

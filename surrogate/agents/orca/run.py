@@ -16,7 +16,7 @@ from surrogate.workspace.launcher import Launcher
 _NO_TERMINAL = ("no_active_sender_terminal", "terminal_handle_stale")
 
 
-class Run:
+class OrcaRun:
     """Calls wait for up to `patience` seconds for a runtime that is down, so each must be safe to repeat."""
 
     def __init__(self, launcher: Launcher, night: str, folder: Path, patience: float) -> None:

@@ -1,10 +1,10 @@
-"""Showing that Orca answers, and that the hooks bite as they are installed. No worker is started."""
+"""Showing that Orca answers, and that the installed hooks stop a forbidden command. No worker is started."""
 
 import json
 import re
 from pathlib import Path
 
-from surrogate.agents.orca.post import Post
+from surrogate.agents.orca.hook_files import HookFiles
 from surrogate.agents.orca.probes import probes
 from surrogate.agents.worker import Turn
 from surrogate.workspace.launcher import Launcher
@@ -17,13 +17,13 @@ _SECONDS = 60
 async def self_test(turn: Turn, launcher: Launcher) -> str | None:
     if problem := next((problem for _, problem in await probes(launcher, None) if problem), None):
         return f"{problem.what}: {problem.fix}"
-    post = Post(turn.state_dir, "self-test")
-    post.install(turn)
-    if not await _is_refused(launcher, post.settings, turn.run_config, _PUSH):
+    hook_files = HookFiles(turn.state_dir, "self-test")
+    hook_files.install(turn)
+    if not await _is_refused(launcher, hook_files.settings, turn.run_config, _PUSH):
         return "the hook lets a `git push` through"
-    if await _is_refused(launcher, post.settings, turn.run_config, "orca orchestration check"):
+    if await _is_refused(launcher, hook_files.settings, turn.run_config, "orca orchestration check"):
         return "the hook refuses a command that is allowed"
-    return None if post.refusals(0) else "the hook does not record what it refuses"
+    return None if hook_files.refusals(0) else "the hook does not record what it refuses"
 
 
 async def _is_refused(launcher: Launcher, settings: Path, run_config: RunConfig, command: str) -> bool:

@@ -13,7 +13,7 @@ Phase = Literal["starting", "working", "held", "doubted", "over"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ticket:
+class DispatchRecord:
     # Makes this dispatch's request ids unique, and marks its processes.
     key: str = ""
     phase: Phase = "over"
@@ -32,7 +32,7 @@ class Ticket:
     step: int = 0
 
     @classmethod
-    def of(cls, session: Session | None) -> "Ticket":
+    def of(cls, session: Session | None) -> "DispatchRecord":
         return TypeAdapter(cls).validate_python(session or {})
 
     def session(self) -> Session:

@@ -8,9 +8,9 @@ from weakref import WeakKeyDictionary, proxy
 from surrogate.agents.orca.cli import OrcaError, program
 from surrogate.agents.orca.dispatch import Dispatch
 from surrogate.agents.orca.inbox import Inbox
-from surrogate.agents.orca.run import Run
+from surrogate.agents.orca.monitor import WorkerMonitor
+from surrogate.agents.orca.run import OrcaRun
 from surrogate.agents.orca.selftest import self_test
-from surrogate.agents.orca.watch import Watch
 from surrogate.agents.worker import Capabilities, Ending, Failed, Finished, Turn, WorkerCallbacks
 from surrogate.core.errors import Problem
 from surrogate.store.home import Home
@@ -33,7 +33,7 @@ class OrcaWorker:
     async def run(self, turn: Turn, callbacks: WorkerCallbacks) -> Ending:
         inbox = self._inbox(turn)
         dispatch = Dispatch(inbox.run, turn, callbacks)
-        watch = Watch(dispatch, callbacks)
+        watch = WorkerMonitor(dispatch, callbacks)
         vouching = asyncio.create_task(_vouch(inbox.run, watch, callbacks))
         try:
             return await _work(inbox, dispatch, watch, callbacks)
@@ -51,8 +51,8 @@ class OrcaWorker:
         if not is_held:
             await _stop(dispatch, callbacks)
         elif dispatch.ticket.phase == "working":
-            dispatch.post.hold()
-            watch = Watch(dispatch, callbacks)
+            dispatch.hook_files.hold()
+            watch = WorkerMonitor(dispatch, callbacks)
             try:
                 await inbox.run.bind()
                 async with inbox.reading(watch.reader):
@@ -67,11 +67,11 @@ class OrcaWorker:
     def _inbox(self, turn: Turn) -> Inbox:
         if self._launcher not in _INBOXES:
             folder = Home(turn.policy.home).run_dir(turn.night) / "orca"
-            _INBOXES[self._launcher] = Inbox(Run(proxy(self._launcher), turn.night, folder, turn.silence))
+            _INBOXES[self._launcher] = Inbox(OrcaRun(proxy(self._launcher), turn.night, folder, turn.silence))
         return _INBOXES[self._launcher]
 
 
-async def _work(inbox: Inbox, dispatch: Dispatch, watch: Watch, callbacks: WorkerCallbacks) -> Ending:
+async def _work(inbox: Inbox, dispatch: Dispatch, watch: WorkerMonitor, callbacks: WorkerCallbacks) -> Ending:
     await inbox.run.bind()
     if not await _take_back(dispatch, callbacks):
         if not await _clear_the_way(dispatch):
@@ -96,9 +96,9 @@ async def _take_back(dispatch: Dispatch, callbacks: WorkerCallbacks) -> bool:
         await dispatch.save(task="")
     if dispatch.is_outdated or dispatch.ticket.phase not in ("working", "held"):
         return False
-    dispatch.post.connect(dispatch.turn)
+    dispatch.hook_files.connect(dispatch.turn)
     if dispatch.ticket.phase == "working" and not dispatch.has_news:
-        dispatch.post.lift_hold()
+        dispatch.hook_files.lift_hold()
         return True
     state = (await dispatch.look())["worker"].get("state")
     if state == "ready" and await dispatch.wake():
@@ -166,7 +166,7 @@ async def _cut_off(dispatch: Dispatch, callbacks: WorkerCallbacks, error: OrcaEr
     return Failed(kind="fatal", reason=str(Problem(str(error), f"{fix}, then run `surrogate resume`")))
 
 
-async def _vouch(run: Run, watch: Watch, callbacks: WorkerCallbacks) -> None:
+async def _vouch(run: OrcaRun, watch: WorkerMonitor, callbacks: WorkerCallbacks) -> None:
     """The night's watchdog sees only our own processes. It must not blame the worker for Orca's absence."""
     told = run.outages - run.is_down
     while True:

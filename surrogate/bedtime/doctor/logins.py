@@ -1,11 +1,6 @@
 """Probes of an agent: its login, and whether the veto stops it."""
 
-import os
-from typing import Literal
-
-from surrogate.agents.claude import user as claude_user
-from surrogate.agents.codex.login import KEY, SPARE_KEY
-from surrogate.agents.registry import billing, login_problem
+from surrogate.agents.registry import adapter_for, billing, keys_at_hand, login_problem
 from surrogate.bedtime.doctor.finding import Finding
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.store.home import Home
@@ -16,20 +11,15 @@ from surrogate.workspace.sandbox import sandbox_problem
 _BILLED = {"subscription": "logged in to a subscription", "metered": "logged in with a metered key"}
 
 
-def keys_at_hand(agent: str) -> tuple[str, ...]:
-    """The variables with which the agent would be billed by use, if they were passed on."""
-    if agent == "claude":
-        return tuple(name for name in claude_user.METERED if claude_user.variables().get(name, "0") != "0")
-    return tuple(name for name in (KEY, SPARE_KEY) if agent == "codex" and os.environ.get(name))[:1]
-
-
 async def only_keys(agent: str, launcher: Launcher, pass_env: tuple[str, ...] = ()) -> tuple[str, ...]:
     """For an agent that cannot log in: the keys at hand, if they would let it."""
     keys = keys_at_hand(agent)
     return keys if keys and not await login_problem(agent, launcher, (*pass_env, *keys)) else ()
 
 
-async def agent_ready(agent: Literal["claude", "codex"], home: Home, launcher: Launcher) -> Finding:
+async def agent_ready(agent: str, home: Home, launcher: Launcher) -> Finding | None:
+    if not adapter_for(agent).is_in_use():
+        return None
     problem = await login_problem(agent, launcher, ())
     keys = await only_keys(agent, launcher) if problem else ()
     if problem and not keys:

@@ -6,18 +6,18 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from surrogate.agents.registry import adapter_for
 from surrogate.bedtime.doctor import machine
 from surrogate.bedtime.doctor.finding import Finding, Probe
 from surrogate.bedtime.doctor.logins import agent_ready
-from surrogate.bedtime.doctor.orca import orca_findings
+from surrogate.core.agent_table import AGENTS, JUDGE_NAMES
 from surrogate.core.errors import SurrogateError
 from surrogate.store.home import Home
 from surrogate.workspace.launcher import Launcher
 
 PROBES = [
     Probe("git", machine.git),
-    Probe("claude", partial(agent_ready, "claude"), agent=True),
-    Probe("codex", partial(agent_ready, "codex"), agent=True),
+    *(Probe(name, partial(agent_ready, name), agent=True) for name in JUDGE_NAMES),
     Probe("sandbox", machine.sandbox),
     Probe("library", machine.library),
     Probe("home", machine.home_folder),
@@ -42,10 +42,24 @@ async def examine(home: Home, launcher: Launcher, probes: Iterable[Probe]) -> di
 async def diagnose(home: Home, team_flow: Path | None = None) -> dict[str, Finding]:
     """Once one agent works, another's miss is only a warning."""
     async with Launcher() as launcher:
-        findings = await examine(home, launcher, PROBES) | await orca_findings(launcher, team_flow)
+        findings = await examine(home, launcher, PROBES)
+        for kind in AGENTS.values():
+            if (kind.hosted and team_flow) or adapter_for(kind.name).is_in_use():
+                findings |= await _own_probes(kind.name, launcher, team_flow)
     agents = [probe.name for probe in PROBES if probe.agent and probe.name in findings]
     failed = [name for name in agents if findings[name].state == "fail"]
-    # With a team-flow project to check, Orca is the agent.
+    # With a team-flow project to check, the hosted agent does the work.
     if len(failed) < len(agents) or team_flow:
         findings |= {name: replace(findings[name], state="warn") for name in failed}
+    return findings
+
+
+async def _own_probes(agent: str, launcher: Launcher, team_flow: Path | None) -> dict[str, Finding]:
+    """With no team-flow project the agent is optional, so only its first miss is shown, as a warning."""
+    findings = {}
+    for name, passed, problem in await adapter_for(agent).probes(launcher, team_flow):
+        findings[name] = Finding.failed(problem) if problem else Finding("ok", passed)
+        if problem and team_flow is None:
+            detail = f"{problem.what}; only `agent: {agent}` needs it"
+            return findings | {name: replace(findings[name], state="warn", detail=detail)}
     return findings

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from surrogate.agents.registry import judge_agent, login_problem
-from surrogate.bedtime.doctor.logins import keys_at_hand, only_keys
+from surrogate.agents.registry import agents_of, judge_agent, keys_at_hand, login_problem
+from surrogate.bedtime.doctor.logins import only_keys
 from surrogate.bedtime.doctor.probes import PROBES, examine
 from surrogate.coordinator.control import is_running
+from surrogate.core.agent_table import DEFAULT_AGENT, JUDGE_NAMES
 from surrogate.core.errors import Problem
 from surrogate.core.mandate import Mandate
 from surrogate.store.home import Home
@@ -24,18 +25,19 @@ class Readiness:
     has_judge: bool = False
 
 
-def agents_of(mandate: Mandate) -> list[str]:
-    return list(dict.fromkeys([*(task.agent_name for task in mandate.tasks), judge_agent(mandate)]))
-
-
-async def only_codex_works(mandate: Mandate, launcher: Launcher, agreed_keys: Sequence[str]) -> bool:
-    """The tasks are left to Claude Code by default, and it is Codex that the user has logged in."""
-    by_default = all(task.agent == "claude" and not task.model for task in mandate.tasks)
-    if not by_default or not await login_problem("claude", launcher, agreed_keys):
-        return False
-    return not await login_problem("codex", launcher, ()) or (
-        not keys_at_hand("claude") and bool(await only_keys("codex", launcher))
-    )
+async def other_agent(mandate: Mandate, launcher: Launcher, agreed_keys: Sequence[str]) -> str | None:
+    """The agent that the user has logged in, if the tasks are left to the default one and it is not."""
+    by_default = all(task.agent == DEFAULT_AGENT and not task.model for task in mandate.tasks)
+    if not by_default or not await login_problem(DEFAULT_AGENT, launcher, agreed_keys):
+        return None
+    others = [name for name in JUDGE_NAMES if name != DEFAULT_AGENT]
+    for name in others:
+        if not await login_problem(name, launcher, ()):
+            return name
+    for name in () if keys_at_hand(DEFAULT_AGENT) else others:
+        if await only_keys(name, launcher):
+            return name
+    return None
 
 
 async def keys_needed(mandate: Mandate, launcher: Launcher) -> dict[str, tuple[str, ...]]:

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from surrogate.agents.registry import billing, judge_for, login_problem
-from surrogate.bedtime.doctor.logins import keys_at_hand
+from surrogate.agents.registry import billing, judge_for, keys_at_hand, login_problem
 from surrogate.bedtime.init.distil import distil
 from surrogate.bedtime.init.instructions import (
     ANY_CHOICE,
@@ -17,6 +16,7 @@ from surrogate.bedtime.init.instructions import (
 )
 from surrogate.bedtime.init.interview import interview, open_topics
 from surrogate.bedtime.prompter import Prompter, launched, numbers_in
+from surrogate.core.agent_table import JUDGE_NAMES
 from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.mandate import Mandate
 from surrogate.core.naming import suggestion, unused_id
@@ -141,7 +141,7 @@ def _new(library: Library, rules: Iterable[Preference]) -> list[Preference]:
 async def _reader(launcher: Launcher) -> Mandate | None:
     """The first agent that can log in, as a judge. A subscription comes before a key."""
     for with_key in (False, True):
-        for agent in ("claude", "codex"):
+        for agent in JUDGE_NAMES:
             keys = keys_at_hand(agent) if with_key else ()
             if (keys or not with_key) and not await login_problem(agent, launcher, keys):
                 return Mandate(tasks=(), judge=agent, pass_env=keys)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from surrogate.agents.claude import user
+from surrogate.agents.registry import adapter_for
+from surrogate.core.agent_table import AGENTS
 from surrogate.core.naming import made_id
 from surrogate.core.preferences import Preference
 from surrogate.core.text import head, one_line
@@ -50,8 +51,7 @@ class Instructions:
 
 
 def instruction_files(root: Path | None) -> list[tuple[Path, str | None]]:
-    codex = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    own = [user.folder() / "CLAUDE.md", *sorted(user.folder().glob("rules/*.md")), codex / "AGENTS.md"]
+    own = [path for name in AGENTS for path in adapter_for(name).instruction_files()]
     theirs = (
         [*(root / name for name in _IN_A_PROJECT), *sorted(root.glob(".claude/rules/*.md"))] if root else []
     )

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from surrogate.cli.common import pass_home
+from surrogate.core.agent_table import WORKER_NAMES
 from surrogate.core.errors import BadInput, Problem
 from surrogate.store.home import Home
 
@@ -18,7 +19,7 @@ from surrogate.store.home import Home
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing, and agree to the read-back as it stands.")
 @click.option("--until", metavar="WHEN", help="When the night ends, such as 7am or 8h. Default: 10h.")
 @click.option("--budget", metavar="USD", help="The most that the night may spend.")
-@click.option("--agent", type=click.Choice(["claude", "codex", "orca"], case_sensitive=False))
+@click.option("--agent", type=click.Choice(WORKER_NAMES, case_sensitive=False))
 @click.option("--metered", is_flag=True, help="Use the API key in this shell, which is billed by use.")
 @click.option("--explore", is_flag=True, help="Follow a held question's likely answer on a side branch.")
 @click.option("--no-sandbox", is_flag=True, help="Let workers read and write whatever you can.")

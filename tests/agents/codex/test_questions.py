@@ -4,7 +4,7 @@ import asyncio
 import shutil
 from dataclasses import replace
 
-from surrogate.agents.codex.rpc import Connection
+from surrogate.agents.codex.rpc import AppServerConnection
 from surrogate.agents.scripted.steps import Say, Together, Tool, ask, ask_all, bash, question
 from surrogate.agents.worker import Held
 from surrogate.core.question import Question
@@ -125,7 +125,7 @@ def test_a_side_task_takes_the_conversation_up_and_hands_it_back(codex, project,
 
 
 def test_tokens_are_counted_when_the_interrupt_swallows_their_notice(codex, monkeypatch):
-    route, turn_ended = Connection._route, asyncio.Event()
+    route, turn_ended = AppServerConnection._route, asyncio.Event()
 
     async def lossy(connection, message):
         if message.get("method") == "turn/completed":
@@ -133,7 +133,7 @@ def test_tokens_are_counted_when_the_interrupt_swallows_their_notice(codex, monk
         if message.get("method") != "thread/tokenUsage/updated" or turn_ended.is_set():
             await route(connection, message)
 
-    monkeypatch.setattr(Connection, "_route", lossy)
+    monkeypatch.setattr(AppServerConnection, "_route", lossy)
     with responses({"": [WHICH]}):
         assert codex.run() == Held()
     assert codex.callbacks.cost == Cost(tokens=1100)

@@ -11,7 +11,7 @@ from dataclasses import replace
 import pytest
 
 from surrogate.agents import registry
-from surrogate.agents.codex.settings import Settings
+from surrogate.agents.codex.settings import CodexSettings
 from surrogate.agents.scripted.steps import HttpError, Say, Tool, bash
 from surrogate.agents.worker import Finished
 from surrogate.workspace.launcher import Launcher
@@ -181,7 +181,7 @@ def test_a_config_as_people_save_it_is_carried_over_whole(tmp_path):
     text += '[a."b.c"]\nsays = """说 "x"\n😀"""\n[[a.list]]\non = true\n'
     user_folder().mkdir()
     (user_folder() / "config.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
-    Settings.of_user().write_codex_home(tmp_path / "own")
+    CodexSettings.of_user().write_codex_home(tmp_path / "own")
     carried = tomllib.loads((tmp_path / "own" / "config.toml").read_text())
     assert carried == tomllib.loads(text) | {"mcp_servers": {}, "model_providers": {}}
 
@@ -192,5 +192,5 @@ def test_a_link_that_a_worker_left_is_never_written_through(tmp_path, link):
     before = snapshot(tmp_path / "precious")
     (tmp_path / link).parent.mkdir(exist_ok=True)
     (tmp_path / link).symlink_to(tmp_path / "precious" / ("config.toml" if link.endswith(".toml") else ""))
-    Settings.of_user().write_codex_home(tmp_path / "own", guidance=True)
+    CodexSettings.of_user().write_codex_home(tmp_path / "own", guidance=True)
     assert snapshot(tmp_path / "precious") == before and not (tmp_path / link).is_symlink()

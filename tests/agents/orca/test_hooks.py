@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from surrogate.agents.claude import binary
-from surrogate.agents.orca import gate, post
-from surrogate.agents.orca.post import Post
+from surrogate.agents.orca import gate, hook_files
+from surrogate.agents.orca.hook_files import HookFiles
 from surrogate.agents.scripted.steps import Say, bash
 from surrogate.guard.vet import vet
 from tests.support.repos import git
@@ -52,7 +52,9 @@ def test_nothing_rides_along_with_a_held_workers_mail(more):
 
 def test_the_self_test_notices_a_hook_that_does_not_bite(start_orca, bench, monkeypatch):
     start_orca()
-    monkeypatch.setattr(post, "_hook", lambda matcher, _: {"matcher": matcher, "hooks": [{"command": ":"}]})
+    monkeypatch.setattr(
+        hook_files, "_hook", lambda matcher, _: {"matcher": matcher, "hooks": [{"command": ":"}]}
+    )
     assert "git push" in bench.self_test()
 
 
@@ -78,7 +80,7 @@ def test_the_real_claude_code_obeys_the_installed_hooks(bench, project, tmp_path
         f'#!/bin/sh\nshift\nexec {shlex.quote(str(binary.find()))} -p Go "$@" --allowedTools Bash\n'
     )
     shim.chmod(0o700)
-    installed = Post(tmp_path / "home" / "run", "key")
+    installed = HookFiles(tmp_path / "home" / "run", "key")
     command = installed.install(bench.turn)
     push = f"git push {tmp_path}/remote.git HEAD:main"
     steps = ["python3 src/app.py", f"cd {bench.tree}", "mkdir made", push]

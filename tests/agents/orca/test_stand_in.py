@@ -5,7 +5,7 @@ import re
 from types import SimpleNamespace
 
 from surrogate.agents.orca.cli import as_object
-from surrogate.agents.orca.messages import Message
+from surrogate.agents.orca.messages import InboxMessage
 from tests.support.cli import SHARED, needs_shared
 from tests.support.orca import command
 
@@ -157,7 +157,7 @@ def test_with_no_runtime_it_replies_as_the_recordings_do(tmp_path):
 
 def test_the_recorded_messages_are_understood():
     def messages(number):
-        return [Message(raw) for raw in recorded(number)["stdout"]["result"]["messages"]]
+        return [InboxMessage(raw) for raw in recorded(number)["stdout"]["result"]["messages"]]
 
     question = messages(27)[1]
     assert question.question().options == ("approve", "revise")

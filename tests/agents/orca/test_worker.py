@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from surrogate.agents.orca.messages import Message
+from surrogate.agents.orca.messages import InboxMessage
 from surrogate.agents.worker import Failed, Finished, Held
 from tests.support.cli import eventually
 from tests.support.orca.app import CRASH, IDLE, ask, done, escalate, run
@@ -44,7 +44,9 @@ def remote(bench):
     ],
 )
 def test_the_point_is_the_tag_in_front(body, point, text):
-    question = Message({"body": body, "payload": json.dumps({"options": ["a", " b", "", "a"]})}).question()
+    question = InboxMessage(
+        {"body": body, "payload": json.dumps({"options": ["a", " b", "", "a"]})}
+    ).question()
     assert (question.point, question.text, question.options) == (point, text, ("a", "b"))
 
 

@@ -5,8 +5,8 @@ import time
 
 from surrogate.agents.orca.cli import Json, OrcaError, as_object
 from surrogate.agents.orca.dispatch import SETTLED, Dispatch
-from surrogate.agents.orca.inbox import Batch, Reader
-from surrogate.agents.orca.messages import Message, report
+from surrogate.agents.orca.inbox import InboxReader, MessageBatch
+from surrogate.agents.orca.messages import InboxMessage, report
 from surrogate.agents.worker import Ending, Failed, Finished, Held, WorkerCallbacks
 from surrogate.core.question import spoken
 from surrogate.core.text import head, one_line
@@ -20,9 +20,9 @@ _RESEND = (
 )
 
 
-class Watch:
+class WorkerMonitor:
     def __init__(self, dispatch: Dispatch, callbacks: WorkerCallbacks) -> None:
-        self.reader = Reader(dispatch.sent, callbacks)
+        self.reader = InboxReader(dispatch.sent, callbacks)
         # The worker showed no sign of life at the last look.
         self.is_quiet = False
         # Orca has closed the dispatch.
@@ -53,7 +53,7 @@ class Watch:
             if ending := await self._handle_all(batch):
                 return ending
 
-    async def _handle_all(self, batch: Batch) -> Ending | None:
+    async def _handle_all(self, batch: MessageBatch) -> Ending | None:
         dispatch, ending = self._dispatch, None
         self.is_quiet = False
         await dispatch.log_refusals()
@@ -68,7 +68,7 @@ class Watch:
         batch.handled.set_result(True)
         return ending
 
-    async def _handle(self, message: Message) -> Ending | None:
+    async def _handle(self, message: InboxMessage) -> Ending | None:
         if message.type == "question":
             return await self._answer(message)
         if message.type == "worker_done":
@@ -85,11 +85,11 @@ class Watch:
             await self._callbacks.note(message.text)
         return None
 
-    async def _answer(self, message: Message) -> Ending | None:
+    async def _answer(self, message: InboxMessage) -> Ending | None:
         dispatch = self._dispatch
         reply = await self._callbacks.ask([message.question()], message=message.id)
         if reply.hold is not None:
-            dispatch.post.hold()
+            dispatch.hook_files.hold()
         body = spoken(reply.answers[0]) if reply.hold is None else f"HOLD: {reply.hold}"
         heard_hold = reply.hold is not None
         try:
@@ -111,7 +111,7 @@ class Watch:
         await dispatch.retain()
         return Held()
 
-    async def _escalated(self, message: Message) -> Ending | None:
+    async def _escalated(self, message: InboxMessage) -> Ending | None:
         dispatch = self._dispatch
         if message.echoes_a_hold and dispatch.ticket.echo_is_due:
             await dispatch.save(echo_is_due=False)

@@ -22,7 +22,7 @@ _NO_DIALOG = "Nobody can answer a dialog. Ask with the `orchestration ask` comma
 _HOOK_SECONDS = 60
 
 
-class Post:
+class HookFiles:
     def __init__(self, orca_folder: Path, key: str) -> None:
         self._folder = orca_folder / "workers" / key
         self._mark = f"orca/{key}/"

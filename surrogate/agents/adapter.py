@@ -1,0 +1,65 @@
+"""What an agent's folder offers the rest of the program. `core.agent_table` says which module has it."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from surrogate.agents.model import Model
+from surrogate.agents.worker import Worker
+from surrogate.core.errors import Problem, SurrogateError
+from surrogate.core.mandate import Mandate, TaskSpec
+from surrogate.core.night.events import Billing
+from surrogate.workspace.launcher import Launcher
+
+
+class ProbeResult(NamedTuple):
+    """One line of `doctor`. `passed` is what it says when there is no problem."""
+
+    name: str
+    passed: str
+    problem: Problem | None
+
+
+class Adapter:
+    """The defaults suit an agent with no login or settings of its own.
+
+    An adapter's module is imported whenever a night is planned, so it loads heavy code only on use.
+    """
+
+    def worker(self, spec: TaskSpec, launcher: Launcher) -> Worker:
+        raise NotImplementedError
+
+    def model(self, mandate: Mandate, launcher: Launcher) -> Model:
+        """The agent as the mandate's judge."""
+        raise SurrogateError(f"there is no judge for the agent {mandate.judge}")
+
+    def is_in_use(self) -> bool:
+        """Whether `doctor` should speak of it to this user."""
+        return True
+
+    def billing(self, pass_env: Sequence[str]) -> Billing:
+        return "unknown"
+
+    async def login_problem(self, launcher: Launcher, pass_env: Sequence[str]) -> Problem | None:
+        """Why it could not log in tonight. Changes nothing and calls no model."""
+        return None
+
+    def keys_at_hand(self) -> tuple[str, ...]:
+        """The variables with which it would be billed by use, if they were passed on."""
+        return ()
+
+    def addresses(self, pass_env: Sequence[str]) -> Iterable[str]:
+        """The URLs of the model services that the user's own settings point it at."""
+        return ()
+
+    def instruction_files(self) -> Iterable[Path]:
+        """Where the user keeps their standing instructions for it."""
+        return ()
+
+    def warnings(self, mandate: Mandate) -> Iterable[str]:
+        """What the night gives up by using it, for the read-back and the report."""
+        return ()
+
+    async def probes(self, launcher: Launcher, project: Path | None) -> list[ProbeResult]:
+        """What `doctor` checks besides a login. `project` is a team-flow project that it is to run."""
+        return []
