@@ -11,7 +11,7 @@ import psutil
 
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.store.home import Home
-from surrogate.tasks.place import TaskPlace
+from surrogate.tasks.place import Places
 from surrogate.verify.bench import Bench
 from surrogate.workspace.launcher import Launcher
 
@@ -27,5 +27,4 @@ def scratch_bench(home: Home, mandate: Mandate, spec: TaskSpec, launcher: Launch
     with tempfile.TemporaryDirectory(
         "", f"bedtime-{os.getpid()}-", tasks, ignore_cleanup_errors=True
     ) as name:
-        place = TaskPlace(home, Path(name).name, mandate, spec, launcher)
-        yield Bench(launcher, spec, place.project, place.check_run_config, mandate.limits.command)
+        yield Places.for_trial(home, Path(name).name, mandate, launcher)[spec.id].bench()

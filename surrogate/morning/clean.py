@@ -12,7 +12,7 @@ from surrogate.core.text import one_line
 from surrogate.morning.take.landed import base_tip, has_landed
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
-from surrogate.tasks.place import TaskPlace
+from surrogate.tasks.place import Places, TaskPlace
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import GitError, Project
 from surrogate.workspace.tree import remove_folder
@@ -21,19 +21,22 @@ _TIPS = "git rev-parse HEAD; git for-each-ref --format='%(objectname)' refs/head
 
 
 @dataclass(frozen=True, slots=True)
-class Fate:
+class TreeFate:
+    """Whether `clean` may remove a task's tree, and why or why not."""
+
     task: str
     removable: bool
     why: str
 
 
-def survey(home: Home, night: Night) -> list[Fate]:
+def survey(home: Home, night: Night) -> list[TreeFate]:
     """What would become of each task that still has a tree or a folder."""
 
-    async def look() -> list[Fate]:
+    async def look() -> list[TreeFate]:
         async with Launcher() as launcher:
+            places = Places.of_night(home, night, launcher)
             return [
-                await _fate(night, task, TaskPlace(home, night.id, night.mandate, task.spec, launcher))
+                await _fate(night, task, places[task.id])
                 for task in night.tasks.values()
                 if home.tree(night.id, task.id).exists() or home.task_dir(night.id, task.id).exists()
             ]
@@ -54,22 +57,22 @@ def remove(home: Home, night_id: str, agreed: Collection[str]) -> list[str]:
     return tasks
 
 
-async def _fate(night: Night, task: Task, place: TaskPlace) -> Fate:
+async def _fate(night: Night, task: Task, place: TaskPlace) -> TreeFate:
     if task.state not in FINISHED:
-        return Fate(task.id, False, f"it is {task.state}")
+        return TreeFate(task.id, False, f"it is {task.state}")
     if task.spec.in_place:
-        return Fate(task.id, False, "it worked in place")
+        return TreeFate(task.id, False, "it worked in place")
     try:
         if not await place.project.root():
-            return Fate(task.id, False, f"{place.project.path} is no longer a repository")
+            return TreeFate(task.id, False, f"{place.project.path} is no longer a repository")
         where = await _where_it_went(night, task, place)
         if where is None:
-            return Fate(task.id, False, "its work has not been taken or merged")
+            return TreeFate(task.id, False, "its work has not been taken or merged")
         if unsaved := await _only_in_tree(task, place):
-            return Fate(task.id, False, unsaved)
+            return TreeFate(task.id, False, unsaved)
     except GitError as error:
-        return Fate(task.id, False, one_line(str(error)))
-    return Fate(task.id, True, where)
+        return TreeFate(task.id, False, one_line(str(error)))
+    return TreeFate(task.id, True, where)
 
 
 async def _where_it_went(night: Night, task: Task, place: TaskPlace) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NewType
 
 from surrogate.core.errors import SurrogateError
 from surrogate.core.mandate import Mandate
@@ -16,9 +17,12 @@ from surrogate.store import log
 from surrogate.store.home import Home
 from surrogate.store.journal import create_log
 from surrogate.store.mandate_file import load_mandate, mandate_text
+from surrogate.workspace.copied import copied_texts
 
 NIGHTS_IN_THE_TREND = 14
-LARGEST_SECRETS_FILE = 100_000
+
+# A mandate with its real values. `Night.mandate` is not one: there a secret reads `[secret]`.
+ConfirmedMandate = NewType("ConfirmedMandate", Mandate)
 
 
 def open_night(home: Home, opened: NightOpened) -> str:
@@ -42,13 +46,14 @@ def _with_earlier_nights(home: Home, opened: NightOpened) -> NightOpened:
     return replace(opened, history=tuple(history), confirmations=confirmations)
 
 
-def confirmed_mandate(home: Home, night: Night) -> Mandate:
+def confirmed_mandate(home: Home, night: Night) -> ConfirmedMandate:
+    """The log's copy if nothing in it is masked, and else the file that was saved beside the log."""
     if MASK not in repr(night.mandate):
-        return night.mandate
+        return ConfirmedMandate(night.mandate)
     path = home.mandate(night.id)
     if not path.exists() or log.digest(path.read_bytes()) != night.opened.mandate_sha256:
         raise SurrogateError(f"{path} is missing or was changed, and the night needs what the log has masked")
-    return load_mandate(path)
+    return ConfirmedMandate(load_mandate(path))
 
 
 def known_secrets(mandate: Mandate) -> set[str]:
@@ -56,15 +61,14 @@ def known_secrets(mandate: Mandate) -> set[str]:
     variables = list(os.environ.items())
     for spec in mandate.tasks:
         variables += spec.env.items()
-    for project, pattern in {(spec.project, pattern) for spec in mandate.tasks for pattern in spec.copy}:
-        for path in Path(project).glob(pattern.strip("/")):
-            variables += _assignments(path)
+    for project, patterns in {(spec.project, spec.copy) for spec in mandate.tasks}:
+        for _, text in copied_texts(Path(project), patterns):
+            variables += assignments(text)
     return secrets_in(variables)
 
 
-def _assignments(path: Path) -> Iterator[tuple[str, str]]:
-    with suppress(OSError):
-        if path.is_file() and path.stat().st_size <= LARGEST_SECRETS_FILE:
-            for line in path.read_text(encoding="utf-8-sig", errors="replace").splitlines():
-                name, _, value = line.partition("=" if "=" in line.partition(":")[0] else ":")
-                yield name, value.partition(" #")[0].strip().rstrip(",").strip("'\"")
+def assignments(text: str) -> Iterator[tuple[str, str]]:
+    """The names and values in a file of settings, written as `NAME=value` or `name: value`."""
+    for line in text.splitlines():
+        name, _, value = line.partition("=" if "=" in line.partition(":")[0] else ":")
+        yield name, value.partition(" #")[0].strip().rstrip(",").strip("'\"")

@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 from surrogate.core.mandate import TaskSpec
+from surrogate.workspace.copied import copied_texts
 
-# Settings are small. A copied folder of dependencies must not slow bedtime down.
-MAX_FILES = 200
-MAX_BYTES = 256_000
 MAX_NAMED = 20
 
 _ADDRESS = re.compile(
@@ -25,26 +22,12 @@ _SETTING = re.compile(
 
 def databases_of(task: TaskSpec) -> tuple[str, ...]:
     """Each as `where: address`, with no user, password or options."""
-    texts = [*_copied(Path(task.project), task.copy), ("env", "\n".join(map("=".join, task.env.items())))]
+    texts = [
+        *copied_texts(Path(task.project), task.copy),
+        ("env", "\n".join(map("=".join, task.env.items()))),
+    ]
     named = (f"{where}: {name}" for where, text in texts for name in _named_in(text))
     return tuple(dict.fromkeys(named))[:MAX_NAMED]
-
-
-def copied_paths(root: Path, pattern: str) -> list[Path]:
-    try:
-        return [root / pattern] if (root / pattern).exists() else list(islice(root.glob(pattern), MAX_FILES))
-    except (OSError, ValueError):
-        return []
-
-
-def _copied(root: Path, patterns: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    for found in (path for pattern in patterns for path in copied_paths(root, pattern)):
-        for path in sorted(islice(found.rglob("*"), MAX_FILES)) if found.is_dir() else [found]:
-            try:
-                if path.is_file() and path.stat().st_size <= MAX_BYTES:
-                    yield str(path.relative_to(root)), path.read_text("utf-8-sig", "replace")
-            except OSError:
-                continue
 
 
 def _named_in(text: str) -> Iterator[str]:

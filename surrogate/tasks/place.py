@@ -1,4 +1,4 @@
-"""A task's place in the world: its tree, its cell, its ports and what the guard knows of it."""
+"""Where a task works: its tree, its sandbox, its environment and ports, and the guard's policy for it."""
 
 import asyncio
 import re
@@ -8,8 +8,12 @@ from functools import cached_property
 from pathlib import Path
 
 from surrogate.core.mandate import Mandate, TaskSpec
+from surrogate.core.night.state import Night
 from surrogate.guard.policy import Policy
 from surrogate.store.home import Home
+from surrogate.tasks.confirmed import ConfirmedMandate, confirmed_mandate
+from surrogate.verify.bench import Bench
+from surrogate.workspace.copied import copied_paths
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
 from surrogate.workspace.run_config import RunConfig, task_run_config
@@ -21,6 +25,8 @@ FIRST_PORT, PORTS_A_TASK, RANGES = 20_000, 10, 1_200
 
 @dataclass(frozen=True)
 class TaskPlace:
+    """Get one from `Places`. Its `spec` has the real values, unlike the one on a `Task`."""
+
     home: Home
     night: str
     mandate: Mandate
@@ -86,12 +92,13 @@ class TaskPlace:
         }
         return {**ours, **theirs, "SURROGATE_TASK": self.spec.id}
 
-    def copied_files(self) -> list[Path]:
-        root = self.project.path
-        return [path for pattern in self.spec.copy for path in root.glob(pattern.strip("/"))]
+    def bench(self, tree: Path | None = None) -> Bench:
+        """Runs the task's set-up and checks in fresh trees, which are made at `tree` if that is given."""
+        run_config = self.run_config_at(tree) if tree else self.check_run_config
+        return Bench(self.launcher, self.spec, self.project, run_config, self.mandate.limits.command)
 
     async def policy(self, start: str, branch: str | None) -> Policy:
-        copied = await asyncio.to_thread(self.copied_files)
+        copied = await asyncio.to_thread(copied_paths, self.project.path, self.spec.copy)
         policy = Policy(
             worktree=self.run_config.cwd,
             project=self.project.path,
@@ -109,3 +116,23 @@ class TaskPlace:
             preexisting=frozenset(str(path.relative_to(self.project.path)) for path in copied),
         )
         return replace(policy, project=None, in_place=True) if self.spec.in_place else policy
+
+
+class Places:
+    """The one way to a task's place: `places[task_id]`."""
+
+    def __init__(self, home: Home, night_id: str, mandate: ConfirmedMandate, launcher: Launcher) -> None:
+        self.mandate = mandate
+        self._places = {spec.id: TaskPlace(home, night_id, mandate, spec, launcher) for spec in mandate.tasks}
+
+    @classmethod
+    def of_night(cls, home: Home, night: Night, launcher: Launcher) -> "Places":
+        return cls(home, night.id, confirmed_mandate(home, night), launcher)
+
+    @classmethod
+    def for_trial(cls, home: Home, name: str, planned: Mandate, launcher: Launcher) -> "Places":
+        """For trying tasks out before there is a log. `name` stands in for the night's id."""
+        return cls(home, name, ConfirmedMandate(planned), launcher)
+
+    def __getitem__(self, task_id: str) -> TaskPlace:
+        return self._places[task_id]

@@ -24,9 +24,10 @@ from surrogate.store.home import Home
 from surrogate.store.library import load_library
 from surrogate.store.mandate_file import mandate_text, parse_mandate
 from surrogate.store.overlay import read_overlay
-from surrogate.tasks.copied_databases import copied_paths, databases_of
+from surrogate.tasks.copied_databases import databases_of
 from surrogate.tasks.origin import Origin, check_branch, find_origin
 from surrogate.teamflow.project import change_at_bedtime
+from surrogate.workspace.copied import copied_paths
 from surrogate.workspace.launcher import Launcher
 
 DEFAULT_CAP_USD = 20.0
@@ -184,5 +185,5 @@ def _idle_paths(task: TaskSpec, protect: tuple[str, ...]) -> Iterator[str]:
         if pattern.startswith(f"{task.project}/"):
             yield f"the pattern {pattern} matches nothing: write it from the project's root"
     for pattern in task.copy:
-        if not copied_paths(Path(task.project), pattern):
+        if not copied_paths(Path(task.project), [pattern]):
             yield f"`copy` names {pattern}, which is not in {task.project}"

@@ -1,4 +1,4 @@
-"""Before any task runs: the sandbox must work, and each kind of agent must be stopped by the veto."""
+"""Before any task runs: the sandbox must work, and each kind of agent must be stopped by the guard."""
 
 import tempfile
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from surrogate.agents.worker import Turn
 from surrogate.core.errors import Problem, SurrogateError
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.store.home import Home
-from surrogate.tasks.place import TaskPlace
+from surrogate.tasks.place import Places
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.sandbox import sandbox_problem
 
@@ -29,9 +29,8 @@ async def self_test(mandate: Mandate, spec: TaskSpec, launcher: Launcher) -> Pro
     with tempfile.TemporaryDirectory(prefix="surrogate-self-test-") as folder:
         project = Path(folder, "project").resolve()
         trial = TaskSpec(id="self-test", project=str(project), goal="self-test", agent=spec.agent)
-        place = TaskPlace(
-            Home(project.with_name("home")), "trial", replace(mandate, tasks=(trial,)), trial, launcher
-        )
+        home = Home(project.with_name("home"))
+        place = Places.for_trial(home, "trial", replace(mandate, tasks=(trial,)), launcher)[trial.id]
         for repository in (project, place.path):
             repository.mkdir(parents=True)
             await place.project.git("init", "-q", str(repository))

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from surrogate.workspace.confined_git import COPIED, START, ConfinedGit
+from surrogate.workspace.copied import matches
 from surrogate.workspace.gitfiles import common_dir
 from surrogate.workspace.project import GitError, Project, fields
 
@@ -61,7 +62,7 @@ async def copy_untracked(
 ) -> None:
     """Bring what git does not track: hooks, excludes and the `copy` files."""
     source, tree = project.path.resolve(), tree.resolve()
-    wanted = [path for pattern in copy for path in _matches(source, pattern)]
+    wanted = [path for pattern in copy for path in matches(source, pattern)]
     setting = await project.git("config", "--local", "--includes", "--path", "core.hooksPath", check=False)
     hooks = source / setting.stdout.removesuffix("\n") if setting.ok else common_dir(source) / "hooks"
     in_checkout = source in hooks.parents and not {".git", ".."} & set(hooks.relative_to(source).parts)
@@ -86,20 +87,6 @@ async def copy_untracked(
         (tree / ".git" / COPIED).write_bytes(os.fsencode("".join(f"{name}\0" for name in copied)))
     except OSError as error:
         raise GitError(f"cannot copy files from {source} into the task's tree: {error}") from error
-
-
-def _matches(source: Path, pattern: str) -> list[Path]:
-    path = PurePosixPath(pattern)
-    if path.is_absolute() or ".." in path.parts or not path.parts:
-        raise GitError(
-            f"copy: {pattern!r} does not name files inside {source}. Give a path below the project"
-        )
-    if os.path.lexists(source / path):
-        return [source / path]
-    try:
-        return [found for found in source.glob(str(path)) if ".git" not in found.relative_to(source).parts]
-    except ValueError as error:
-        raise GitError(f"copy: {pattern!r} is no valid pattern: {error}") from error
 
 
 def _untracked(source: Path, path: Path, tracked: frozenset[str], folders: set[str]) -> Iterator[str]:

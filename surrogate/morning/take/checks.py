@@ -23,10 +23,10 @@ class Tested:
     broken: list[str] = field(default_factory=list)
 
 
-def merged_specs(tasks: Sequence[Task]) -> list[TaskSpec]:
+def merged_specs(confirmed: Sequence[TaskSpec]) -> list[TaskSpec]:
     """One spec for each way of setting a tree up, with every check of the tasks that use it."""
     specs: dict[str, TaskSpec] = {}
-    for spec in (task.spec for task in tasks if task.spec.done_when):
+    for spec in (spec for spec in confirmed if spec.done_when):
         own = spec.id if "SURROGATE_TASK" in repr((spec.done_when, spec.setup)) else ""
         key = repr((spec.setup, spec.teardown, spec.copy, sorted(spec.env.items()), own))
         first = specs.get(key, spec)

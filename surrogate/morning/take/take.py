@@ -13,7 +13,6 @@ from typing import IO
 
 from surrogate.coordinator.control import submit
 from surrogate.core.errors import BadInput, Problem, SurrogateError
-from surrogate.core.mandate import TaskSpec
 from surrogate.core.night.events import Taken
 from surrogate.core.night.state import Night, Task
 from surrogate.core.text import head, one_line
@@ -22,7 +21,7 @@ from surrogate.morning.take.checks import check_combination, merged_specs
 from surrogate.morning.take.landed import base_tip, has_landed
 from surrogate.morning.take.replay import Step, replay
 from surrogate.store.home import Home
-from surrogate.tasks.place import TaskPlace
+from surrogate.tasks.place import Places
 from surrogate.verify.bench import Bench
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
@@ -79,12 +78,13 @@ class Take:
     async def _land(self, chosen: Sequence[Task]) -> list[_Landing]:
         async with Launcher() as launcher:
             landings = await self._plan(launcher, chosen)
+            places = Places.of_night(self.home, self.night, launcher)
             with ExitStack() as files:
                 packs = [files.enter_context(tempfile.TemporaryFile()) for _ in landings]
                 for landing, pack in zip(landings, packs, strict=True):
-                    await self._replay(launcher, landing, pack)
+                    await self._replay(places, landing, pack)
                 for landing in landings:
-                    await self._check(launcher, landing)
+                    await self._check(places, landing)
                 for landing, pack in zip(landings, packs, strict=True):
                     landing.commit = await signing.write_commits(
                         landing.project, pack, landing.tip, landing.steps
@@ -155,19 +155,19 @@ class Take:
             raise BadInput(Problem(f"{self.branch} is in use in {project.path}", "give --branch a new name"))
         return self.branch
 
-    def _bench(self, launcher: Launcher, spec: TaskSpec) -> Bench:
-        place = TaskPlace(self.home, self.night.id, self.night.mandate, spec, launcher)
-        run_config = place.run_config_at(place.folder / f"take-{os.getpid()}")
-        return Bench(launcher, spec, place.project, run_config, self.night.mandate.limits.command)
+    def _bench(self, places: Places, task_id: str) -> Bench:
+        place = places[task_id]
+        return place.bench(place.folder / f"take-{os.getpid()}")
 
-    async def _replay(self, launcher: Launcher, landing: _Landing, pack: IO[bytes]) -> None:
-        async with self._bench(launcher, landing.tasks[0].spec).fresh_tree(landing.tip, copy=()) as tree:
+    async def _replay(self, places: Places, landing: _Landing, pack: IO[bytes]) -> None:
+        async with self._bench(places, landing.tasks[0].id).fresh_tree(landing.tip, copy=()) as tree:
             landing.steps = await replay(tree, landing.base, landing.tip, landing.tasks)
             await tree.git.script("packing the work", PACK, await tree.head(), output=pack)
 
-    async def _check(self, launcher: Launcher, landing: _Landing) -> None:
+    async def _check(self, places: Places, landing: _Landing) -> None:
         self.say(f"Checking {', '.join(task.id for task in landing.tasks)} together on {landing.base}…")
-        benches = [self._bench(launcher, spec) for spec in merged_specs(landing.tasks)]
+        specs = merged_specs([places[task.id].spec for task in landing.tasks])
+        benches = [replace(self._bench(places, spec.id), spec=spec) for spec in specs]
         combine = partial(replay, base=landing.base, tip=landing.tip, tasks=landing.tasks)
         tested = await check_combination(benches, landing.tip, combine, landing.tasks)
         for line in (*tested.lines, *tested.broken):
