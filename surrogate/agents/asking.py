@@ -12,7 +12,7 @@ from tenacity import AsyncRetrying, retry_if_result, stop_after_attempt, wait_ex
 
 from surrogate.agents.model import Completion, Model, Prompt
 from surrogate.core.mandate import Limits
-from surrogate.core.night.retries import FailureKind
+from surrogate.core.night.moves import FailureKind
 from surrogate.core.text import head, one_line
 from surrogate.core.work import Cost, ModelCall
 

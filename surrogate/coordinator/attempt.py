@@ -1,92 +1,86 @@
-"""One attempt at a task: prepare the tree, let the worker work, check the result, and park it."""
+"""One attempt at a task, from `running` to its next state. Each stage may end it early with a move."""
 
 import asyncio
 from dataclasses import replace
 from pathlib import Path
 
-from surrogate.coordinator import checking, progress, trees
+from surrogate.coordinator import checking, progress, trees, turns
 from surrogate.coordinator.context import Context
-from surrogate.coordinator.conversation import Conversation
 from surrogate.core.errors import Problem, SurrogateError
 from surrogate.core.night.events import Moved, Warned
-from surrogate.core.night.retries import after_failure
+from surrogate.core.night.moves import after_failure, moved
 from surrogate.core.night.state import Task
 from surrogate.store.diagnostics import record_fault
-from surrogate.store.journal import LogFailure, now
+from surrogate.store.journal import LogFailure
 from surrogate.workspace.project import BranchInUse
 
 
-class Attempt:
-    def __init__(self, context: Context, task: Task) -> None:
-        self.task = task
-        self._context, self._place = context, context.place(task)
-        self._interruption: Moved | None = None
-        context.write(task, Moved(to="running"))
-        self._working = asyncio.create_task(self._work())
+async def _work(context: Context, task: Task) -> Moved:
+    place = context.place(task)
+    await context.journal.sync()
+    if early := await trees.prepare(context, task, place):
+        return early
+    # While a claim to have finished stands, only the checks are left.
+    if task.claim is None:
+        if early := await trees.set_up(context, task, place):
+            return early
+        if early := await turns.take_turns(context, task):
+            return early
+        await trees.tear_down(context, task, place)
+    if task.claim is None:
+        # The user said something while it worked, which it has yet to hear.
+        return moved("again")
+    if task.explores:
+        return moved("unverified", "it is checked when you take the leaning")
+    return await checking.check(context, task, place)
 
-    def interrupt(self, then: Moved) -> None:
-        if self._interruption is None:
-            self._interruption = then
-            self._working.cancel()
 
-    async def finish(self) -> None:
-        """However the work ends, its processes are ended and its files are saved before the task moves."""
-        try:
-            await asyncio.wait([self._working])
-        except asyncio.CancelledError:
-            self._working.cancel()
-            await asyncio.wait([self._working])
-            raise
-        moved = self._outcome()
-        # Work that a hook refused stays uncommitted, so that the hook sees it again.
-        saved = moved.to in ("done", "unverified") and not self.task.explores
-        await park(self._context, self.task, save=not saved and moved.cause != "repair")
-        if self.task.holds:
-            moved = Moved(to="held")
-        elif moved.to == "held":
-            # The user was quick to answer.
-            moved = replace(moved, to="waiting")
-        await self._context.record(self.task, moved)
+async def run_attempt(context: Context, task: Task, interruption: "asyncio.Future[Moved]") -> None:
+    """Work until the task moves by itself, or until `interruption` gives it a move.
 
-    async def _work(self) -> Moved:
-        context, task, place = self._context, self.task, self._place
-        await context.journal.sync()
-        if stopped := await trees.prepare(context, task, place):
-            return stopped
-        if task.claim is None:
-            stopped = await trees.set_up(context, task, place)
-            if stopped := stopped or await Conversation(context, task, place).carry_on():
-                return stopped
-            await trees.tear_down(context, task, place)
-        if task.claim is None:
-            # The user said something while it worked, which it has yet to hear.
-            return Moved(to="waiting")
-        if task.explores:
-            return Moved(to="unverified", reason="it is checked when you take the leaning")
-        return await checking.check(context, task, place)
+    However the work ends, its processes are ended and its files are saved before the move is logged.
+    """
+    working = asyncio.create_task(_work(context, task))
+    try:
+        await asyncio.wait([working, interruption], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        working.cancel()
+        await asyncio.wait([working])
+    if working.cancelled():
+        move = interruption.result() if interruption.done() else moved("again")
+    elif error := working.exception():
+        move = _after_error(context, task, error)
+    else:
+        move = working.result()
+    # Work that a hook refused stays uncommitted, so that the hook sees it again.
+    saved = move.to in ("done", "unverified") and not task.explores
+    await park(context, task, save=not saved and move.cause != "repair")
+    if task.holds:
+        move = moved("hold")
+    elif move.to == "held":
+        # The user answered while the task was being parked.
+        move = replace(move, to="waiting")
+    await context.record(task, move)
 
-    def _outcome(self) -> Moved:
-        if self._working.cancelled():
-            return self._interruption or Moved(to="waiting")
-        error = self._working.exception()
-        if error is None:
-            return self._working.result()
-        if isinstance(error, LogFailure):
-            raise error
-        if isinstance(error, BranchInUse):
-            return Moved(to="paused", reason=str(error))
-        # A project on another server needs no folder here.
-        if not self.task.spec.on and not Path(project := self.task.spec.project).is_dir():
-            gone = Problem(f"{project} is gone", "put the project back there, then run `surrogate resume`")
-            return Moved(to="paused", reason=gone.sentence())
-        reason = str(error)
-        if not isinstance(error, SurrogateError | OSError):
-            record_fault("an attempt crashed", error, task=self.task.id)
-            reason = f"a fault in the surrogate itself, not in the task: {error!r}"
-        return after_failure(self.task, "error", reason, self._context.mandate.limits, now())
+
+def _after_error(context: Context, task: Task, error: BaseException) -> Moved:
+    if isinstance(error, LogFailure):
+        raise error
+    if isinstance(error, BranchInUse):
+        return moved("pause", str(error))
+    # A project on another server needs no folder here.
+    if not task.spec.on and not Path(project := task.spec.project).is_dir():
+        gone = Problem(f"{project} is gone", "put the project back there, then run `surrogate resume`")
+        return moved("pause", gone.sentence())
+    reason = str(error)
+    if not isinstance(error, SurrogateError | OSError):
+        record_fault("an attempt crashed", error, task=task.id)
+        reason = f"a fault in the surrogate itself, not in the task: {error!r}"
+    return after_failure(task, "error", reason, context.mandate.limits, context.now())
 
 
 async def park(context: Context, task: Task, *, save: bool) -> None:
+    """End the task's processes and undo its set-up. With `save`, put its work on its branch."""
     place = context.place(task)
     try:
         await context.launcher.end(task.spec.id)

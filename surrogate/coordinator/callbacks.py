@@ -1,6 +1,7 @@
 """Where a running worker's questions, notes and tool calls arrive."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,6 @@ from surrogate.agents.worker import Capabilities, Reply
 from surrogate.coordinator import holds
 from surrogate.coordinator.brief import brief
 from surrogate.coordinator.context import Context
-from surrogate.coordinator.flood import Allowance
 from surrogate.coordinator.watchdog import Watchdog
 from surrogate.core.night import events as ev
 from surrogate.core.night import recall
@@ -24,29 +24,22 @@ from surrogate.guard.policy import Policy
 from surrogate.guard.verdict import Verdict
 from surrogate.guard.vet import vet
 from surrogate.store.journal import LogFailure
-from surrogate.tasks.place import TaskPlace
 from surrogate.workspace.project import GitError
 
 LONGEST_NOTE = 4_000
+# What one worker may send in one turn.
+MESSAGES_A_SECOND, MOST_MESSAGES, MOST_CHARACTERS = 200, 20_000, 20_000_000
 
 
 class TurnCallbacks:
     """Serves one turn. After a hold it answers nothing more and allows nothing more."""
 
-    def __init__(
-        self,
-        context: Context,
-        task: Task,
-        place: TaskPlace,
-        policy: Policy,
-        watchdog: Watchdog,
-        capabilities: Capabilities,
-    ) -> None:
+    def __init__(self, context: Context, task: Task, policy: Policy, capabilities: Capabilities) -> None:
         self.hold: str | None = None
         self.held = asyncio.Event()
-        self._context, self._task, self._place, self._policy = context, task, place, policy
-        self._watchdog, self._capabilities = watchdog, capabilities
-        self._allowance = Allowance()
+        self._context, self._task, self._place = context, task, context.place(task)
+        self.policy, self.watchdog, self._capabilities = policy, Watchdog(self._place), capabilities
+        self._flood_limit = _FloodLimit()
         self._one_at_a_time = asyncio.Lock()
         self._checkpoints = context.mandate.checkpoints and not task.spec.in_place
 
@@ -55,7 +48,7 @@ class TurnCallbacks:
     ) -> Reply:
         answers: list[Answer] = []
         async with self._one_at_a_time:
-            with self._watchdog.excused():
+            with self.watchdog.excused():
                 try:
                     for question in questions:
                         answer = None if self.hold else await self._answer(question, cursor, message)
@@ -76,9 +69,9 @@ class TurnCallbacks:
         """A merged group is ruled item by item, up to the first hold."""
         question = self._masked(asked)
         size = sum(map(len, (question.text, *question.options, *question.details)))
-        await self._allowance.take(size)
-        if size > LONGEST_QUESTION or self._allowance.used_up:
-            reason = self._allowance.used_up or f"it is longer than {LONGEST_QUESTION:,} characters"
+        await self._flood_limit.take(size)
+        if size > LONGEST_QUESTION or self._flood_limit.used_up:
+            reason = self._flood_limit.used_up or f"it is longer than {LONGEST_QUESTION:,} characters"
             short = Question(text=head(question.text, LONGEST_NOTE))
             holds.hold_unjudged(self._context, self._task, short, f"Not ruled on: {reason}.")
             await self._context.journal.sync()
@@ -151,11 +144,11 @@ class TurnCallbacks:
         self.alive()
         if self.hold is not None or self._context.journal.failure:
             return Verdict(False, None, "This task is on HOLD. End your turn now.", tool)
-        verdict = await asyncio.to_thread(vet, self._policy, tool, tool_input, cwd)
+        verdict = await asyncio.to_thread(vet, self.policy, tool, tool_input, cwd)
         try:
             if not verdict.allow:
                 await self.blocked(verdict.line, verdict.command, verdict.reason)
-            await self._watchdog.saw_call(tool, tool_input)
+            await self.watchdog.saw_call(tool, tool_input)
         except LogFailure:
             return replace(verdict, allow=False)
         return verdict
@@ -178,9 +171,9 @@ class TurnCallbacks:
 
     async def _record_unless_flooded(self, event: ev.Event) -> None:
         self.alive()
-        await self._allowance.take(len(repr(event)))
-        if self._allowance.used_up:
-            self._watchdog.raise_alarm(f"the worker was stopped: {self._allowance.used_up}")
+        await self._flood_limit.take(len(repr(event)))
+        if self._flood_limit.used_up:
+            self.watchdog.raise_alarm(f"the worker was stopped: {self._flood_limit.used_up}")
         else:
             await self._context.record(self._task, event)
 
@@ -195,7 +188,32 @@ class TurnCallbacks:
         return brief(self._context.night, self._task, self._place, self._capabilities)
 
     def alive(self) -> None:
-        self._watchdog.alive()
+        self.watchdog.alive()
+
+
+class _FloodLimit:
+    """Past the rate a worker waits, and past the totals it is stopped."""
+
+    def __init__(self) -> None:
+        self._messages = self._characters = 0
+        self._free_at = 0.0
+
+    async def take(self, characters: int) -> None:
+        self._messages += 1
+        self._characters += characters
+        now = time.monotonic()
+        # A second's worth may come at once.
+        self._free_at = max(self._free_at, now - 1) + 1 / MESSAGES_A_SECOND
+        if self._free_at > now:
+            await asyncio.sleep(self._free_at - now)
+
+    @property
+    def used_up(self) -> str | None:
+        if self._messages > MOST_MESSAGES:
+            return f"it sent more than {MOST_MESSAGES:,} questions and notes in one turn"
+        if self._characters > MOST_CHARACTERS:
+            return f"it sent more than {MOST_CHARACTERS:,} characters of questions and notes in one turn"
+        return None
 
 
 def _in_own_words(answer: Answer, masked: Question, asked: Question) -> Answer:

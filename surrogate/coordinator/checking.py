@@ -6,6 +6,7 @@ from surrogate.coordinator.context import Context
 from surrogate.coordinator.holds import open_hold
 from surrogate.core.night import events as ev
 from surrogate.core.night import recall
+from surrogate.core.night.moves import moved
 from surrogate.core.night.state import Task
 from surrogate.core.text import tail
 from surrogate.core.work import Finding
@@ -40,7 +41,7 @@ async def check(context: Context, task: Task, place: TaskPlace) -> ev.Moved:
         return _repair(context, task, verdict.reason, verdict.findings)
     if verdict.result == "diff" or verdict.result == "check":
         return open_hold(context, task, verdict.result, verdict.reason, verdict.findings)
-    return ev.Moved(to=verdict.result, reason=verdict.reason)
+    return moved(verdict.result, verdict.reason)
 
 
 async def _revert(context: Context, task: Task, place: TaskPlace) -> ev.Moved | None:
@@ -59,7 +60,7 @@ async def _revert(context: Context, task: Task, place: TaskPlace) -> ev.Moved | 
     await place.tree.restore(task.start)
     await context.record(task, ev.Rewound(commit=task.start, side_branch=side_branch))
     await trees.publish(context, task, place)
-    return ev.Moved(to="failed", reason=f"you had its work reverted; it is kept on {side_branch}")
+    return moved("fail", f"you had its work reverted; it is kept on {side_branch}")
 
 
 async def _commit(context: Context, task: Task, place: TaskPlace) -> ev.Moved | None:
@@ -80,4 +81,4 @@ def _repair(context: Context, task: Task, why: str, findings: tuple[Finding, ...
     if task.repairs >= context.mandate.limits.repairs:
         return open_hold(context, task, "check", why, findings)
     instruction = f"Your work is not done yet. Repair this, without weakening any check:\n{why}"
-    return ev.Moved(to="waiting", cause="repair", reason=why, instruction=instruction)
+    return moved("repair", why, instruction=instruction)

@@ -1,6 +1,7 @@
 """What the parts of a coordinator share."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -31,6 +32,9 @@ class Context:
     def night(self) -> Night:
         return self.journal.night
 
+    def now(self) -> datetime:
+        return self.journal.clock()
+
     @cached_property
     def model(self) -> Model | None:
         return judge_for(self.mandate, self.launcher)
@@ -46,7 +50,7 @@ class Context:
 
     @cached_property
     def _places(self) -> dict[str, TaskPlace]:
-        """Kept, since working out a task's cell holds the loop up."""
+        """Kept, since working out a task's sandbox is slow enough to hold up the loop."""
         specs = self.mandate.tasks
         return {
             spec.id: TaskPlace(self.home, self.night.id, self.mandate, spec, self.launcher) for spec in specs

@@ -6,6 +6,7 @@ from surrogate.coordinator.context import Context
 from surrogate.core.ids import decision_id
 from surrogate.core.night import recall
 from surrogate.core.night.events import HoldKind, Moved, Ruled
+from surrogate.core.night.moves import moved
 from surrogate.core.night.state import Decision, Task
 from surrogate.core.night.user_acts import ACCEPT, REVERT
 from surrogate.core.question import Question, Ruling
@@ -28,7 +29,7 @@ def open_hold(context: Context, task: Task, kind: HoldKind, why: str, findings: 
     ruling = Ruling(tier="hold", reason=reason, consequences=CONSEQUENCES[kind])
     event = Ruled(id=next_id(context), question=question, ruling=ruling, kind=kind, findings=findings)
     context.write(task, event)
-    return Moved(to="held")
+    return moved("hold")
 
 
 def hold_unjudged(context: Context, task: Task, question: Question, reason: str) -> Decision:

@@ -6,16 +6,15 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from surrogate.coordinator import holds, trees
-from surrogate.coordinator.attempt import Attempt, park
+from surrogate.coordinator import holds, trees, turns
+from surrogate.coordinator.attempt import park, run_attempt
 from surrogate.coordinator.context import Context
-from surrogate.coordinator.conversation import Conversation
 from surrogate.core.errors import BadInput, Problem
 from surrogate.core.night import events as ev
 from surrogate.core.night import schedule
+from surrogate.core.night.moves import moved
 from surrogate.core.night.state import Task
 from surrogate.core.night.user_acts import refusal
-from surrogate.store.journal import now
 from surrogate.workspace.project import GitError
 
 # The loop's timer stands still while the machine sleeps, so it looks at the wall clock this often.
@@ -30,7 +29,8 @@ class Coordinator:
         self._changed = asyncio.Event()
         # By task, the one job that has its tree.
         self._jobs: dict[str, asyncio.Task[None]] = {}
-        self._attempts: dict[str, Attempt] = {}
+        # By task, for each job that is an attempt: setting it ends the attempt with that move.
+        self._interruptions: dict[str, asyncio.Future[ev.Moved]] = {}
         # Tasks that a user's act is being applied to, and those that cannot be rewound until the next resume.
         self._reserved: set[str] = set()
         self._stuck: set[str] = set()
@@ -52,7 +52,7 @@ class Coordinator:
             )
         cut_short = [task for task in context.night.all_tasks() if task.cause == "restart"]
         for task in cut_short:
-            if task.session and Conversation(context, task, context.place(task)).is_hosted:
+            if task.session and turns.is_hosted(context, task):
                 self._unattended[task.id] = task
         still = (task for task in cut_short if task.id not in self._unattended)
         await asyncio.gather(*(park(context, task, save=not task.rewind) for task in still))
@@ -63,7 +63,7 @@ class Coordinator:
 
     async def _leave(self, task: Task) -> None:
         if self._unattended.pop(task.id, None):
-            await Conversation(self._context, task, self._context.place(task)).leave()
+            await turns.leave_hosted(self._context, task)
             await park(self._context, task, save=not task.rewind)
 
     async def run(self) -> None:
@@ -86,23 +86,21 @@ class Coordinator:
         if self._context.journal.failure:
             raise self._context.journal.failure
         for name in [name for name, job in self._jobs.items() if job.done()]:
-            self._attempts.pop(name, None)
+            self._interruptions.pop(name, None)
             self._jobs.pop(name).result()
 
     def _do_what_is_due(self) -> datetime | None:
         context, wakes = self._context, []
         for effect in schedule.next_effects(
-            context.night, now(), {*self._jobs, *self._reserved, *self._stuck}
+            context.night, context.now(), {*self._jobs, *self._reserved, *self._stuck}
         ):
             match effect:
                 case schedule.Log(event):
                     context.journal.write(event)
                 case schedule.Start(task):
-                    self._unattended.pop(task.id, None)
-                    self._attempts[task.spec.id] = attempt = Attempt(context, task)
-                    self._spawn(task.spec.id, attempt.finish())
+                    self._start(task)
                 case schedule.Interrupt(task, then):
-                    self._attempts[task.spec.id].interrupt(then)
+                    self._interrupt(task, then)
                 case schedule.Restore(task):
                     self._spawn(task.id, self._rewind(task))
                 case schedule.RetryHold(hold) if hold.task not in self._jobs:
@@ -114,18 +112,29 @@ class Coordinator:
                 self._spawn(task.spec.id, self._leave(task))
         return min(wakes, default=None)
 
+    def _start(self, task: Task) -> None:
+        self._unattended.pop(task.id, None)
+        self._context.write(task, moved("start"))
+        self._interruptions[task.spec.id] = interruption = asyncio.get_running_loop().create_future()
+        self._spawn(task.spec.id, run_attempt(self._context, task, interruption))
+
+    def _interrupt(self, task: Task, then: ev.Moved) -> None:
+        interruption = self._interruptions.get(task.spec.id)
+        if interruption and not interruption.done():
+            interruption.set_result(then)
+
     def _spawn(self, name: str, work: Coroutine[object, object, None]) -> None:
         self._jobs[name] = job = asyncio.create_task(work)
         job.add_done_callback(lambda _: self._changed.set())
 
     async def _nap(self, wake: datetime | None) -> None:
         await self._context.journal.sync()
-        began = now()
+        began = self._context.now()
         nap = min(wake - began, LONGEST_NAP) if wake else LONGEST_NAP
         with suppress(TimeoutError):
             await asyncio.wait_for(self._changed.wait(), max(0.001, nap.total_seconds()))
-        if now() - began > max(nap, timedelta()) + SHORTEST_GAP:
-            text = f"The machine slept, or the night was suspended, between {began:%H:%M} and {now():%H:%M}."
+        if (woke := self._context.now()) - began > max(nap, timedelta()) + SHORTEST_GAP:
+            text = f"The machine slept, or the night was suspended, between {began:%H:%M} and {woke:%H:%M}."
             self._context.journal.write(ev.Warned(text=text))
 
     async def _rewind(self, task: Task) -> None:
@@ -140,7 +149,7 @@ class Coordinator:
         """Log what the user did. If any act is refused, none is logged."""
         async with self._one_user:
             try:
-                self._refuse_misfits(acts)
+                self._check_acts(acts)
                 for act in acts:
                     await self._apply(act)
                 await self._context.journal.sync()
@@ -148,7 +157,7 @@ class Coordinator:
                 self._reserved.clear()
                 self._changed.set()
 
-    def _refuse_misfits(self, acts: Sequence[ev.UserAct]) -> None:
+    def _check_acts(self, acts: Sequence[ev.UserAct]) -> None:
         if reasons := [reason for act in acts if (reason := refusal(self._context.night, act))]:
             raise BadInput(*map(Problem, reasons))
 
@@ -174,18 +183,17 @@ class Coordinator:
     async def _take_tree(self, task: Task) -> None:
         """Stop whatever works in the task's tree, so that the user's act finds it still."""
         self._reserved.add(task.id)
-        if attempt := self._attempts.get(task.id):
-            attempt.interrupt(ev.Moved(to="waiting"))
+        self._interrupt(task, moved("again"))
         if job := self._jobs.get(task.id):
             await asyncio.wait([job])
         await self._leave(task)
         for side in self._context.night.explorations.values():
             if side.spec.id == task.id and side.state == "waiting":
-                self._context.write(side, ev.Moved(to="stopped", reason="you answered"))
+                self._context.write(side, moved("stop", "you answered"))
 
     def settle_stop(self) -> None:
         """Log the moves that a stop makes, when no loop runs to do it."""
         if self._context.night.stopping:
-            for effect in schedule.next_effects(self._context.night, now()):
+            for effect in schedule.next_effects(self._context.night, self._context.now()):
                 if isinstance(effect, schedule.Log):
                     self._context.journal.write(effect.event)

@@ -5,6 +5,7 @@ from surrogate.coordinator.holds import open_hold
 from surrogate.core.ids import task_branch
 from surrogate.core.night import events as ev
 from surrogate.core.night import triggers
+from surrogate.core.night.moves import moved
 from surrogate.core.night.state import Task
 from surrogate.core.night.user_acts import REVERT, same_answer
 from surrogate.core.text import head, one_line, tail
@@ -38,7 +39,7 @@ async def prepare(context: Context, task: Task, place: TaskPlace) -> ev.Moved | 
             return held
     start = await place.tree.publish(branch) if upstreams else base
     if _upstream_commits(context, task) != upstream_commits or not triggers.trigger_met(context.night, task):
-        return ev.Moved(to="waiting", reason="an upstream task changed while its tree was being made")
+        return moved("again", "an upstream task changed while its tree was being made")
     await context.record(task, ev.TreeReady(start=start))
     return None
 
@@ -88,7 +89,7 @@ async def set_up(context: Context, task: Task, place: TaskPlace) -> ev.Moved | N
     for command in place.spec.setup:
         ran = await context.launcher.shell(command, place.run_config, timeout=context.mandate.limits.command)
         if not ran.ok:
-            return ev.Moved(to="failed", reason=_went_wrong("setup", command, ran))
+            return moved("fail", _went_wrong("setup", command, ran))
     await context.record(owner, ev.SetupChanged(stage="done"))
     return None
 

@@ -32,7 +32,7 @@ class BadRequest(Exception):
 async def worker_socket(
     sockets: Path, run_config: RunConfig, bin_folder: Path, callbacks: WorkerCallbacks
 ) -> AsyncIterator[RunConfig]:
-    """Serve the desk, and give the cell from which `surrogate` reaches it."""
+    """Serve the callbacks. Gives the run config in which `surrogate ask` reaches them."""
     calls: set[asyncio.Task[object]] = set()
 
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

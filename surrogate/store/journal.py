@@ -37,14 +37,19 @@ class LogFailure(SurrogateError):
     pass
 
 
+Clock = Callable[[], datetime]
+
+
 def now() -> datetime:
+    """The system's clock, in the user's zone."""
     return datetime.now().astimezone()
 
 
 class Journal:
     """After one failed write it refuses every other, so nothing is acted on that the disk may lack."""
 
-    def __init__(self, path: Path, descriptor: int, head: int, *, lost: str | None) -> None:
+    def __init__(self, path: Path, descriptor: int, head: int, *, lost: str | None, clock: Clock) -> None:
+        self.clock = clock
         self.night = log.read_log(path)
         self.secrets: set[str] = set()
         self.failure: LogFailure | None = None
@@ -62,7 +67,7 @@ class Journal:
 
     def write(self, event: Event) -> None:
         """Append, without waiting for the disk. Nothing may be done about it before `sync`."""
-        stamped = replace(event, seq=self.night.last_seq + 1, at=now(), prev=self._previous)
+        stamped = replace(event, seq=self.night.last_seq + 1, at=self.clock(), prev=self._previous)
         line = encode(stamped, self.secrets)
         # What the night holds is what a reader of the log would get.
         written = log.EVENT.validate_json(line)
@@ -138,7 +143,7 @@ def night_lock(home: Home, night: str) -> BaseFileLock:
 
 
 @contextmanager
-def open_journal(home: Home, night: str, *, patience: float) -> Iterator[Journal]:
+def open_journal(home: Home, night: str, *, patience: float, clock: Clock = now) -> Iterator[Journal]:
     """Take the night's lock, which dies with the process, waiting at most `patience` seconds."""
     path = home.log(night)
     lock = night_lock(home, night)
@@ -154,7 +159,7 @@ def open_journal(home: Home, night: str, *, patience: float) -> Iterator[Journal
             log.verify(path)
         except log.LostTail as error:
             lost = str(error).partition(": ")[2]
-        yield Journal(path, descriptor, head, lost=lost)
+        yield Journal(path, descriptor, head, lost=lost, clock=clock)
     finally:
         os.close(descriptor)
         os.close(head)

@@ -133,7 +133,7 @@ def test_a_budget_stops_the_spending_and_only_the_user_raises_it(project):
 
 
 def test_a_subagent_in_a_loop_is_stopped_during_the_turn(project, monkeypatch):
-    monkeypatch.setattr("surrogate.core.night.retries.ERRORS_IN_A_ROW", 1)
+    monkeypatch.setattr("surrogate.core.night.moves.ERRORS_IN_A_ROW", 1)
     with scripted({"<one>": [Subagent([bash("ls missing")] * 40), *DONE]}) as model:
         night_of(project, ["one"])
     assert "repeated `ls missing`" in events("moved")[1]["reason"]

@@ -96,7 +96,9 @@ def test_a_gap_in_which_the_machine_slept_is_reported(project, home, monkeypatch
     run_here(task(project, "badge", f"{ASK} > colour"))
     invoke("answer", events("ruled")[0]["id"], "red", "--no-resume")
     asleep = itertools.count()
-    monkeypatch.setattr(loop, "now", lambda: datetime.now(UTC) + timedelta(minutes=2 * next(asleep)))
+    monkeypatch.setattr(
+        loop.Context, "now", lambda _: datetime.now(UTC) + timedelta(minutes=2 * next(asleep))
+    )
     night = night_runner.run_night(
         Home(home), Home(home).night(), Resumed(actor="user"), tested=True, watcher=lambda *_: None
     )

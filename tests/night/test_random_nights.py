@@ -9,7 +9,7 @@ from surrogate.core.mandate import Trigger
 from surrogate.core.night import events as ev
 from surrogate.core.night import schedule, triggers
 from surrogate.core.night.fold import apply
-from surrogate.core.night.retries import after_failure
+from surrogate.core.night.moves import after_failure
 from surrogate.core.night.user_acts import refusal
 from surrogate.core.question import Question, Ruling
 from tests.morning.nights import Script, spec

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from surrogate.core.mandate import Budget
-from surrogate.core.night.moves import Cause
+from surrogate.core.night.events import Cause
 from surrogate.core.night.state import Night, Task
 from surrogate.core.work import Cost
 

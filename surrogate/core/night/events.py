@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from surrogate.core.mandate import Budget, Mandate
-from surrogate.core.night.moves import Cause, State
 from surrogate.core.preferences import Library
 from surrogate.core.question import Answer, Question, Ruling
 from surrogate.core.work import Cost, FileChange, Finding, ModelCall, Outcome, Verdict
@@ -13,6 +12,9 @@ from surrogate.core.work import Cost, FileChange, Finding, ModelCall, Outcome, V
 FORMAT_VERSION = 1
 _NOT_YET_WRITTEN = datetime.min.replace(tzinfo=UTC)
 
+State = Literal["waiting", "running", "held", "paused", "done", "unverified", "failed", "skipped", "stopped"]
+# Why a task moved, where that decides what happens next. `moves.STEPS` explains each.
+Cause = Literal["transient", "error", "restart", "repair", "limit", "fatal", "budget", "until"]
 Actor = Literal["user", "coordinator", "worker", "judge", "guard"]
 HoldKind = Literal["question", "diff", "check", "conflict"]
 SetupStage = Literal["none", "begun", "done"]

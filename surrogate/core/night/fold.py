@@ -6,7 +6,7 @@ from typing import Any
 from surrogate.core.ids import task_branch
 from surrogate.core.night import events as ev
 from surrogate.core.night import user_acts
-from surrogate.core.night.lifecycle import move, settle
+from surrogate.core.night.moves import advance, close_hold, move
 from surrogate.core.night.state import Decision, Night, Rewind, Task
 from surrogate.core.work import Cost
 
@@ -59,16 +59,13 @@ def _resumed(night: Night, event: ev.Resumed) -> None:
     else:
         night.budget = event.budget or night.budget
     for task in night.all_tasks():
-        if task.state == "running":
-            # Its attempt died with the coordinator, and the time since is not the task's.
-            move(task, "waiting", night.alive_at)
-            task.cause = "restart"
+        # An attempt dies with its coordinator, and the time since is not the task's.
+        advance(task, "restart", night.alive_at)
     if event.actor == "user":
         night.stopping = False
         night.quota.clear()
         for task in night.tasks.values():
-            if task.state in ("paused", "stopped"):
-                move(task, "waiting", event.at)
+            if advance(task, "resume", event.at):
                 task.transient_failures = 0
 
 
@@ -142,7 +139,7 @@ def _ruled(night: Night, event: ev.Ruled) -> None:
         retried.ruled = event
         retried.tries += 1
         if event.ruling.tier != "hold":
-            settle(task, retried, event.at)
+            close_hold(task, retried, event.at)
             task.news.append(retried)
             task.claim = None
         return

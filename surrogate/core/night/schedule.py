@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from surrogate.core.night import budgets, triggers
 from surrogate.core.night.events import ExplorationOpened, Moved
-from surrogate.core.night.retries import backoff
+from surrogate.core.night.moves import backoff, moved
 from surrogate.core.night.state import Decision, Night, Task
 
 # How long work that `until` no longer binds will wait for a usage limit to reset.
@@ -68,7 +68,7 @@ def next_effects(night: Night, now: datetime, busy: Set[str] = frozenset()) -> l
 
 
 def _moves(night: Night, now: datetime, busy: Set[str]) -> Iterator[Moved]:
-    out_of_order = {
+    paused_agents = {
         task.spec.agent_name: task
         for task in night.tasks.values()
         if task.state == "paused" and (task.cause == "fatal" or (task.not_before and task.not_before > now))
@@ -78,31 +78,30 @@ def _moves(night: Night, now: datetime, busy: Set[str]) -> Iterator[Moved]:
             continue
         move = None
         if task.state == "waiting":
-            move = _from_waiting(night, task, now, out_of_order.get(task.spec.agent_name))
+            move = _from_waiting(night, task, now, paused_agents.get(task.spec.agent_name))
         elif task.state == "paused" and task.not_before and not task.explores:
             if night.stopping:
-                move = Moved(to="stopped", reason="you stopped the night")
+                move = moved("stop", "you stopped the night")
             elif task.not_before <= now:
-                move = Moved(to="waiting")
+                move = moved("wake")
         if move:
             yield replace(move, task=task.id)
 
 
 def _from_waiting(night: Night, task: Task, now: datetime, paused_peer: Task | None) -> Moved | None:
     if task.holds:
-        return Moved(to="held")
+        return moved("hold")
     if night.stopping:
-        return Moved(to="stopped", reason="you stopped the night")
+        return moved("stop", "you stopped the night")
     if task.explores and task.explores.id not in night.tasks[task.spec.id].holds:
-        return Moved(to="stopped", reason="its hold is closed")
+        return moved("stop", "its hold is closed")
     met = triggers.trigger_met(night, task)
     if not met:
-        return None if met is None else Moved(to="skipped", reason=triggers.why_skipped(night, task))
+        return None if met is None else moved("skip", triggers.why_skipped(night, task))
     if bound := budgets.exhausted(night, task, now):
-        return Moved(to="paused", reason=bound.reason, cause=bound.cause)
+        return moved(bound.cause, bound.reason)
     if paused_peer and not task.claim:
-        peer = paused_peer
-        return Moved(to="paused", reason=peer.reason, cause=peer.cause, not_before=peer.not_before)
+        return moved(paused_peer.cause or "limit", paused_peer.reason, not_before=paused_peer.not_before)
     return None
 
 
@@ -111,9 +110,9 @@ def _bounds(night: Night, now: datetime) -> Iterator[Effect]:
         if task.state != "running":
             continue
         if night.stopping:
-            yield Interrupt(task, Moved(to="stopped", reason="you stopped the night"))
+            yield Interrupt(task, moved("stop", "you stopped the night"))
         elif bound := budgets.exhausted(night, task, now):
-            yield Interrupt(task, Moved(to="paused", reason=bound.reason, cause=bound.cause))
+            yield Interrupt(task, moved(bound.cause, bound.reason))
         else:
             yield from (Wake(end) for end, _ in budgets.deadlines(night, task, now))
 

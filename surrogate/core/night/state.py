@@ -6,15 +6,16 @@ from datetime import datetime
 from surrogate.core.mandate import Budget, Mandate, TaskSpec
 from surrogate.core.night.events import (
     Blocked,
+    Cause,
     HoldKind,
     NightOpened,
     Progressed,
     Ruled,
     Session,
     SetupStage,
+    State,
     Taken,
 )
-from surrogate.core.night.moves import Cause, State
 from surrogate.core.question import Answer, Question, QuestionKey, Ruling
 from surrogate.core.work import Cost, FileChange, Outcome, Verdict
 

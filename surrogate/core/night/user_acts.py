@@ -5,13 +5,28 @@ from datetime import datetime
 from typing import Any
 
 from surrogate.core.night import events as ev
-from surrogate.core.night.lifecycle import move, settle
-from surrogate.core.night.moves import FINISHED
+from surrogate.core.night.moves import FINISHED, advance, close_hold
 from surrogate.core.night.state import Decision, Night, Rewind, Task
 from surrogate.core.question import Answer, spoken
 from surrogate.core.text import folded
 
 ACCEPT, REVERT = "accept", "revert"
+
+_VOID = "{id} is void: an earlier ruling of its task was overturned"
+_NOT_A_HOLD = "{id} is not a hold; `surrogate overturn` reverses a ruling"
+_NOT_A_RULING = "{id} is a hold, not a ruling; `surrogate answer` settles an open one"
+_ANSWERED = "{id} was answered: {answer}"
+_OWN_ANSWER = "the answer to {id} is your own"
+_ON_DECISIONS = (ev.Answered, ev.Confirmed, ev.Overturned)
+# A decision's state machine. By its standing: why each of those acts is refused, or None if it is allowed.
+_REFUSALS: dict[str, tuple[str | None, str | None, str | None]] = {
+    "open hold": (None, _NOT_A_RULING, _NOT_A_RULING),
+    "answered question": (_ANSWERED, _OWN_ANSWER, None),
+    "answered finding": (_ANSWERED, _NOT_A_RULING, _NOT_A_RULING),
+    "ruling": (_NOT_A_HOLD, None, None),
+    "overturned ruling": (_NOT_A_HOLD, _OWN_ANSWER, None),
+    "void": (_VOID, _VOID, _VOID),
+}
 
 
 def refusal(night: Night, act: ev.UserAct) -> str | None:
@@ -38,20 +53,21 @@ def refusal(night: Night, act: ev.UserAct) -> str | None:
 
 
 def _refusal_on(decision: Decision, act: ev.Answered | ev.Confirmed | ev.Overturned) -> str | None:
-    is_hold = decision.ruling.tier == "hold"
-    if decision.void:
-        return f"{decision.id} is void: an earlier ruling of its task was overturned"
-    if isinstance(act, ev.Answered):
-        if not is_hold:
-            return f"{decision.id} is not a hold; `surrogate overturn` reverses a ruling"
-        return None if decision.answer is None else f"{decision.id} was answered: {spoken(decision.answer)}"
-    if decision.answer is None or decision.kind != "question":
-        return f"{decision.id} is a hold, not a ruling; `surrogate answer` settles an open one"
+    if why := _REFUSALS[_standing(decision)][_ON_DECISIONS.index(type(act))]:
+        return why.format(id=decision.id, answer=spoken(decision.answer or ""))
     if isinstance(act, ev.Overturned) and same_answer(act.answer, decision.answer):
         return f"that is already the answer to {decision.id}"
-    if isinstance(act, ev.Confirmed) and (is_hold or decision.overturned):
-        return f"the answer to {decision.id} is your own"
     return None
+
+
+def _standing(decision: Decision) -> str:
+    if decision.void:
+        return "void"
+    if decision.ruling.tier != "hold":
+        return "overturned ruling" if decision.overturned else "ruling"
+    if decision.answer is None:
+        return "open hold"
+    return "answered question" if decision.kind == "question" else "answered finding"
 
 
 def same_answer(one: Answer, other: Answer | None) -> bool:
@@ -93,12 +109,10 @@ def _reopen(night: Night, task: Task, at: datetime) -> None:
     """The task's work is about to change, so whatever was built on it is out of date."""
     _release(night, task, at)
     task.claim = task.taken = None
-    if task.state != "running":
-        move(task, "waiting", at)
+    advance(task, "reopen", at)
     for dependant in night.dependants(task.id):
         dependant.stale = dependant.start is not None
-        if dependant.state == "skipped":
-            move(dependant, "waiting", at)
+        advance(dependant, "unskip", at)
 
 
 def _instruct(task: Task, text: str) -> None:
@@ -111,7 +125,7 @@ def _answered(night: Night, event: ev.Answered) -> None:
     for hold in night.held_with(event.id):
         task = night.tasks[hold.task]
         hold.user_answer = event.answer
-        settle(task, hold, event.at)
+        close_hold(task, hold, event.at)
         _release(night, task, event.at)
         if hold.kind == "question":
             task.news.append(hold)
