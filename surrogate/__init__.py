@@ -1,12 +1,47 @@
-"""Decision Surrogate: load a mandate, load a library, rule on a question, read a night."""
+"""Decision Surrogate as a library: load a mandate, load a library, rule on a question, read a night.
+
+A bad argument or file raises `BadInput`. Each function can be called inside a running event loop.
+"""
 
 # Workers start this package for every question and tool call, so it imports nothing, not even `typing`.
 TYPE_CHECKING = False
 
-__all__ = ["load_library", "load_mandate", "read_night", "rule"]
+__all__ = [
+    "BadInput",
+    "Decision",
+    "Library",
+    "Mandate",
+    "Night",
+    "Preference",
+    "Question",
+    "Ruling",
+    "SurrogateError",
+    "Task",
+    "TaskSpec",
+    "load_library",
+    "load_mandate",
+    "read_night",
+    "rule",
+]
 
 if TYPE_CHECKING:
-    from surrogate._api import load_library, load_mandate, read_night, rule
+    from surrogate._api import (
+        BadInput,
+        Decision,
+        Library,
+        Mandate,
+        Night,
+        Preference,
+        Question,
+        Ruling,
+        SurrogateError,
+        Task,
+        TaskSpec,
+        load_library,
+        load_mandate,
+        read_night,
+        rule,
+    )
 else:
 
     def __getattr__(name):

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 import psutil
 
-from surrogate.bedtime.following import POLL_SECONDS, Follower
 from surrogate.core.night import events as ev
 from surrogate.core.night.state import Night, Task
 from surrogate.store.home import Home
+from surrogate.store.log import POLL_SECONDS, Follower
 from surrogate.worker_call import SOCKET_VARIABLE
 
 PATIENCE = 180
@@ -29,7 +29,7 @@ class Start:
 
 
 async def watch_start(home: Home, night_id: str, start: Start) -> None:
-    follower, began = Follower(home, night_id), time.monotonic()
+    follower, began = Follower(home.log(night_id)), time.monotonic()
     night, seen_since = follower.night, dict[int, float]()
     while time.monotonic() < began + PATIENCE:
         for event in follower.news():

@@ -1,7 +1,7 @@
 """A night in the foreground, as `run` and `resume` show it."""
 
 import sys
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 
 from surrogate.cli.common import say
@@ -11,14 +11,13 @@ from surrogate.coordinator.supervisor import CRASHED
 from surrogate.core.errors import SurrogateError
 from surrogate.core.night.events import Event, Resumed
 from surrogate.core.night.state import Night
-from surrogate.demo.stage import staged_if_demo
 from surrogate.report.summary import summary
 from surrogate.store.home import Home
 
 
 def work_in_foreground(home: Home, night_id: str, resumed: Resumed, *, tested: bool) -> None:
     try:
-        with staged_if_demo(home), showing() as show:
+        with agents_environment(home), showing() as show:
             night = run_night(home, night_id, resumed, tested=tested, watcher=partial(_tell, show))
     except (SurrogateError, OSError):
         raise
@@ -28,6 +27,15 @@ def work_in_foreground(home: Home, night_id: str, resumed: Resumed, *, tested: b
         sys.exit(CRASHED)
     say("\n" + "\n".join(summary(night)))
     say(f"Report: {home.report(night_id, 'html')}")
+
+
+def agents_environment(home: Home) -> AbstractContextManager[None]:
+    """The user's own, except in the demo's home, where no agent may use their login."""
+    if not home.demo_user.is_dir():
+        return nullcontext()
+    from surrogate.demo.stage import scripted_environment
+
+    return scripted_environment(home)
 
 
 def _tell(show: Show, night: Night, event: Event) -> None:

@@ -2,17 +2,16 @@
 
 import sys
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from surrogate.bedtime.following import POLL_SECONDS, Follower
 from surrogate.cli.common import say
 from surrogate.coordinator.control import is_running
 from surrogate.core.night.events import Event
 from surrogate.core.night.state import Night
 from surrogate.report.status import DIED, event_line, status_text
 from surrogate.store.home import Home
+from surrogate.store.log import POLL_SECONDS, Follower
 
 # Longer than a coordinator takes to come to rest, or to be started again after a crash.
 GONE_AFTER_SECONDS = 10
@@ -49,9 +48,8 @@ def showing() -> Iterator[Show]:
 
 def watch(home: Home, night_id: str) -> None:
     """Until the night is at rest, its coordinator is gone, or Ctrl-C."""
-    follower, last_seen = Follower(home, night_id), time.monotonic()
-    night, running = follower.night, is_running(home, night_id)
-    deque(follower.news(), maxlen=0)
+    follower, last_seen = Follower(home.log(night_id)), time.monotonic()
+    night, running = follower.catch_up(), is_running(home, night_id)
     if not sys.stdout.isatty():
         say(status_text(night, running))
     with suppress(KeyboardInterrupt), showing() as show:

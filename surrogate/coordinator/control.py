@@ -1,52 +1,33 @@
-"""How the user's commands reach a night: through its coordinator if one runs, else under its lock."""
+"""The one way in which a user's act reaches a night, and sending a night on in the background.
 
-import json
-import socket
+An act goes through the night's coordinator if one runs, and is otherwise applied here under the night's lock.
+Nothing here prints.
+"""
+
+import asyncio
 import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from pathlib import Path
 
-from pydantic import TypeAdapter
-
-from surrogate.core.errors import BadInput, Problem, SurrogateError
+from surrogate.coordinator.control_socket import is_running, send_to_coordinator
+from surrogate.core.errors import SurrogateError
 from surrogate.core.night.events import UserAct
 from surrogate.core.text import tail
 from surrogate.store.home import Home
 from surrogate.store.journal import NightInUse, night_lock
 
-ACTS: TypeAdapter[list[UserAct]] = TypeAdapter(list[UserAct])
+__all__ = ["is_running", "resume_detached", "submit", "submit_async", "wait_for_rest"]
+
 # A coordinator holds the lock without listening only while it starts or comes to rest.
 PATIENCE = 120
 
 
-def address_file(home: Home, night: str) -> Path:
-    """Names the folder of the night's sockets, which lies elsewhere since a socket's path must be short."""
-    return home.run_dir(night) / "sockets"
-
-
-def _connect(home: Home, night: str) -> socket.socket | None:
-    line = socket.socket(socket.AF_UNIX)
-    try:
-        line.connect(f"{address_file(home, night).read_text()}/control")
-    except OSError:
-        line.close()
-        return None
-    return line
-
-
-def is_running(home: Home, night: str) -> bool:
-    line = _connect(home, night)
-    if line:
-        line.close()
-    return line is not None
-
-
 def submit(home: Home, night_id: str, acts: Sequence[UserAct]) -> None:
-    """Log the user's acts, or raise BadInput. A rewind that they call for is done when this returns."""
+    """Log all of the acts, or none and raise BadInput. A rewind that they call for is done on return."""
     deadline = time.monotonic() + PATIENCE
-    while not _through_coordinator(home, night_id, acts):
+    while not send_to_coordinator(home, night_id, acts):
+        # Slow to import, and `status` and `holds` never need it.
         from surrogate.coordinator.night_runner import apply_without_coordinator
 
         try:
@@ -57,23 +38,9 @@ def submit(home: Home, night_id: str, acts: Sequence[UserAct]) -> None:
                 raise
 
 
-def _through_coordinator(home: Home, night: str, acts: Sequence[UserAct]) -> bool:
-    line = _connect(home, night)
-    if line is None:
-        return False
-    with line:
-        try:
-            line.sendall(ACTS.dump_json(list(acts)))
-            line.shutdown(socket.SHUT_WR)
-            text = line.makefile("rb").read()
-        except OSError:
-            text = b""
-    reply = json.loads(text or "{}")
-    if reply.get("refused"):
-        raise BadInput(*map(Problem, reply["refused"]))
-    if reply.get("error"):
-        raise SurrogateError(reply["error"])
-    return bool(reply.get("logged"))
+async def submit_async(home: Home, night_id: str, acts: Sequence[UserAct]) -> None:
+    """`submit`, for a caller with an event loop, which goes on while this waits for the lock or for git."""
+    await asyncio.to_thread(submit, home, night_id, acts)
 
 
 def wait_for_rest(home: Home, night: str) -> None:

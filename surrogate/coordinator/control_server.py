@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 from pydantic import ValidationError
 
-from surrogate.coordinator.control import ACTS
+from surrogate.coordinator.control_socket import ACTS
 from surrogate.coordinator.loop import Coordinator
 from surrogate.core.errors import BadInput, SurrogateError
 from surrogate.workspace.environment import MARK

@@ -9,9 +9,9 @@ from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
-from surrogate.coordinator import control
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.control_server import control_server
+from surrogate.coordinator.control_socket import address_file, is_running
 from surrogate.coordinator.loop import Coordinator
 from surrogate.coordinator.notify import notify
 from surrogate.core.night import events as ev
@@ -35,7 +35,7 @@ Watcher = Callable[[Night, ev.Event], None]
 
 def run_night(home: Home, night_id: str, resumed: ev.Resumed, *, tested: bool, watcher: Watcher) -> Night:
     """Run the night until no task can go on. `tested` says that the self-test has just passed."""
-    if control.is_running(home, night_id):
+    if is_running(home, night_id):
         raise NightInUse(f"night {night_id} already has a coordinator; see `surrogate status`")
     with open_journal(home, night_id, patience=LOCK_PATIENCE) as journal:
         night = journal.night
@@ -110,7 +110,7 @@ async def _context(home: Home, journal: Journal) -> AsyncIterator[Context]:
     night = journal.night
     mandate = confirmed_mandate(home, night)
     journal.secrets = known_secrets(mandate)
-    with _socket_folder(control.address_file(home, night.id)) as sockets:
+    with _socket_folder(address_file(home, night.id)) as sockets:
         async with Launcher(home.run_dir(night.id) / "processes") as launcher:
             yield Context(home, journal, launcher, mandate, sockets)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from surrogate.core.errors import Problem
 from surrogate.demo import sample
-from surrogate.demo.stage import staged_if_demo, stand_in_user
+from surrogate.demo.stage import scripted_environment
 from surrogate.store.home import Home, write_whole
 from surrogate.store.journal import now
 from surrogate.tasks.confirmed import open_night
@@ -20,11 +20,11 @@ _GIT_SETTINGS = "[user]\nname = Demo\nemail = demo@example.invalid\n[init]\ndefa
 async def open_demo(home: Home, project: Path) -> tuple[str, Problem | None]:
     """Gives the night's id, and why it has no sandbox if it has none."""
     home.create()
-    write_whole(stand_in_user(home) / ".gitconfig", _GIT_SETTINGS)
+    write_whole(home.demo_user / ".gitconfig", _GIT_SETTINGS)
     write_whole(home.preferences / "demo.yaml", sample.LIBRARY)
     for name, text in sample.PROJECT.items():
         write_whole(project / name, text)
-    with staged_if_demo(home):
+    with scripted_environment(home):
         async with Launcher() as launcher:
             for args in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Add invoices"]):
                 await Project(launcher, project).git(*args)

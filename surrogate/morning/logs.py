@@ -13,27 +13,20 @@ from surrogate.report.pipe_import import describe_pipe_log
 from surrogate.report.rulings import Record
 from surrogate.store import log
 
-POLL_SECONDS = 0.2
 LARGEST_SKILL_LOG = 50_000_000
 
 
 def lines(path: Path, follow: bool) -> Iterator[tuple[int, bytes]]:
     """The lines that count, with their numbers. To follow is to wait for more until the night rests."""
-    number, line, at_rest = 0, b"", False
-    with path.open("rb") as file:
-        while True:
-            line += file.readline()
-            if not line.endswith(b"\n"):
-                if at_rest or not follow:
-                    return
-                time.sleep(POLL_SECONDS)
-                continue
-            number += 1
-            if log.counts(line):
-                yield number, line
-                if follow and isinstance(event := log.parse(path, number, line), Rested | Resumed):
-                    at_rest = isinstance(event, Rested)
-            line = b""
+    follower, at_rest = log.Follower(path), False
+    while True:
+        for line in follower.lines():
+            yield follower.line_number, line
+            if follow and isinstance(event := log.parse(path, follower.line_number, line), Rested | Resumed):
+                at_rest = isinstance(event, Rested)
+        if at_rest or not follow:
+            return
+        time.sleep(log.POLL_SECONDS)
 
 
 def skill_rows(path: Path, follow: bool) -> Iterator[str]:

@@ -37,6 +37,11 @@ class Home:
         """Package caches that sandboxed tasks share."""
         return self.root / "caches"
 
+    @property
+    def demo_user(self) -> Path:
+        """The HOME of the demo's agents. That it exists marks this home as the demo's."""
+        return self.root / "demo-user"
+
     def log(self, night: str) -> Path:
         return self.state / f"decisions-{night}.jsonl"
 

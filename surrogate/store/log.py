@@ -1,8 +1,11 @@
-"""Reading a night's log, and checking its chain."""
+"""Reading a night's log, once or as it grows, and checking its chain."""
 
 import json
+from collections import deque
 from collections.abc import Iterator
+from functools import cached_property
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +13,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from surrogate.core.errors import SurrogateError
 from surrogate.core.night.events import FORMAT_VERSION, Event, LineTorn, NightOpened
-from surrogate.core.night.fold import fold
+from surrogate.core.night.fold import apply, fold
 from surrogate.core.night.state import Night
 from surrogate.store.home import Home
 
@@ -19,6 +22,8 @@ EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="ty
 # Closes a torn line. No JSON can end like this, so the line never passes for an event.
 TORN_END = b"\x00\n"
 NO_LINE_BEFORE = "0" * 64
+# How often those who follow a log look at it.
+POLL_SECONDS = 0.2
 
 
 class DamagedLog(SurrogateError):
@@ -54,26 +59,58 @@ def parse(path: Path, number: int, line: bytes) -> Event:
     return event
 
 
-def events(path: Path) -> Iterator[Event]:
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if counts(line):
-                yield parse(path, number, line)
+class Follower:
+    """Keeps up with a log, reading each line once. Use either `lines`, or `night` with `news`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        # How far it has read, in bytes and in lines.
+        self.offset = self.line_number = 0
+
+    def lines(self) -> Iterator[bytes]:
+        """The lines that count, since the last look. One that is still being written waits for the next."""
+        with self.path.open("rb") as file:
+            file.seek(self.offset)
+            for line in file:
+                if not line.endswith(b"\n"):
+                    return
+                self.offset += len(line)
+                self.line_number += 1
+                if counts(line):
+                    yield line
+
+    @cached_property
+    def night(self) -> Night:
+        """The night as far as `news` has been read."""
+        try:
+            return fold(islice(self._events(), 1))
+        except ValueError as error:
+            raise self.misfit(error) from None
+
+    def news(self) -> Iterator[Event]:
+        """The events since the last look, at first all but the opening one. `night` takes each in."""
+        night = self.night
+        for event in self._events():
+            try:
+                apply(night, event)
+            except (ValueError, LookupError, StopIteration) as error:
+                raise self.misfit(error) from None
+            yield event
+
+    def catch_up(self) -> Night:
+        deque(self.news(), maxlen=0)
+        return self.night
+
+    def misfit(self, error: Exception) -> DamagedLog:
+        what = f"this event does not fit the ones before it: {error}"
+        return DamagedLog(self.path, max(1, self.line_number), what)
+
+    def _events(self) -> Iterator[Event]:
+        return (parse(self.path, self.line_number, line) for line in self.lines())
 
 
 def read_log(path: Path) -> Night:
-    seq = 1
-
-    def tracked() -> Iterator[Event]:
-        nonlocal seq
-        for event in events(path):
-            seq = event.seq
-            yield event
-
-    try:
-        return fold(tracked())
-    except (ValueError, LookupError, StopIteration) as error:
-        raise DamagedLog(path, seq, f"this event does not fit the ones before it: {error}") from None
+    return Follower(path).catch_up()
 
 
 def read_night(home: Home, night: str | None = None) -> Night:
