@@ -14,7 +14,7 @@ from surrogate.core.night.state import Decision, Night
 from surrogate.core.night.user_acts import refusal
 from surrogate.core.question import Answer, Question, spoken
 from surrogate.core.text import one_line
-from surrogate.morning.replies import Reply, checked_text
+from surrogate.morning.replies import UserReply, checked_text
 from surrogate.morning.rewinding import account_of_overturn
 from surrogate.report import offers
 from surrogate.store.home import Home
@@ -31,7 +31,7 @@ class Choice:
     answer: Answer
 
 
-def answering(night: Night, hold: Decision, reply: Reply) -> Choice:
+def answering(night: Night, hold: Decision, reply: UserReply) -> Choice:
     must_be_open(night, hold)
     return Choice(night, hold, reply.answer_to(hold))
 

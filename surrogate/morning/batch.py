@@ -10,7 +10,7 @@ from surrogate.core.errors import BadInput, Problem
 from surrogate.core.night.user_acts import same_answer
 from surrogate.morning.acts import Choice, answering
 from surrogate.morning.nights import Finder
-from surrogate.morning.replies import Reply
+from surrogate.morning.replies import UserReply
 from surrogate.store.document import MAX_BYTES, as_text
 
 FORMS = 'write `ID TEXT`, `ID --option N`, `ID --leaning` or {"id": "ID", "answer": "TEXT"}'
@@ -51,7 +51,7 @@ def read_batch(file: BinaryIO, finder: Finder) -> list[Choice]:
     return list(choices.values())
 
 
-def _parse(line: str) -> tuple[str, Reply]:
+def _parse(line: str) -> tuple[str, UserReply]:
     if line.startswith("{"):
         return _parse_json(line)
     found = _LINE.fullmatch(line)
@@ -59,19 +59,19 @@ def _parse(line: str) -> tuple[str, Reply]:
         raise BadInput(Problem("this line does not begin with a hold's id", FORMS))
     given, rest = found["id"], found["rest"]
     if rest == "--leaning":
-        return given, Reply(leaning=True)
+        return given, UserReply(leaning=True)
     if not _OPTION.sub("", rest):
-        return given, Reply(numbers=tuple(map(int, _OPTION.findall(rest))))
+        return given, UserReply(numbers=tuple(map(int, _OPTION.findall(rest))))
     if rest.startswith(("--", "—option", "–option")):
         raise BadInput(Problem("this is not an option that a batch knows", FORMS))
-    return given, Reply(text=rest[1:-1] if _QUOTED.fullmatch(rest) else rest)
+    return given, UserReply(text=rest[1:-1] if _QUOTED.fullmatch(rest) else rest)
 
 
-def _parse_json(line: str) -> tuple[str, Reply]:
+def _parse_json(line: str) -> tuple[str, UserReply]:
     try:
         entry = _JsonLine.model_validate_json(line)
     except ValidationError as error:
         first = error.errors()[0]
         raise BadInput(Problem(": ".join([*map(str, first["loc"][:1]), first["msg"]]), FORMS)) from None
     numbers = (entry.option,) if isinstance(entry.option, int) else entry.option
-    return entry.id, Reply(text=entry.answer, numbers=numbers)
+    return entry.id, UserReply(text=entry.answer, numbers=numbers)

@@ -12,7 +12,7 @@ LONGEST = 100_000
 
 
 @dataclass(frozen=True)
-class Reply:
+class UserReply:
     """Words, numbered options, or the leaning: one of the three."""
 
     text: str | None = None

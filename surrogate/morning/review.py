@@ -9,13 +9,13 @@ from surrogate.core.errors import BadInput
 from surrogate.core.night.state import Decision, Night
 from surrogate.morning import cards, terminal
 from surrogate.morning.acts import Choice, Morning, answering
-from surrogate.morning.replies import Reply
+from surrogate.morning.replies import UserReply
 from surrogate.report.rulings import hold_record, needs_review, open_holds
 from surrogate.store.log import read_night
 
 # What a key does. False leaves the card on the screen for another key.
 Action = Callable[[], bool]
-Settle = Callable[[Reply], None]
+Settle = Callable[[UserReply], None]
 # Each press of the remember key moves on to the next.
 REACHES = (
     "not be remembered",
@@ -34,7 +34,7 @@ def agenda(nights: Iterable[Night]) -> list[tuple[str, str]]:
     return holds + inferences
 
 
-class Review:
+class KeyboardReview:
     def __init__(self, morning: Morning, keyboard: terminal.Keyboard, to_remember: dict[str, bool]) -> None:
         """`to_remember` gains the id of each answer to keep, and whether it is for all projects."""
         self._morning, self._keyboard, self._to_remember = morning, keyboard, to_remember
@@ -56,18 +56,18 @@ class Review:
     def _hold(self, night: Night, decision: Decision, place: str) -> None:
         record = hold_record(night, decision)
 
-        def settle(reply: Reply) -> None:
+        def settle(reply: UserReply) -> None:
             self._morning.answer([answering(night, decision, reply)])
             self._keep(decision)
 
         keys: dict[str, tuple[str, Action]] = {}
         if record["can_take_leaning"]:
-            keys["y"] = "take the leaning", partial(_settled, settle, Reply(leaning=True))
+            keys["y"] = "take the leaning", partial(_settled, settle, UserReply(leaning=True))
         title, *body = cards.hold_card(record)
         self._ask([f"{place} Hold {title}", *body], keys | self._reply_keys(decision, settle, "pick", "type"))
 
     def _inference(self, night: Night, ruling: Decision, place: str) -> None:
-        def settle(reply: Reply) -> None:
+        def settle(reply: UserReply) -> None:
             self._morning.overturn(Choice(night, ruling, reply.answer_to(ruling)))
             self._keep(ruling)
 
@@ -92,7 +92,7 @@ class Review:
 
         numbers = range(1, min(9, len(decision.question.options)) + 1)
         keys: dict[str, tuple[str, Action]] = {
-            str(number): (f"{pick} that option", partial(_settled, settle, Reply(numbers=(number,))))
+            str(number): (f"{pick} that option", partial(_settled, settle, UserReply(numbers=(number,))))
             for number in numbers
         }
         keys["t"] = write, typed
@@ -126,7 +126,7 @@ class Review:
         return True
 
 
-def _settled(settle: Settle, reply: Reply) -> bool:
+def _settled(settle: Settle, reply: UserReply) -> bool:
     settle(reply)
     return True
 

@@ -14,7 +14,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from surrogate.core.night.state import Decision
-from surrogate.morning.replies import Reply
+from surrogate.morning.replies import UserReply
 from surrogate.report.offers import option_numbers
 
 CTRL_C, CTRL_D, ESCAPE = b"\x03", b"\x04", b"\x1b"
@@ -34,14 +34,14 @@ def show(card: list[str]) -> None:
         console.print(Padding.indent(text, len(line) - len(line.lstrip())))
 
 
-def ask_for_reply(decision: Decision) -> Reply | None:
+def ask_for_reply(decision: Decision) -> UserReply | None:
     """One typed line, in which numbers name options. An empty one decides nothing."""
     options = decision.question.options
     numbers = "option numbers" if decision.question.multiple else "an option's number"
     text = read_line(f"Your answer ({f'{numbers}, or ' if options else ''}your own words; empty to leave it)")
     if options and not option_numbers(options, text) and re.fullmatch(r"\d{1,3}([,，\s]+\d{1,3})*", text):
-        return Reply(numbers=tuple(map(int, re.findall(r"\d+", text))))
-    return Reply(text=text) if text else None
+        return UserReply(numbers=tuple(map(int, re.findall(r"\d+", text))))
+    return UserReply(text=text) if text else None
 
 
 def read_line(prompt: str) -> str:

@@ -7,7 +7,7 @@ import pytest
 from surrogate.core.errors import BadInput
 from surrogate.morning.batch import read_batch
 from surrogate.morning.nights import Finder
-from surrogate.morning.replies import Reply
+from surrogate.morning.replies import UserReply
 from surrogate.store.home import Home
 from tests.morning.nights import Script
 
@@ -32,12 +32,12 @@ def batch(finder, text):
 @pytest.mark.parametrize(
     ("hold", "reply", "answer"),
     [
-        ("uqx-1", Reply(numbers=(2,)), "Postgres"),
-        ("UQX-1", Reply(" sqlite "), "SQLite (Recommended)"),
-        ("uqx-1", Reply("Neither: use files"), "Neither: use files"),
-        ("uqx-1", Reply(leaning=True), "Postgres"),
-        ("uqx-2", Reply(numbers=(1, 3)), ("csv", "pdf")),
-        ("uqx-2", Reply("PDF"), ("pdf",)),
+        ("uqx-1", UserReply(numbers=(2,)), "Postgres"),
+        ("UQX-1", UserReply(" sqlite "), "SQLite (Recommended)"),
+        ("uqx-1", UserReply("Neither: use files"), "Neither: use files"),
+        ("uqx-1", UserReply(leaning=True), "Postgres"),
+        ("uqx-2", UserReply(numbers=(1, 3)), ("csv", "pdf")),
+        ("uqx-2", UserReply("PDF"), ("pdf",)),
     ],
 )
 def test_a_reply_becomes_an_answer(finder, hold, reply, answer):
@@ -47,16 +47,16 @@ def test_a_reply_becomes_an_answer(finder, hold, reply, answer):
 @pytest.mark.parametrize(
     ("reply", "why"),
     [
-        (Reply(), "no answer was given"),
-        (Reply(" \n"), "empty"),
-        (Reply("2"), "write --option 2"),
-        (Reply("\udcff"), "UTF-8"),
-        (Reply("x" * 100_001), "longer than"),
-        (Reply("x", (1,)), "one answer"),
-        (Reply(numbers=(0,)), "no option 0"),
-        (Reply(numbers=(3,)), "no option 3"),
-        (Reply(numbers=(1, 2)), "takes one option"),
-        (Reply(leaning=True), "no leaning"),
+        (UserReply(), "no answer was given"),
+        (UserReply(" \n"), "empty"),
+        (UserReply("2"), "write --option 2"),
+        (UserReply("\udcff"), "UTF-8"),
+        (UserReply("x" * 100_001), "longer than"),
+        (UserReply("x", (1,)), "one answer"),
+        (UserReply(numbers=(0,)), "no option 0"),
+        (UserReply(numbers=(3,)), "no option 3"),
+        (UserReply(numbers=(1, 2)), "takes one option"),
+        (UserReply(leaning=True), "no leaning"),
     ],
 )
 def test_a_reply_that_is_unclear_is_refused(finder, reply, why):

@@ -11,7 +11,7 @@ from surrogate.morning.acts import Choice, Morning, answering, must_be_open
 from surrogate.morning.batch import read_batch
 from surrogate.morning.cards import hold_card
 from surrogate.morning.nights import Finder
-from surrogate.morning.replies import Reply
+from surrogate.morning.replies import UserReply
 from surrogate.report.rulings import hold_record
 from surrogate.store.home import Home
 
@@ -59,7 +59,7 @@ def command(
       surrogate answer vk3-2 --option 1 --remember
       surrogate answer vk3-2 "Keep the old column, and add a new one"
     """
-    reply = Reply(" ".join(words) if words else None, numbers, leaning)
+    reply = UserReply(" ".join(words) if words else None, numbers, leaning)
     finder = Finder(home, night_id)
     if batch and not hold_id and not reply.forms:
         choices = read_batch(batch, finder)
@@ -78,7 +78,7 @@ def command(
         morning.finish(resume=not no_resume)
 
 
-def _one(finder: Finder, hold_id: str, reply: Reply) -> list[Choice]:
+def _one(finder: Finder, hold_id: str, reply: UserReply) -> list[Choice]:
     night, hold = finder.find(hold_id)
     if reply.forms or not terminal.is_attended():
         return [answering(night, hold, reply)]

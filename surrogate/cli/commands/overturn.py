@@ -8,7 +8,7 @@ from surrogate.morning import terminal
 from surrogate.morning.acts import Choice, Morning, must_be_reversible
 from surrogate.morning.cards import ruling_card
 from surrogate.morning.nights import Finder
-from surrogate.morning.replies import Reply
+from surrogate.morning.replies import UserReply
 from surrogate.store.home import Home
 
 
@@ -41,7 +41,7 @@ def command(
     """
     night, ruling = Finder(home, night_id).find(ruling_id)
     must_be_reversible(night, ruling)
-    reply: Reply | None = Reply(" ".join(words) if words else None, numbers)
+    reply: UserReply | None = UserReply(" ".join(words) if words else None, numbers)
     if not words and not numbers and terminal.is_attended():
         terminal.show(ruling_card(night, ruling))
         reply = terminal.ask_for_reply(ruling)

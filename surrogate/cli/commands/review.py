@@ -8,7 +8,7 @@ from surrogate.core.errors import BadInput, Problem
 from surrogate.morning import terminal
 from surrogate.morning.acts import Morning
 from surrogate.morning.nights import every_night
-from surrogate.morning.review import Review, agenda
+from surrogate.morning.review import KeyboardReview, agenda
 from surrogate.store.home import Home
 
 
@@ -41,7 +41,7 @@ def command(home: Home, no_resume: bool, night_id: str | None) -> None:
     try:
         try:
             with terminal.Keyboard() as keyboard:
-                Review(morning, keyboard, to_remember).go_through(items)
+                KeyboardReview(morning, keyboard, to_remember).go_through(items)
             finished = True
         finally:
             # Only now, so that no card waits for a model.

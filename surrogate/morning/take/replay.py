@@ -34,7 +34,7 @@ done
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class ReplayedCommit:
     """A commit in the scratch tree, and the message that it is to have."""
 
     commit: str
@@ -58,7 +58,7 @@ class Conflict(SurrogateError):
         self.sides = (task, *others)
 
 
-async def replay(tree: Tree, base: str, tip: str, tasks: Sequence[Task]) -> list[Step]:
+async def replay(tree: Tree, base: str, tip: str, tasks: Sequence[Task]) -> list[ReplayedCommit]:
     """Leaves the tree at the last step. Raises `Conflict`, naming both sides."""
     try:
         return await _in_order(tree, base, tip, tasks)
@@ -74,8 +74,8 @@ async def replay(tree: Tree, base: str, tip: str, tasks: Sequence[Task]) -> list
         raise
 
 
-async def _in_order(tree: Tree, base: str, tip: str, tasks: Sequence[Task]) -> list[Step]:
-    steps: list[Step] = []
+async def _in_order(tree: Tree, base: str, tip: str, tasks: Sequence[Task]) -> list[ReplayedCommit]:
+    steps: list[ReplayedCommit] = []
     tips = [tip]
     for done, task in enumerate(tasks):
         changes = await _own_commits(tree, task)
@@ -88,7 +88,7 @@ async def _in_order(tree: Tree, base: str, tip: str, tasks: Sequence[Task]) -> l
             other = await _other_side(tree, task, tasks[:done], tips, conflicted)
             raise Conflict(task, other, base, conflicted)
         applied = zip(commits, changes, strict=True)
-        steps += [Step(commit, change.message) for commit, change in applied if commit != "empty"]
+        steps += [ReplayedCommit(commit, change.message) for commit, change in applied if commit != "empty"]
         tips.append(steps[-1].commit if steps else tip)
     return steps
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import IO
 
 from surrogate.core.errors import SurrogateError
-from surrogate.morning.take.replay import Step
+from surrogate.morning.take.replay import ReplayedCommit
 from surrogate.workspace.project import Project
 
 
-async def write_commits(project: Project, pack: IO[bytes], tip: str, steps: Sequence[Step]) -> str:
+async def write_commits(project: Project, pack: IO[bytes], tip: str, steps: Sequence[ReplayedCommit]) -> str:
     """One commit for each step, authored and signed as the user's git is set. Gives the last."""
     if not steps:
         return tip

@@ -19,7 +19,7 @@ from surrogate.core.text import head, one_line
 from surrogate.morning.take import choice, signing
 from surrogate.morning.take.checks import check_combination, merged_specs
 from surrogate.morning.take.landed import base_tip, has_landed
-from surrogate.morning.take.replay import Step, replay
+from surrogate.morning.take.replay import ReplayedCommit, replay
 from surrogate.store.home import Home
 from surrogate.tasks.place import Places
 from surrogate.verify.bench import Bench
@@ -37,7 +37,7 @@ class _Landing:
     tip: str
     tasks: list[Task] = field(default_factory=list)
     branch: str = ""
-    steps: list[Step] = field(default_factory=list)
+    steps: list[ReplayedCommit] = field(default_factory=list)
     commit: str = ""
 
 
