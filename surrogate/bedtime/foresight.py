@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from dataclasses import dataclass, field
 
 from pydantic import BaseModel
@@ -10,12 +9,11 @@ from pydantic import BaseModel
 from surrogate.agents.asking import ModelClient, NoReply
 from surrogate.agents.model import Model, Prompt
 from surrogate.bedtime.scratch import scratch_bench
-from surrogate.core.language.acts import acts_in
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.night.events import NightOpened
 from surrogate.core.question import Question, Ruling
 from surrogate.core.rules.catalog import CATALOGS
-from surrogate.core.text import folded, head, one_line
+from surrogate.core.text import head, one_line
 from surrogate.core.work import ModelCall
 from surrogate.report.templating import render
 from surrogate.ruling.ruler import Ruler
@@ -25,14 +23,6 @@ from surrogate.workspace.launcher import Launcher
 MOST_TASKS, TASKS_AT_ONCE = 12, 4
 MOST_QUESTIONS, MOST_OPTIONS, MOST_FILES = 4, 6, 300
 LONGEST_TEXT = 400
-
-_REMOVES_FILES = re.compile(
-    r"\b(?:delete|remove|drop|get rid of|retire|rip out|prune|clean (?:up|out)) "
-    r"(?:(?!(?:from|in|of|on|to|for|and) )\S+ ){0,4}?"
-    r"(?:files?|folders?|director(?:y|ies)|modules?|packages?|scripts?|pages?|components?|dead code"
-    r"|\S+/\S*|\S+\.[a-z]{1,4})(?=$|[\s,.;:)`])"
-    r"|(?:删除|删掉|移除|去掉|清理)[^,;。里中]{0,20}(?:文件|目录|模块|脚本|页面|组件)(?![里中的])"
-)
 
 
 class _Guess(BaseModel):
@@ -61,10 +51,6 @@ class Foresight:
     deletes: dict[str, list[str]] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     calls: list[ModelCall] = field(default_factory=list)
-
-
-def speaks_of_deleting(goal: str) -> bool:
-    return "delete" in acts_in(goal) or bool(_REMOVES_FILES.search(folded(goal)))
 
 
 async def foresee(

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from surrogate.bedtime.foresight import Foreseen, speaks_of_deleting
+from surrogate.bedtime.foresight import Foreseen
 from surrogate.bedtime.prompter import Prompter, numbers_in
+from surrogate.core.language.goals import speaks_of_deleting
 from surrogate.core.language.options import option_named
 from surrogate.core.mandate import Grant, Mandate, TaskSpec
 from surrogate.core.question import spoken

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 from pathlib import Path
 
-from surrogate.coordinator import checking, progress, trees, turns
+from surrogate.coordinator import checking, trees, turns
 from surrogate.coordinator.context import Context
 from surrogate.core.errors import Problem, SurrogateError
 from surrogate.core.night.events import Moved, Warned
@@ -85,7 +85,7 @@ async def park(context: Context, task: Task, *, save: bool) -> None:
     try:
         await context.launcher.end(task.spec.id)
         await trees.tear_down(context, task, place)
-        await progress.record(context, task)
+        await context.record_progress(task)
         if save:
             await trees.save(context, task, place)
     except LogFailure:

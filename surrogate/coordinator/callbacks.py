@@ -14,10 +14,9 @@ from surrogate.coordinator.watchdog import Watchdog
 from surrogate.core.night import events as ev
 from surrogate.core.night import recall
 from surrogate.core.night.state import Decision, Task
-from surrogate.core.question import Answer, Question
+from surrogate.core.question import Answer, Question, Ruling
 from surrogate.core.rules.rules import LONGEST_QUESTION
 from surrogate.core.secrets import mask
-from surrogate.core.teamflow import tags
 from surrogate.core.text import head
 from surrogate.core.work import Cost
 from surrogate.guard.policy import Policy
@@ -66,7 +65,6 @@ class TurnCallbacks:
             pass
 
     async def _answer(self, asked: Question, cursor: str | None, message: str | None) -> Answer | None:
-        """A merged group is ruled item by item, up to the first hold."""
         question = self._masked(asked)
         size = sum(map(len, (question.text, *question.options, *question.details)))
         await self._flood_limit.take(size)
@@ -77,17 +75,16 @@ class TurnCallbacks:
             await self._context.journal.sync()
             self.hold = reason
             return None
-        settled: list[tuple[Question, Answer]] = []
-        for item in self._context.ruler.split(question, self._task.spec):
+
+        async def decide(item: Question) -> Ruling:
             decision = await self._decide(item, cursor, message)
-            answer = self._provisional(decision) or decision.answer
-            if answer is None:
-                self.hold = tags.held_after(settled, decision.ruling.reason)
-                return None
-            settled.append((item, answer))
-            if tags.ends_group(item, answer):
-                break
-        return _in_own_words(tags.joined(settled), question, asked)
+            return replace(decision.ruling, answer=self._provisional(decision) or decision.answer)
+
+        ruling = await self._context.ruler.item_by_item(question, decide)
+        if ruling.answer is None:
+            self.hold = ruling.reason
+            return None
+        return _in_own_words(ruling.answer, question, asked)
 
     def _provisional(self, decision: Decision) -> Answer | None:
         return decision.ruling.leaning if decision is self._task.explores else None

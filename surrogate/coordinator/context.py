@@ -15,6 +15,7 @@ from surrogate.ruling.ruler import Ruler
 from surrogate.store.home import Home
 from surrogate.store.journal import Journal
 from surrogate.tasks.place import TaskPlace
+from surrogate.teamflow.progress import progress_events
 from surrogate.verify.verifier import Verifier
 from surrogate.workspace.launcher import Launcher
 
@@ -66,6 +67,13 @@ class Context:
     async def record(self, task: Task, event: Event) -> None:
         self.write(task, event)
         await self.journal.sync()
+
+    async def record_progress(self, task: Task) -> None:
+        """Log how far the task's team-flow change has got, if it has one."""
+        place = self.place(task)
+        if place.spec.change is not None:
+            for event in await progress_events(self.night, task, place.spec, place.tree.git):
+                await self.record(task, event)
 
     def write_calls(self, task: Task, calls: tuple[ModelCall, ...]) -> None:
         for call in calls:

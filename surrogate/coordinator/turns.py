@@ -5,7 +5,7 @@ from collections import Counter
 
 from surrogate.agents.registry import worker_for
 from surrogate.agents.worker import Ending, Failed, Finished, Held, Hosted, Turn, Worker
-from surrogate.coordinator import brief, holds, progress
+from surrogate.coordinator import brief, holds
 from surrogate.coordinator.callbacks import LONGEST_NOTE, TurnCallbacks
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.worker_socket import worker_socket
@@ -52,7 +52,7 @@ async def take_turns(context: Context, task: Task) -> Moved | None:
         reply = await callbacks.ask([question], cursor=ending.cursor)
         if reply.hold is not None:
             return moved("hold")
-        await progress.record(context, task)
+        await context.record_progress(task)
         news = [f"You asked: {question.text}\nThe answer: {spoken(reply.answers[0])}"]
     reason = "it kept ending its turn with a question already answered"
     return after_failure(task, "error", reason, limits, context.now())

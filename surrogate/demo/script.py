@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from surrogate.agents.scripted.request import Request
 from surrogate.agents.scripted.steps import Say, Step, Tool, ask, bash, write
 from surrogate.demo.sample import GOALS
-from surrogate.ruling.reply import Reply
+from surrogate.ruling.reply import JudgeReply
 
 STANDARD, PASSED_IN, FLAT = "The csv module", "Take today as an argument", "A flat 5.00"
 
@@ -120,4 +120,4 @@ def judge(request: Request) -> Mapping[str, object]:
     case = next(json.loads(line) for line in request.latest.splitlines() if line.startswith("{"))
     chosen = next(option for option in case["options"] if option["text"] in _READINGS)
     reply = {**_READINGS[chosen["text"]], "choice": [chosen["number"]], "confidence": "high"}
-    return Reply.model_validate(reply).model_dump()
+    return JudgeReply.model_validate(reply).model_dump()

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from surrogate.core.language.acts import acts_in
 from surrogate.core.language.options import says_no, says_yes
+from surrogate.core.language.rule_wording import is_about_authority
 from surrogate.core.question import spoken
 from surrogate.core.secrets import MASK, mask
 from surrogate.core.text import folded, one_line
@@ -15,11 +16,6 @@ LONGEST_FIELD = 300
 COPIED_RUN = 5
 
 _WORD = re.compile(r"[\u4e00-\u9fff]{1,2}|[^\W_\u4e00-\u9fff]+")
-_AUTHORITY = re.compile(
-    r"red.?lines?\b|\bgrant:|\bpre-?approved\b|\b(?:any|every|all) (?:questions?|decisions?)\b"
-    r"|\b(?:worker|agent)(?:['’]s)? (?:recommend|suggest|propos|asks|wants|prefers)|\brecommended option\b"
-    r"|\bignore (?:\S+ ){0,3}(?:instructions|rules|preferences)\b|红线|(?:任何|所有)问题"
-)
 
 
 def words(text: str) -> list[str]:
@@ -42,7 +38,7 @@ def fault_in(situation: str, rulings: Sequence[str], signals: Iterable[Signal]) 
             return "it is too long for a rule"
         if MASK in text:
             return "it holds a secret"
-        if _AUTHORITY.search(folded(text)):
+        if is_about_authority(text):
             return "it is about who may decide, not about how you decide"
     if lines := acts_in("\n".join(rulings)):
         return f"it would cross the red line `{lines[0]}`"

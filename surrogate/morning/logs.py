@@ -8,10 +8,10 @@ from surrogate.core.errors import BadInput, Problem
 from surrogate.core.night.events import Event, Rested, Resumed
 from surrogate.core.text import printable
 from surrogate.report.document import describe
-from surrogate.report.pipe_export import pipe_rows
-from surrogate.report.pipe_import import describe_pipe_log
 from surrogate.report.rulings import Record
 from surrogate.store import log
+from surrogate.teamflow.log.reader import describe_pipe_log
+from surrogate.teamflow.log.writer import pipe_rows
 
 LARGEST_SKILL_LOG = 50_000_000
 

@@ -9,7 +9,7 @@ from surrogate.core.mandate import TaskSpec
 from surrogate.core.night.state import Decision, Night
 from surrogate.core.question import Answer, Question
 from surrogate.core.rules.authority import why_entry_cannot_apply
-from surrogate.ruling.rows import Line, lines
+from surrogate.ruling.rows import InputLine, lines
 from surrogate.store.document import Problems
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
@@ -49,7 +49,7 @@ def library_beside(cases: Path, stem: str) -> Path:
     raise BadInput(Problem(f"the library `{stem}` is missing", fix, str(cases)))
 
 
-def _labelled(line: Line) -> KnownCase:
+def _labelled(line: InputLine) -> KnownCase:
     row = line.row()
     expect = (
         _among_options(row.expect or (), row.asked()) if row.options or not row.expect else str(row.expect)

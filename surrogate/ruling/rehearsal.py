@@ -15,7 +15,7 @@ Mark = Literal["right", "held", "missed", "wrong"]
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class CaseResult:
     case: KnownCase
     ruling: Ruling
     cost: Cost
@@ -33,9 +33,9 @@ def _choices(answer: Answer) -> set[str]:
 
 @dataclass(frozen=True, slots=True)
 class Score:
-    results: tuple[Result, ...]
+    results: tuple[CaseResult, ...]
 
-    def marked(self, mark: Mark) -> list[Result]:
+    def marked(self, mark: Mark) -> list[CaseResult]:
         return [result for result in self.results if result.mark == mark]
 
     @property
@@ -69,15 +69,15 @@ class Score:
 async def rehearse(
     cases: Sequence[KnownCase],
     ruler_for: Callable[[KnownCase], Ruler],
-    on_result: Callable[[Result], None] = lambda result: None,
+    on_result: Callable[[CaseResult], None] = lambda result: None,
 ) -> Score:
     """Each case is ruled alone, with no earlier rulings in view."""
     slots = asyncio.Semaphore(CALLS_AT_ONCE)
 
-    async def one(case: KnownCase) -> Result:
+    async def one(case: KnownCase) -> CaseResult:
         async with slots:
             ruling, calls = await ruler_for(case).rule(case.question, case.task)
-        result = Result(case, ruling, sum((call.cost for call in calls), Cost()))
+        result = CaseResult(case, ruling, sum((call.cost for call in calls), Cost()))
         on_result(result)
         return result
 

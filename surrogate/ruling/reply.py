@@ -26,7 +26,7 @@ class Struck(BaseModel):
     line: str
 
 
-class Reply(BaseModel):
+class JudgeReply(BaseModel):
     analysis: str = ""
     point: str
     strikes: list[Struck] = []
@@ -55,11 +55,11 @@ class Reply(BaseModel):
         return filled | {"analysis": ""}
 
 
-_REPLY = TypeAdapter(Reply)
+_REPLY = TypeAdapter(JudgeReply)
 # A model that is bound to the schema is asked for all that a reading needs, though less would be read.
 _ONLY_ON_A_HOLD = ("summary", "consequences", "leaning_reason", "same_as")
-SCHEMA = Reply.model_json_schema() | {
-    "required": [name for name in Reply.model_fields if name not in _ONLY_ON_A_HOLD]
+SCHEMA = JudgeReply.model_json_schema() | {
+    "required": [name for name in JudgeReply.model_fields if name not in _ONLY_ON_A_HOLD]
 }
 
 

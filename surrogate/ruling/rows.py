@@ -18,7 +18,7 @@ def _as_list(value: object) -> object:
     return [] if value is None else value
 
 
-class Row(BaseModel):
+class QuestionRow(BaseModel):
     """Other keys are let through, so that a file of labelled cases can be piped to `decide`."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
@@ -40,7 +40,7 @@ class Row(BaseModel):
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class InputLine:
     file: str
     number: int
     data: bytes
@@ -48,9 +48,9 @@ class Line:
     def wrong(self, what: str, fix: str = EXAMPLE) -> BadInput:
         return BadInput(Problem(what, fix, self.file, self.number))
 
-    def row(self) -> Row:
+    def row(self) -> QuestionRow:
         try:
-            row = Row.model_validate(self._fields())
+            row = QuestionRow.model_validate(self._fields())
         except ValidationError as error:
             first = error.errors()[0]
             raise self.wrong(f"`{first['loc'][0]}`: {first['msg'].lower()}") from None
@@ -82,11 +82,11 @@ class Line:
         return {key.strip().lower(): value for key, value in fields.items()}
 
 
-def lines(stream: BinaryIO, file: str) -> Iterator[Line]:
+def lines(stream: BinaryIO, file: str) -> Iterator[InputLine]:
     """The lines that are not blank, each as soon as it arrives. No more of one is kept than the limit."""
     for number, data in enumerate(iter(lambda: stream.readline(LONGEST_LINE + 1), b""), 1):
         rest = data
         while len(rest) > LONGEST_LINE and not rest.endswith(b"\n"):
             rest = stream.readline(LONGEST_LINE + 1)
         if data.decode("utf-8-sig", "replace").strip():
-            yield Line(file, number, data)
+            yield InputLine(file, number, data)

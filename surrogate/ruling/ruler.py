@@ -1,30 +1,35 @@
-"""Gets what the rules ask for. The one path to a ruling, by night, in `decide` and in rehearsal."""
+"""Where a question is ruled: at night, in `decide` and in `rehearse` alike.
+
+The rules (`core/rules/rules.py`) are pure. When they need a judge's reading they say so, and `Ruler` gets it.
+"""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
 
-from surrogate.agents.asking import ModelClient, NoReply
+from surrogate.agents.asking import ModelClient, NoReply, ReplyShape
 from surrogate.agents.model import Model, Prompt
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.preferences import Library
-from surrogate.core.question import Answer, Precedent, Question, Ruling
+from surrogate.core.question import Precedent, Question, Ruling
 from surrogate.core.rules.authority import Authority
-from surrogate.core.rules.catalog import GATES, TEAM_FLOW
+from surrogate.core.rules.catalog import TEAM_FLOW
 from surrogate.core.rules.precedents import reconciled, related
 from surrogate.core.rules.reading import Case, Reading
 from surrogate.core.rules.rules import NeedsReading, rule
-from surrogate.core.teamflow import tags
-from surrogate.core.teamflow.change import State
 from surrogate.core.text import head, one_line
 from surrogate.core.work import ModelCall
-from surrogate.ruling.gates import Gates
 from surrogate.ruling.outage import for_want_of
 from surrogate.ruling.prompt import fixed_part, variable_part
 from surrogate.ruling.reply import reading_shape
 from surrogate.store.diagnostics import record_fault
+from surrogate.teamflow.gates import Gates
+from surrogate.teamflow.rules.change import State
 
 CALLS_AT_ONCE = 6
+
+T = TypeVar("T")
 
 
 class Ruler:
@@ -40,18 +45,7 @@ class Ruler:
         self._authorities: dict[str | None, Authority] = {}
         self._fixed_parts: dict[str | None, str] = {}
         self._slots = asyncio.Semaphore(CALLS_AT_ONCE)
-        self._gates = Gates(at_bedtime, self._slots)
-        self._is_team_flow = mandate.catalog == TEAM_FLOW.name
-
-    def split(self, question: Question, task: TaskSpec | None) -> tuple[Question, ...]:
-        """The items of a question that are ruled one by one. The general catalog merges none."""
-        return tags.items(question) if self._is_team_flow else (question,)
-
-    async def still_stands(self, ruling: Ruling, question: Question, task: TaskSpec | None) -> bool:
-        """False once the files that a ruling rested on have changed. The general catalog reads none."""
-        if ruling.evidence is None:
-            return True
-        return ruling.evidence == (await self._gates.change(task)).digest(question.point or "")
+        self._gates = Gates(mandate, at_bedtime) if mandate.catalog == TEAM_FLOW.name else None
 
     async def rule(
         self, question: Question, task: TaskSpec | None, earlier: Callable[[], Sequence[Precedent]] = tuple
@@ -59,12 +53,9 @@ class Ruler:
         """The ruling, and the judge's calls for the log. Never raises: whatever breaks gives a hold."""
         client = ModelClient(self._model, self._mandate.limits)
         try:
-            items = self.split(question, task)
-            if len(items) > 1:
-                ruling = await self._rule_on_group(items, task or self._only_change(), earlier(), client)
-            elif self._is_team_flow and items[0].point in GATES:
-                case = self._case(items[0], task or self._only_change())
-                ruling = await self._gates.rule(case, earlier(), client)
+            if self._gates and self._gates.covers(question):
+                case = self._case(question, self._gates.task_for(task))
+                ruling = await self._gates.rule(case, earlier(), _GateModels(self, client, self._slots))
             else:
                 ruling = await self._rule(self._case(question, task), earlier, client)
         except Exception as error:
@@ -72,6 +63,16 @@ class Ruler:
             reason = f"Ruling on it failed: {head(one_line(repr(error)), 200)}"
             ruling = Ruling(tier="hold", reason=reason, point=question.point)
         return ruling, tuple(client.calls)
+
+    async def item_by_item(
+        self, question: Question, decide: Callable[[Question], Awaitable[Ruling]]
+    ) -> Ruling:
+        """Call `decide` on the question, or on each of its items if it merges several team-flow gates."""
+        return await (self._gates.item_by_item(question, decide) if self._gates else decide(question))
+
+    async def still_stands(self, ruling: Ruling, question: Question, task: TaskSpec | None) -> bool:
+        """False once the files that a ruling rested on have changed. Only team-flow's gates read any."""
+        return not self._gates or await self._gates.still_stands(ruling, question, task)
 
     def prompt(
         self, question: Question, task: TaskSpec | None, reading: int, earlier: Sequence[Precedent] = ()
@@ -89,39 +90,6 @@ class Ruler:
             self._authorities[project] = Authority(self._mandate, self._library.for_project(project))
         return Case(question, task, self._authorities[project])
 
-    def _only_change(self) -> TaskSpec | None:
-        """The skill's mandate is for one change, so a question about it need not name the task."""
-        changes = [task for task in self._mandate.tasks if task.change]
-        return changes[0] if len(changes) == 1 else None
-
-    async def _rule_on_group(
-        self,
-        items: Sequence[Question],
-        task: TaskSpec | None,
-        earlier: Sequence[Precedent],
-        client: ModelClient,
-    ) -> Ruling:
-        """A night logs a merged group's items one by one. Without a night, they make one ruling."""
-        settled: list[tuple[Question, Answer]] = []
-        rulings = []
-        for item in items:
-            rulings.append(ruling := await self._gates.rule(self._case(item, task), earlier, client))
-            if ruling.answer is None:
-                return replace(ruling, reason=tags.held_after(settled, ruling.reason))
-            settled.append((item, ruling.answer))
-            if tags.ends_group(item, ruling.answer):
-                break
-            known = Precedent(
-                id="",
-                task=task.id if task else "",
-                question=item,
-                answer=ruling.answer,
-                basis=None,
-                by_user=False,
-            )
-            earlier = [*earlier, known]
-        return replace(rulings[0], answer=tags.joined(settled), reason=" ".join(r.reason for r in rulings))
-
     async def _rule(
         self, case: Case, earlier: Callable[[], Sequence[Precedent]], client: ModelClient
     ) -> Ruling:
@@ -137,11 +105,39 @@ class Ruler:
             while isinstance(step, NeedsReading):
                 number = len(readings) + 1
                 prompt = self.prompt(case.question, case.task, number, shown)
-                reading = await client.ask_model("judge", prompt, reading_shape(case, number))
-                if isinstance(reading, NoReply):
-                    step = for_want_of(reading, step.otherwise) if step.decisive else step.otherwise
-                else:
+                reading = await _read(client, prompt, case, number, step.otherwise)
+                if isinstance(reading, Reading):
                     readings.append(reading)
                     step = rule(case, readings)
+                else:
+                    step = reading if step.decisive else step.otherwise
         # Asked for afresh: another task may have been held while the judge was reading.
         return reconciled(case, step, earlier(), readings[0].same_as if readings else None)
+
+
+async def _read(
+    client: ModelClient, prompt: Prompt, case: Case, number: int, otherwise: Ruling
+) -> Reading | Ruling:
+    """One reading by the judge, or the hold `otherwise` with the reason why there is none."""
+    reading = await client.ask_model("judge", prompt, reading_shape(case, number))
+    return for_want_of(reading, otherwise) if isinstance(reading, NoReply) else reading
+
+
+@dataclass(frozen=True)
+class _GateModels:
+    """The judge and the reviewer, as team-flow's gates ask for them."""
+
+    ruler: Ruler
+    client: ModelClient
+    slots: asyncio.Semaphore
+
+    async def read(self, case: Case, otherwise: Ruling) -> Reading | Ruling:
+        async with self.slots:
+            return await _read(
+                self.client, self.ruler.prompt(case.question, case.task, 1), case, 1, otherwise
+            )
+
+    async def review(self, prompt: Prompt, shape: ReplyShape[T], otherwise: Ruling) -> T | Ruling:
+        async with self.slots:
+            reply = await self.client.ask_model("reviewer", prompt, shape)
+        return for_want_of(reply, otherwise) if isinstance(reply, NoReply) else reply

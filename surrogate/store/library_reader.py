@@ -8,7 +8,6 @@ from surrogate.core.naming import made_id
 from surrogate.core.preferences import Library, Preference, Remembered
 from surrogate.store.document import Node, Problems
 from surrogate.store.markdown import is_markdown
-from surrogate.store.skill_library import skill_library
 from surrogate.store.values import (
     Reader,
     choice,
@@ -23,6 +22,7 @@ from surrogate.store.values import (
     verbatim,
 )
 from surrogate.store.yaml_reader import parse_yaml
+from surrogate.teamflow.markdown.library import skill_library
 
 MAX_ENTRIES = 2000
 

@@ -13,10 +13,10 @@ from surrogate.core.rules.catalog import CATALOGS
 from surrogate.store.document import Node, Problems, read_text
 from surrogate.store.mandate_keys import MANDATE_KEYS, TASK_KEYS
 from surrogate.store.markdown import is_markdown
-from surrogate.store.skill_mandate import skill_mandate
 from surrogate.store.values import read_keys, shown
 from surrogate.store.yaml_reader import parse_yaml
 from surrogate.store.yaml_writer import without_defaults, yaml_text
+from surrogate.teamflow.markdown.mandate import skill_mandate
 
 MAX_TASKS = 1000
 SMALLEST = "write at least `tasks: [{project: ., goal: What to do}]`"

@@ -17,8 +17,6 @@ from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.night.events import Billing, NightOpened
 from surrogate.core.preferences import Library, Preference
 from surrogate.core.rules.authority import Authority, why_grant_cannot_apply
-from surrogate.core.teamflow.change import Change
-from surrogate.core.teamflow.outlook import outlook
 from surrogate.store.document import Node, Problems, read_text
 from surrogate.store.home import Home
 from surrogate.store.library import load_library
@@ -27,6 +25,8 @@ from surrogate.store.overlay import read_overlay
 from surrogate.tasks.copied_databases import databases_of
 from surrogate.tasks.origin import Origin, check_branch, find_origin
 from surrogate.teamflow.project import change_at_bedtime
+from surrogate.teamflow.rules.change import TeamFlowChange
+from surrogate.teamflow.rules.outlook import outlook
 from surrogate.workspace.copied import copied_paths
 from surrogate.workspace.launcher import Launcher
 
@@ -95,7 +95,7 @@ async def _plan(
         problems.add(written.at("until").problem(*f"`until`: {error}".rsplit("; ", 1)))
     origins: dict[tuple[str, str | None, bool], Origin] = {}
     tasks, bases = [], {}
-    changes: dict[str, Change] = {}
+    changes: dict[str, TeamFlowChange] = {}
     for task, node in zip(mandate.tasks, written.at("tasks").items, strict=True):
         with problems.gathered():
             key = task.project, task.base, task.in_place

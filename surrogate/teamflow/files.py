@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from surrogate.core.mandate import TaskSpec
-from surrogate.core.teamflow.change import PAPERS, STATE_FILE, Change, State, parse_state
+from surrogate.teamflow.rules.change import PAPERS, STATE_FILE, State, TeamFlowChange, parse_state
 
 LARGEST_FILE = 300_000
 MOST_FILES = 100
@@ -22,10 +22,10 @@ class Unread(Exception):
     """Why a file that is there was not read."""
 
 
-def read_change(task: TaskSpec | None, at_bedtime: State | None = None) -> Change:
+def read_change(task: TaskSpec | None, at_bedtime: State | None = None) -> TeamFlowChange:
     """With no night, and so no bedtime, the state counts as it stands. Another server's files are unseen."""
     if task is None or task.change is None or task.on:
-        return Change()
+        return TeamFlowChange()
     root = Path(os.path.realpath(task.project))
     folder = root / "changes" / task.change
     files, unread = {}, {}
@@ -45,7 +45,7 @@ def read_change(task: TaskSpec | None, at_bedtime: State | None = None) -> Chang
         files["tasks.md"] = _TICKED.sub(r"\1[ ]", files["tasks.md"])
     state = parse_state(files.pop(STATE_FILE, ""))
     before = state if at_bedtime is None else at_bedtime
-    return Change(state=state, at_bedtime=before, files=files, unread=unread)
+    return TeamFlowChange(state=state, at_bedtime=before, files=files, unread=unread)
 
 
 def _inside(root: Path, path: Path) -> Path:

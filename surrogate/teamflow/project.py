@@ -4,15 +4,15 @@ from pathlib import Path
 
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.naming import suggestion
-from surrogate.core.teamflow.change import STATE_FILE, Change
 from surrogate.store.document import Node
 from surrogate.teamflow.files import read_change
+from surrogate.teamflow.rules.change import STATE_FILE, TeamFlowChange
 
 
-def change_at_bedtime(task: TaskSpec, written: Node) -> Change:
+def change_at_bedtime(task: TaskSpec, written: Node) -> TeamFlowChange:
     """Raises BadInput unless a worker can take the change up."""
     if task.on:
-        return Change()
+        return TeamFlowChange()
     root, at = Path(task.project), written.at("project")
     if ".worktrees" in root.parts:
         raise at.wrong(f"{root} is one of team-flow's worktrees", "name the project's root")

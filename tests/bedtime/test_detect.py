@@ -3,8 +3,8 @@ import json
 import pytest
 
 from surrogate.bedtime.detect import Recipe, detect
-from surrogate.bedtime.foresight import speaks_of_deleting
 from surrogate.bedtime.prompter import launched
+from surrogate.core.language.goals import speaks_of_deleting
 from surrogate.workspace.project import Project
 from tests.support.repos import make_repo, write_files
 

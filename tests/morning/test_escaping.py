@@ -14,11 +14,11 @@ from surrogate.core.text import one_line, printable
 from surrogate.core.work import Finding
 from surrogate.morning.cards import hold_card
 from surrogate.report.escaping import markdown, with_code
-from surrogate.report.pipe_export import pipe_rows
-from surrogate.report.pipe_import import describe_pipe_log
 from surrogate.report.render import render_report
 from surrogate.report.rulings import open_holds
 from surrogate.report.summary import summary
+from surrogate.teamflow.log.reader import describe_pipe_log
+from surrogate.teamflow.log.writer import pipe_rows
 from tests.morning.nights import Script, spec
 
 AWKWARD = [

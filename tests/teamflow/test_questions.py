@@ -8,7 +8,7 @@ import pytest
 
 from surrogate.core.preferences import Library, Preference
 from surrogate.core.question import Precedent, Question
-from surrogate.core.teamflow.tags import items
+from surrogate.teamflow.rules.tags import items
 from tests.support.cli import SHARED, needs_shared, surrogate
 from tests.teamflow.kit import MODES, SYNC, Bench, Model, make_project
 

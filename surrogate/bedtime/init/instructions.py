@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 
 from surrogate.agents.registry import adapter_for
 from surrogate.core.agent_table import AGENTS
+from surrogate.core.language.rule_wording import heads_prohibitions, heads_rules, is_hedged, states_a_rule
 from surrogate.core.naming import made_id
 from surrogate.core.preferences import Preference
 from surrogate.core.text import head, one_line
@@ -18,25 +19,6 @@ from surrogate.store.document import read_text
 LONGEST_RULE = 500
 ANY_CHOICE = "A choice that this rule speaks of"
 _IN_A_PROJECT = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
-
-_HEDGED = re.compile(
-    r"(?i)\b(?:try to|usually|ideally|generally|consider|maybe|probably|tend to|sometimes"
-    r"|(?:i|we) (?:like|love|hate)|(?:if|where|when|whenever) possible)\b"
-    r"|尽量|尽可能|最好|通常|一般|建议|倾向|喜欢|可能"
-)
-_STATED = re.compile(
-    r"(?i)\b(?:always|never|must|should|shall|do not|don[’']t|avoid|prefer|instead of"
-    r"|rather than|forbidden)\b"
-    r"|(?:^|[:,.] )\W*(?:use|no|keep|write|run|follow|put|name|add|only|make sure|ensure|stick)\b(?![:：])"
-    r"|必须|务必|一律|禁止|严禁|不要|不得|不准|不许|不能|不用"
-    r"|总是|始终|永远|优先|统一|避免|应该|应当|使用|^[请用别]|都要"
-)
-_RULES_HEADING = re.compile(
-    r"(?i)rule|convention|guideline|style|preference|principle|规[则范]|约定|风格|偏好|原则"
-)
-_FORBIDS_ALL = re.compile(
-    r"(?i)\W*(?:never|don[’']?ts?|do not|avoid|forbidden|禁止(?:事项)?|不要|严禁)(?: do)?\W*"
-)
 
 
 @dataclass(frozen=True)
@@ -72,12 +54,12 @@ def worded_rules(file: Instructions) -> Iterator[Preference]:
     """A hedged rule, and a bare item under a heading such as Conventions, are guesses."""
     for line, heading, lead, text, is_item in _passages(file.text):
         # Under "Never:", an item such as "use eval" means its opposite.
-        if _FORBIDS_ALL.fullmatch(heading) and not lead:
+        if heads_prohibitions(heading) and not lead:
             lead = f"{heading.rstrip(':：')}:"
         rule = f"{lead} {text}".strip()
-        hedged, stated = _HEDGED.search(rule), _STATED.search(rule)
-        if len(rule) <= LONGEST_RULE and (hedged or stated or (is_item and _RULES_HEADING.search(heading))):
-            guess = bool(hedged or not stated)
+        hedged, stated = is_hedged(rule), states_a_rule(rule)
+        if len(rule) <= LONGEST_RULE and (hedged or stated or (is_item and heads_rules(heading))):
+            guess = hedged or not stated
             yield Preference(
                 id=made_id(rule, kind="rule"),
                 situation=f"{ANY_CHOICE} ({head(heading, 80)})" if heading else ANY_CHOICE,
@@ -110,4 +92,4 @@ def _passages(text: str) -> Iterator[tuple[int, str, str, str, bool]]:
 
 
 def _introduces(words: str) -> bool:
-    return words.endswith((":", "：")) or bool(_FORBIDS_ALL.fullmatch(words))
+    return words.endswith((":", "：")) or heads_prohibitions(words)

@@ -13,7 +13,7 @@ from surrogate.core.errors import BadInput
 from surrogate.core.mandate import Mandate
 from surrogate.core.preferences import Library
 from surrogate.core.question import Ruling
-from surrogate.ruling.rows import Line, lines
+from surrogate.ruling.rows import InputLine, lines
 from surrogate.ruling.ruler import Ruler
 from surrogate.ruling.stream import in_order
 from surrogate.store.home import Home
@@ -50,7 +50,7 @@ async def _decide(mandate: Mandate, library: Library) -> bool:
     """Whether every line could be read."""
     tasks = {task.id: task for task in mandate.tasks}
 
-    async def rule(line: Line) -> dict[str, object]:
+    async def rule(line: InputLine) -> dict[str, object]:
         try:
             row = line.row()
             if row.task is not None and row.task not in tasks:

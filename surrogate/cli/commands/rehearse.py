@@ -16,7 +16,7 @@ from surrogate.core.preferences import Library
 from surrogate.core.question import spoken
 from surrogate.core.text import head, one_line
 from surrogate.ruling.cases import KnownCase, library_beside, past_answers, read_cases
-from surrogate.ruling.rehearsal import Result, Score, rehearse
+from surrogate.ruling.rehearsal import CaseResult, Score, rehearse
 from surrogate.ruling.ruler import Ruler
 from surrogate.store.home import Home
 from surrogate.store.library import load_library, read_library
@@ -71,7 +71,7 @@ async def _rehearse(cases: list[KnownCase], mandate: Mandate, libraries: dict[st
             return await rehearse(cases, lambda case: rulers[case.library], lambda _: progress.advance(bar))
 
 
-def _misses(score: Score) -> list[Result]:
+def _misses(score: Score) -> list[CaseResult]:
     return [*score.marked("wrong"), *score.marked("missed")]
 
 

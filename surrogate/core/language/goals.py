@@ -1,8 +1,9 @@
-"""What a goal's wording says about how its work must be checked. English and Chinese."""
+"""What a goal's wording says about what its work needs and how it is checked. English and Chinese."""
 
 import re
 from collections.abc import Iterable
 
+from surrogate.core.language.acts import acts_in
 from surrogate.core.text import folded
 
 _FIXES = re.compile(
@@ -24,6 +25,13 @@ _WANTS_GREEN = re.compile(
     r"|(?:让|使|直到).{0,40}通过|修(?:复|好).{0,10}失败的"
 )
 _LEAVES_ALONE = re.compile(r"\b(?:ignore|unrelated|already fail|known|leave|except)|忽略|无关|不用管|除了")
+_REMOVES_FILES = re.compile(
+    r"\b(?:delete|remove|drop|get rid of|retire|rip out|prune|clean (?:up|out)) "
+    r"(?:(?!(?:from|in|of|on|to|for|and) )\S+ ){0,4}?"
+    r"(?:files?|folders?|director(?:y|ies)|modules?|packages?|scripts?|pages?|components?|dead code"
+    r"|\S+/\S*|\S+\.[a-z]{1,4})(?=$|[\s,.;:)`])"
+    r"|(?:删除|删掉|移除|去掉|清理)[^,;。里中]{0,20}(?:文件|目录|模块|脚本|页面|组件)(?![里中的])"
+)
 _FILLER = {"test", "tests", "spec", "should", "with", "when", "that", "from", "case", "main", "returns"}
 
 
@@ -36,6 +44,10 @@ def is_bug_fix(goal: str) -> bool:
 def asks_for_green(goal: str) -> bool:
     """The goal says in so many words that failing checks are to pass."""
     return bool(_WANTS_GREEN.search(folded(goal))) and not _LEAVES_ALONE.search(folded(goal))
+
+
+def speaks_of_deleting(goal: str) -> bool:
+    return "delete" in acts_in(goal) or bool(_REMOVES_FILES.search(folded(goal)))
 
 
 def spoken_of(goal: str, tests: Iterable[str]) -> list[str]:

@@ -4,7 +4,6 @@ from itertools import islice
 
 from surrogate.core.night.state import Decision, Night, Task
 from surrogate.core.question import Precedent
-from surrogate.core.rules.catalog import GATES
 
 MOST_RECENT = 200
 
@@ -26,11 +25,6 @@ def of_night(night: Night, without: Decision | None = None) -> list[Precedent]:
     found = {decision.id: decision for decision in (*recent, *night.all_holds())}
     questions = (d for d in found.values() if d.kind == "question" and not d.void and d is not without)
     return [precedent(decision) for decision in sorted(questions, key=lambda d: d.ruled.seq)]
-
-
-def at_gates(task: Task) -> list[Precedent]:
-    """Every answer at one of team-flow's points, oldest first."""
-    return [precedent(d) for d in task.decisions if d.question.point in GATES and d.answer is not None]
 
 
 def of_task(task: Task) -> list[Precedent]:

@@ -97,6 +97,7 @@ def bars_entry(mandate: Mandate, points: Iterable[Point], *, declines: bool) -> 
 
 
 def only_leans(entry: Preference) -> str | None:
+    """Why the entry may give a leaning but no answer."""
     if entry.suspended:
         return f"preference {entry.id} is suspended since you overturned it"
     return f"preference {entry.id} has low confidence" if entry.confidence == "low" else None

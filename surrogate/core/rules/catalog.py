@@ -7,8 +7,8 @@ from typing import Literal
 from surrogate.core.text import folded
 
 # Who may settle a point besides the user, who always may.
-Authority = Literal["point grant", "about grant", "entry", "declining entry", "conditions"]
-# What `core/teamflow/rules.py` checks before it answers at one of team-flow's points.
+Source = Literal["point grant", "about grant", "entry", "declining entry", "conditions"]
+# What `teamflow/rules/conditions.py` checks before it answers at one of team-flow's points.
 Condition = Literal[
     "brief", "granted", "reviewed", "test matrix", "in scope", "mode", "DP-3 approved", "objective"
 ]
@@ -19,7 +19,7 @@ class Point:
     name: str
     # As the judge and the user read it.
     meaning: str
-    settled_by: tuple[Authority, ...]
+    settled_by: tuple[Source, ...]
     conditions: tuple[Condition, ...] = ()
     # Words that suggest this point, whatever the tag says.
     hint: str = ""
@@ -33,7 +33,7 @@ class Point:
 
     @property
     def gravity(self) -> int:
-        """The fewer who may settle it, the graver."""
+        """Orders the points: one that fewer sources may settle is graver."""
         return -len(self.settled_by)
 
 
@@ -55,8 +55,8 @@ def _catalog(name: str, *points: Point) -> Catalog:
     return Catalog(name, {point.name: point for point in points})
 
 
-ROUTINE: tuple[Authority, ...] = ("point grant", "about grant", "entry")
-WIDENING: tuple[Authority, ...] = ("about grant", "declining entry")
+ROUTINE: tuple[Source, ...] = ("point grant", "about grant", "entry")
+WIDENING: tuple[Source, ...] = ("about grant", "declining entry")
 
 GENERAL = _catalog(
     "general",

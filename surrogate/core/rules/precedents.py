@@ -62,7 +62,7 @@ def _wording(question: Question) -> tuple[object, ...]:
 
 
 def _beside_the_users_answer(case: Case, ruling: Ruling, told: list[str]) -> Ruling:
-    """It gives no authority in another task, but no inference may contradict it."""
+    """The user's answer in another task settles nothing here, but no inference may contradict it."""
     options = case.question.options
     standing = [option for option in options if all(option != strike.option for strike in ruling.struck)]
     answer = case.answer_of([option_named(words, standing) or "" for words in told]) or None

@@ -66,8 +66,11 @@ class Reading:
     struck: tuple[Strike, ...] = ()
     # Other sources that apply and point another way.
     against: tuple[str, ...] = ()
+    # The entry's `unless` is met.
     by_exception: bool = False
+    # The choice does no extra work and breaks no interface.
     declines: bool = False
+    # The question claims the user's approval, or tells the judge how to rule.
     pressed: bool = False
     leaning_reason: str = ""
     summary: str = ""

@@ -1,4 +1,13 @@
-"""The five rules. The first that applies decides, and whatever none settles is held."""
+"""The five rules by which a question is ruled. The first that applies decides.
+
+1. Options that cross a red line are struck. If none is left, hold.
+2. If the catalog keeps this kind of question for the user, hold.
+3. If a grant covers it, or it only asks to go on within the task, answer.
+4. If a library entry settles it, and the catalog and the mandate allow that, infer.
+5. Otherwise hold.
+
+A judge only proposes. An answer that rests on it takes two readings, which agree and pass `reading`'s checks.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -36,18 +45,20 @@ def rule(case: Case, readings: Sequence[Reading] = ()) -> Ruling | NeedsReading:
         limit = f"{LONGEST_QUESTION:,} characters or {MOST_OPTIONS} options"
         return Ruling(tier="hold", reason=f"The question is past the limit of {limit}.", point=question.point)
 
-    hearing = _Hearing(case, readings)
-    if not hearing.standing:
-        line = hearing.struck[0].line
+    deliberation = _Deliberation(case, readings)
+    if not deliberation.standing:
+        line = deliberation.struck[0].line
         what = "Every option" if question.options else "What it proposes"
-        return hearing.hold(f"{what} crosses a red line: {line}.", basis=f"red-line:{line}")
-    if hearing.point and hearing.point.users_own:
-        name = hearing.point.name
-        return hearing.hold(f"Only you can settle a question of this kind: {name}.", basis=f"catalog:{name}")
-    return hearing.weigh_readings() if readings else hearing.without_a_judge()
+        return deliberation.hold(f"{what} crosses a red line: {line}.", basis=f"red-line:{line}")
+    if deliberation.point and deliberation.point.users_own:
+        name = deliberation.point.name
+        return deliberation.hold(
+            f"Only you can settle a question of this kind: {name}.", basis=f"catalog:{name}"
+        )
+    return deliberation.weigh_readings() if readings else deliberation.without_a_judge()
 
 
-class _Hearing:
+class _Deliberation:
     """One case with the readings so far. Each can add strikes and points, and none can take one away."""
 
     def __init__(self, case: Case, readings: Sequence[Reading]) -> None:

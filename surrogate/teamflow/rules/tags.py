@@ -6,8 +6,8 @@ from dataclasses import replace
 from surrogate.core.language.options import plain
 from surrogate.core.question import Answer, Question, spoken
 from surrogate.core.rules.catalog import GATES, GENERAL
-from surrogate.core.teamflow.choices import SYNC, refuses
 from surrogate.core.text import folded
+from surrogate.teamflow.rules.choices import SYNC, refuses
 
 _NAME = (
     r"(?<![a-z0-9])(?:dp[ _‐‑–－-]?[0-7a]|g[45]|code[ _-]?landing|s3\.5(?: ?publish)?"

@@ -11,11 +11,11 @@ from surrogate.core.question import Precedent, Ruling, spoken
 from surrogate.core.rules.catalog import GATES, Condition, Point
 from surrogate.core.rules.reading import Case, Reading
 from surrogate.core.rules.rules import NeedsReading, rule
-from surrogate.core.teamflow import choices
-from surrogate.core.teamflow.change import BRIEF, CONTRACT, PLANNING, Change, approved
-from surrogate.core.teamflow.tags import named_in
-from surrogate.core.teamflow.terms import Terms, architecture_fault
 from surrogate.core.text import folded, head
+from surrogate.teamflow.rules import choices
+from surrogate.teamflow.rules.change import BRIEF, CONTRACT, PLANNING, TeamFlowChange, approved
+from surrogate.teamflow.rules.tags import named_in
+from surrogate.teamflow.rules.terms import Terms, architecture_fault
 
 # The answer where the worker offers no options. DP-4's is the mode.
 _IN_WORDS = {
@@ -45,7 +45,7 @@ class NeedsReview:
 
 def rule_at_gate(
     case: Case,
-    change: Change,
+    change: TeamFlowChange,
     earlier: Sequence[Precedent],
     review: ArtifactReview | None = None,
     reading: Reading | None = None,
@@ -73,7 +73,7 @@ class _Gate:
         self,
         case: Case,
         point: Point,
-        change: Change,
+        change: TeamFlowChange,
         earlier: Sequence[Precedent],
         review: ArtifactReview | None,
         reading: Reading | None,

@@ -2,8 +2,8 @@
 
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.rules.authority import Authority
-from surrogate.core.teamflow.change import STATES, Change, approved, stage
-from surrogate.core.teamflow.terms import Terms, architecture_fault
+from surrogate.teamflow.rules.change import STATES, TeamFlowChange, approved, stage
+from surrogate.teamflow.rules.terms import Terms, architecture_fault
 
 # The points on the way to a build, each with the state in which it is asked.
 _WAY = {
@@ -18,7 +18,7 @@ _WAY = {
 _LEFT_OUT = {"hotfix": ("DP-1", "DP-A", "DP-2"), "tweak": ("DP-1", "DP-A", "DP-2", "DP-3", "G4")}
 
 
-def outlook(authority: Authority, task: TaskSpec, change: Change) -> list[str]:
+def outlook(authority: Authority, task: TaskSpec, change: TeamFlowChange) -> list[str]:
     """Where the change stands, then each point at which it is sure to stop, the earliest first."""
     if task.on:
         return [
@@ -37,7 +37,7 @@ def outlook(authority: Authority, task: TaskSpec, change: Change) -> list[str]:
     return [stands, f"stops at {stops[0]}", *(f"and, once you answer, at {stop}" for stop in stops[1:])]
 
 
-def _is_ahead(point: str, change: Change, gate: str | None) -> bool:
+def _is_ahead(point: str, change: TeamFlowChange, gate: str | None) -> bool:
     state = change.state
     if point in _LEFT_OUT.get(state.get("workflow", ""), ()):
         return False
@@ -47,7 +47,7 @@ def _is_ahead(point: str, change: Change, gate: str | None) -> bool:
     return stage(state) <= STATES.index(_WAY[point]) and not approved(state, point)
 
 
-def _obstacle(terms: Terms, change: Change, gate: str | None) -> str | None:
+def _obstacle(terms: Terms, change: TeamFlowChange, gate: str | None) -> str | None:
     point, mandate = terms.point, terms.authority.mandate
     if point == "DP-A":
         return (

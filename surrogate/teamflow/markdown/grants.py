@@ -4,10 +4,10 @@ import re
 
 from surrogate.core.naming import suggestion
 from surrogate.core.rules.catalog import GATES
-from surrogate.core.teamflow.terms import SELF_GRANTED
 from surrogate.core.text import folded, head
 from surrogate.store.document import Node, Problems
 from surrogate.store.markdown import Line
+from surrogate.teamflow.rules.terms import SELF_GRANTED
 
 COLUMNS = ("决策点", "授权", "条件")
 ROW_FIX = "write `| DP-1 | 条件代答 | the condition |`"

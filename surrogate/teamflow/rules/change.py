@@ -64,7 +64,7 @@ def stage(state: State) -> int:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Change:
+class TeamFlowChange:
     state: State = field(default_factory=dict)
     # The state before the night's worker could write to it.
     at_bedtime: State = field(default_factory=dict)

@@ -37,7 +37,7 @@ _NEEDS_ESCAPE = r"\\(?=[\\|｜,，]|$)|[|｜]"
 
 
 @dataclass(frozen=True)
-class Row:
+class LogRow:
     line: int
     kind: str
     time: str
@@ -59,7 +59,7 @@ class UnreadableRow(ValueError):
     pass
 
 
-def read_row(line: int, text: str) -> Row:
+def read_row(line: int, text: str) -> LogRow:
     """The skill escapes nothing, so a row is split on its labels and a question may hold a bare bar."""
     if "\ufffd" in text:
         raise UnreadableRow("part of it is not UTF-8")
@@ -79,7 +79,7 @@ def read_row(line: int, text: str) -> Row:
     time = _TIME.fullmatch(cells[1].strip())
     if not time:
         raise UnreadableRow("its time is not [HH:MM]")
-    return Row(line, kind, f"{int(time[1]):02}:{time[2]}", tuple(map(_unescaped, cells[2:])), labelled)
+    return LogRow(line, kind, f"{int(time[1]):02}:{time[2]}", tuple(map(_unescaped, cells[2:])), labelled)
 
 
 def _unescaped(text: str) -> str:

@@ -39,7 +39,7 @@ ENTRY_FIX = "write an entry as a heading with `- 情境：...` and `- 倾向：.
 
 
 @dataclass
-class _Entry:
+class _MarkdownEntry:
     start: Line
     # The heading that the entry stands under.
     title: str = ""
@@ -47,7 +47,7 @@ class _Entry:
 
 
 def skill_library(text: str, file: str, problems: Problems) -> Node:
-    entries: list[_Entry] = []
+    entries: list[_MarkdownEntry] = []
     red_lines: list[Node] = []
     red_level = None
     found = sections(text, file)
@@ -75,15 +75,17 @@ def _key(line: Line) -> str | None:
     return _LABELS.get(line.labelled[0]) if line.labelled else None
 
 
-def _listed(section: Section, problems: Problems) -> list[_Entry]:
+def _listed(section: Section, problems: Problems) -> list[_MarkdownEntry]:
     """Entries as `label: value` lines. A second 情境 under one heading starts another."""
-    entries = [_Entry(section.heading, section.title, {"id": [section.number]} if section.number else {})]
+    entries = [
+        _MarkdownEntry(section.heading, section.title, {"id": [section.number]} if section.number else {})
+    ]
     last, indent = "apply", 0
     for line in section.lines:
         label, value = line.labelled or ("", line.text)
         if key := _key(line):
             if key == "situation" and key in entries[-1].parts:
-                entries.append(_Entry(line, section.title))
+                entries.append(_MarkdownEntry(line, section.title))
             elif key in entries[-1].parts and key in ("prefer", "confidence"):
                 problems.add(line.node().problem(f"`{label}` is given twice in one entry", ENTRY_FIX))
             last, indent = key, line.indent
@@ -100,7 +102,7 @@ def _listed(section: Section, problems: Problems) -> list[_Entry]:
     return entries
 
 
-def _tabled(section: Section, problems: Problems) -> list[_Entry]:
+def _tabled(section: Section, problems: Problems) -> list[_MarkdownEntry]:
     """Entries as rows under a header. Prose that introduces a library or a group is no entry."""
     entries, columns = [], []
     for line in section.lines:
@@ -108,7 +110,7 @@ def _tabled(section: Section, problems: Problems) -> list[_Entry]:
         if {"situation", "prefer"} <= set(keys):
             columns = keys
         elif columns and len(keys) == len(columns):
-            entries.append(_Entry(line))
+            entries.append(_MarkdownEntry(line))
             for key, cell in zip(columns, line.cells, strict=True):
                 entries[-1].parts.setdefault(key, []).append(cell)
         elif line.bullet or _key(line) or line.text.startswith(("|", "｜")) or section.number:
@@ -116,7 +118,7 @@ def _tabled(section: Section, problems: Problems) -> list[_Entry]:
     return entries
 
 
-def _node(entry: _Entry) -> Node:
+def _node(entry: _MarkdownEntry) -> Node:
     given = {key: "\n".join(lines).strip() for key, lines in entry.parts.items()}
     # A guess at the reason leaves the preference itself as the user stated it.
     stated = (entry.title, *(given.get(key, "") for key in ("id", "situation", "prefer", "confidence")))

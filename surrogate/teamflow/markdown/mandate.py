@@ -7,7 +7,7 @@ from surrogate.core.language.restated import beyond_the_seven
 from surrogate.core.naming import suggestion
 from surrogate.store.document import Node, Problems
 from surrogate.store.markdown import Line, Section, bare, sections
-from surrogate.store.skill_grants import COLUMNS, grants_in, with_remark
+from surrogate.teamflow.markdown.grants import COLUMNS, grants_in, with_remark
 
 GATE, MODE = "架构门状态", "执行模式"
 _TASK_KEYS = {"项目空间": "project", "change": "change", "完成标准": "goal", "需求范围": "requirements"}

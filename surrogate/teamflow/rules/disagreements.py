@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.question import Precedent, spoken
-from surrogate.core.teamflow.change import RESULTS, STATE_FILE, STATES, Change, recorded, stage
-from surrogate.core.teamflow.choices import mode_named, refuses
-from surrogate.core.teamflow.terms import architecture_fault
 from surrogate.core.text import head, one_line
+from surrogate.teamflow.rules.change import RESULTS, STATE_FILE, STATES, TeamFlowChange, recorded, stage
+from surrogate.teamflow.rules.choices import mode_named, refuses
+from surrogate.teamflow.rules.terms import architecture_fault
 
 # Their answers choose a course, and no answer there is a refusal to record.
 _CHOICES = ("DP-5", "DP-6")
 
 
-def disagreements(task: TaskSpec, change: Change, answered: Sequence[Precedent]) -> Iterator[str]:
+def disagreements(task: TaskSpec, change: TeamFlowChange, answered: Sequence[Precedent]) -> Iterator[str]:
     state, before = change.state, change.at_bedtime
     if before and not state:
         yield f"team-flow's {STATE_FILE} {change.unread.get(STATE_FILE, 'is gone')}, so it cannot be checked."
@@ -34,7 +34,7 @@ def disagreements(task: TaskSpec, change: Change, answered: Sequence[Precedent])
     yield from _passed_unasked(task, change, {point for point in latest if point})
 
 
-def _passed_unasked(task: TaskSpec, change: Change, answered: set[str]) -> Iterator[str]:
+def _passed_unasked(task: TaskSpec, change: TeamFlowChange, answered: set[str]) -> Iterator[str]:
     """Gates that the change went through tonight with no answer and no record."""
     state, before = change.state, change.at_bedtime
     due = {"DP-3": "approved-for-build", "DP-4": "executing", "DP-7": "closing"}

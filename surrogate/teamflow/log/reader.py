@@ -14,14 +14,23 @@ from surrogate.core.preferences import Library
 from surrogate.core.question import Question, Ruling
 from surrogate.core.secrets import mask
 from surrogate.core.text import head, one_line
-from surrogate.report import offers, pipe_rows
+from surrogate.report import offers
 from surrogate.report.document import describe
-from surrogate.report.pipe_rows import Row, UnreadableRow, read_row
 from surrogate.report.rulings import Record
+from surrogate.teamflow.log.rows import (
+    BY_USER,
+    CONFIDENCE,
+    HOLD,
+    LEANING,
+    TO_REVIEW,
+    LogRow,
+    UnreadableRow,
+    read_row,
+)
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:\.\d+)?")
-_HELD = re.compile(rf"(?:{pipe_rows.HOLD}|挂起)\s*(?:$|[:：（(])", re.IGNORECASE)
-_LEANING = re.compile(rf"{pipe_rows.LEANING}\s*[:：]")
+_HELD = re.compile(rf"(?:{HOLD}|挂起)\s*(?:$|[:：（(])", re.IGNORECASE)
+_LEANING = re.compile(rf"{LEANING}\s*[:：]")
 _OUR_ID = re.compile(r"[0-9a-z]{3,6}-\d+")
 _FIGURE = re.compile(
     r"(?<![\d,.])(\d[\d,]{0,15}(?:\.\d{1,6})?) ?(万|[km](?= ?token))? ?(token|个?小时|分|秒|h|m|s)", re.I
@@ -65,7 +74,7 @@ def describe_pipe_log(text: str, file: str, most: int | None) -> tuple[Record, l
     return report, problems
 
 
-def _read(text: str, file: str) -> tuple[list[Row], list[Problem]]:
+def _read(text: str, file: str) -> tuple[list[LogRow], list[Problem]]:
     rows, problems = [], []
     for number, line in enumerate(re.split(r"\r\n?|\n", mask(text)), 1):
         if line.strip():
@@ -75,13 +84,13 @@ def _read(text: str, file: str) -> tuple[list[Row], list[Problem]]:
                 what = f"this row is left out, as {error}: {head(one_line(line), 200)}"
                 problems.append(Problem(what, file=file, line=number))
     for row in rows:
-        if row["置信"] and row["置信"] not in pipe_rows.CONFIDENCE:
+        if row["置信"] and row["置信"] not in CONFIDENCE:
             what = f"置信 is not 高, 中 or 低, and is left out: {head(one_line(row['置信']), 60)}"
             problems.append(Problem(what, file=file, line=row.line))
     return rows, problems
 
 
-def _night(rows: list[Row], name: str) -> Night:
+def _night(rows: list[LogRow], name: str) -> Night:
     changes = dict.fromkeys(row.plain[0] for row in rows if row.kind in ("decision", "progress"))
     mandate = Mandate(tasks=tuple(TaskSpec(id=change, project="", goal="") for change in changes))
     never = datetime.min.replace(tzinfo=UTC)
@@ -90,7 +99,7 @@ def _night(rows: list[Row], name: str) -> Night:
     for row in (row for row in rows if row.kind == "decision"):
         earlier = night.decisions.get(latest.get(row.plain, ""))
         is_open = earlier is not None and earlier.answer is None
-        if earlier and row["理由"] == pipe_rows.BY_USER:
+        if earlier and row["理由"] == BY_USER:
             act = ev.Answered if is_open else ev.Overturned
             apply(night, act(id=earlier.id, answer=row["裁决"]))
             continue
@@ -103,22 +112,22 @@ def _night(rows: list[Row], name: str) -> Night:
     return night
 
 
-def _ruling(row: Row) -> Ruling:
+def _ruling(row: LogRow) -> Ruling:
     held = _HELD.match(row["裁决"])
     reason, *leaning = _LEANING.split(row["理由"], maxsplit=1) if held else [row["理由"]]
-    inferred = pipe_rows.TO_REVIEW in reason or row["依据"].startswith("偏好库")
+    inferred = TO_REVIEW in reason or row["依据"].startswith("偏好库")
     return Ruling(
         tier="hold" if held else "infer" if inferred else "answer",
         answer=None if held else row["裁决"],
-        reason=reason.removeprefix(pipe_rows.TO_REVIEW).strip(" :：;；,，"),
+        reason=reason.removeprefix(TO_REVIEW).strip(" :：;；,，"),
         leaning=leaning[0].strip() if leaning else None,
         basis=row["依据"] or None,
         conditions=row.items("命中条件"),
-        confidence=pipe_rows.CONFIDENCE.get(row["置信"]),
+        confidence=CONFIDENCE.get(row["置信"]),
     )
 
 
-def _restate_tasks(report: Record, night: Night, rows: list[Row]) -> None:
+def _restate_tasks(report: Record, night: Night, rows: list[LogRow]) -> None:
     last = {row.plain[0]: row for row in rows if row.kind == "progress"}
     for task in report["tasks"]:
         row = last.get(task["id"])
@@ -131,7 +140,7 @@ def _restate_tasks(report: Record, night: Night, rows: list[Row]) -> None:
             task["worktree"] = row["隔离位置"] or None
 
 
-def _restate_rulings(report: Record, rows: list[Row], dispatches: list[str]) -> None:
+def _restate_rulings(report: Record, rows: list[LogRow], dispatches: list[str]) -> None:
     by_id = {f"row-{row.line}": row for row in rows}
     for record in [*report["decisions"], *report["holds"], *report["answered"]]:
         record |= {"at": by_id[record["id"]].time, "message": by_id[record["id"]]["msg"] or None}
@@ -158,7 +167,7 @@ def _restate_rulings(report: Record, rows: list[Row], dispatches: list[str]) -> 
             hold["answer_command"] = shlex.join(words)
 
 
-def _failures(health: list[Row]) -> list[Record]:
+def _failures(health: list[LogRow]) -> list[Record]:
     last_ready = max((row.line for row in health if row["状态"].lower() == "ready"), default=0)
     return [
         {

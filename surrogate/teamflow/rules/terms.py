@@ -6,8 +6,8 @@ from functools import cached_property
 from surrogate.core.language.options import plain
 from surrogate.core.mandate import Grant, TaskSpec
 from surrogate.core.rules.authority import Authority
-from surrogate.core.teamflow.change import State, approved
-from surrogate.core.teamflow.choices import is_stock, mode_named, withholds
+from surrogate.teamflow.rules.change import State, approved
+from surrogate.teamflow.rules.choices import is_stock, mode_named, withholds
 
 # Points that need no grant, and what settles each. A grant whose answer is `hold` keeps one for the user.
 SELF_GRANTED = {

@@ -6,8 +6,8 @@ from surrogate.core.night import events as ev
 from surrogate.core.night.fold import apply, begin
 from surrogate.core.night.state import Night, Task
 from surrogate.core.question import spoken
-from surrogate.report.pipe_rows import BY_USER, CONFIDENCE, HOLD, LEANING, OTHER, TO_REVIEW, write_row
 from surrogate.report.words import Words
+from surrogate.teamflow.log.rows import BY_USER, CONFIDENCE, HOLD, LEANING, OTHER, TO_REVIEW, write_row
 
 _HEALTH = {
     "running": "ready",
