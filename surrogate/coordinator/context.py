@@ -7,14 +7,14 @@ from pathlib import Path
 
 from surrogate.agents.model import Model
 from surrogate.agents.registry import judge_for
-from surrogate.core.mandate import Mandate
 from surrogate.core.night.events import Event, ModelCalled, Moved
 from surrogate.core.night.state import Night, Task
 from surrogate.core.work import ModelCall
 from surrogate.ruling.ruler import Ruler
 from surrogate.store.home import Home
 from surrogate.store.journal import Journal
-from surrogate.tasks.place import TaskPlace
+from surrogate.tasks.confirmed import ConfirmedMandate
+from surrogate.tasks.place import Places, TaskPlace
 from surrogate.teamflow.progress import progress_events
 from surrogate.verify.verifier import Verifier
 from surrogate.workspace.launcher import Launcher
@@ -26,7 +26,7 @@ class Context:
     journal: Journal
     launcher: Launcher
     # As confirmed: the log's copy has its secrets masked, and commands, paths and briefs need them.
-    mandate: Mandate
+    mandate: ConfirmedMandate
     sockets: Path
 
     @property
@@ -50,15 +50,11 @@ class Context:
         return Verifier(self.launcher, self.mandate, self.model)
 
     @cached_property
-    def _places(self) -> dict[str, TaskPlace]:
-        """Kept, since working out a task's sandbox is slow enough to hold up the loop."""
-        specs = self.mandate.tasks
-        return {
-            spec.id: TaskPlace(self.home, self.night.id, self.mandate, spec, self.launcher) for spec in specs
-        }
+    def places(self) -> Places:
+        return Places(self.home, self.night.id, self.mandate, self.launcher)
 
     def place(self, task: Task) -> TaskPlace:
-        return self._places[task.spec.id]
+        return self.places[task.spec.id]
 
     def write(self, task: Task, event: Event) -> None:
         opens = isinstance(event, Moved) and event.to == "running"

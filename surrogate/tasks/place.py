@@ -29,7 +29,7 @@ class TaskPlace:
 
     home: Home
     night: str
-    mandate: Mandate
+    mandate: ConfirmedMandate
     spec: TaskSpec
     launcher: Launcher
 
