@@ -61,14 +61,14 @@ def _sign(night: Night, event: ev.Event) -> str | None:
             return "its model is answering"
         case ev.Ruled() | ev.Noted() | ev.Blocked() | ev.TurnEnded():
             return "it has reported back"
-        case ev.SessionSeen() if night.task(event.task).spec.agent == "orca":
-            return "Orca has taken the task"
+        case ev.SessionSeen() if night.task(event.task).spec.agent_kind.hosted:
+            return f"{night.task(event.task).spec.agent_kind.title} has taken the task"
     return None
 
 
 def _program_runs(task: Task, seen_since: dict[int, float]) -> bool:
     """A command logs nothing until it asks or ends, so its process is the only sign."""
-    for process in psutil.process_iter() if task.spec.agent_name == "command" else ():
+    for process in () if task.spec.agent_kind.converses else psutil.process_iter():
         with suppress(psutil.Error):
             env = process.environ()
             if SOCKET_VARIABLE in env and env.get("PWD") == task.worktree:

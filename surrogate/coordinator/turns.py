@@ -135,7 +135,7 @@ def _turn(context: Context, task: Task, callbacks: TurnCallbacks, config: RunCon
 
 
 def _is_command(task: Task) -> bool:
-    return task.spec.agent_name == "command"
+    return not task.spec.agent_kind.converses
 
 
 def is_hosted(context: Context, task: Task) -> bool:

@@ -92,7 +92,7 @@ def _tasks(nodes: list[Node], folder: Path, problems: Problems) -> tuple[TaskSpe
         project = os.path.abspath(folder / os.path.expanduser(task.project))
         agent = _located(task.agent, folder, project) if isinstance(task.agent, Command) else task.agent
         tasks.append(replace(task, id=name, project=project, agent=agent))
-        if task.on and task.agent != "orca":
+        if task.on and not task.agent_kind.hosted:
             problems.add(
                 node.at("on").problem("`on` names an Orca server", "add `agent: orca`, or remove it")
             )

@@ -9,8 +9,8 @@ from typing import Any
 
 from tzlocal import get_localzone
 
-from surrogate.agents.orca import limits as orca_limits
-from surrogate.agents.registry import billing, judge_agent
+from surrogate.agents.registry import adapter_for, agents_of, billing
+from surrogate.core.agent_table import AGENTS
 from surrogate.core.errors import BadInput
 from surrogate.core.language.until import deadline
 from surrogate.core.mandate import Mandate, TaskSpec
@@ -32,7 +32,6 @@ from surrogate.workspace.launcher import Launcher
 
 DEFAULT_CAP_USD = 20.0
 DEFAULT_CAP_TOKENS = 30_000_000
-METERED_KEYS = {"ANTHROPIC_API_KEY": "claude", "OPENAI_API_KEY": "codex", "CODEX_API_KEY": "codex"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,14 +111,13 @@ async def _plan(
     mandate = replace(mandate, tasks=tuple(tasks))
     library = _joined(library, *(origin.files.library for origin in origins.values()))
     library = read_overlay(home).with_suspensions(library)
-    agents = [task.agent_name for task in tasks] + [judge_agent(mandate)]
-    billed = {agent: billing(agent, mandate.pass_env) for agent in agents if agent != "none"}
+    billed = {agent: billing(agent, mandate.pass_env) for agent in agents_of(mandate)}
     dead_grants = _dead_grants(mandate)
     warnings = [
         *(warning for origin in origins.values() for warning in origin.warnings),
         *(f"grant {number} can never apply: {why}" for number, why in dead_grants.items()),
         *_warnings(mandate, library, billed),
-        *orca_limits.warnings(mandate),
+        *(warning for agent in billed for warning in adapter_for(agent).warnings(mandate)),
     ]
     mandate = _capped(mandate, billed)
     return Plan(
@@ -142,11 +140,14 @@ async def _plan(
 
 def _capped(mandate: Mandate, billed: dict[str, Billing]) -> Mandate:
     budget = mandate.budget
-    passes_key = any(os.environ.get(name) for name in mandate.pass_env if name in METERED_KEYS)
+    keys = {name for kind in AGENTS.values() for name in kind.keys}
+    passes_key = any(os.environ.get(name) for name in mandate.pass_env if name in keys)
     if budget.usd is None and (passes_key or "metered" in billed.values()):
         budget = replace(budget, usd=DEFAULT_CAP_USD)
-    # Codex names no price, so only tokens can cap it.
-    if budget.tokens is None and billed.get("codex") == "metered":
+    # Only tokens can cap an agent that names no price.
+    if budget.tokens is None and any(
+        how == "metered" and not AGENTS[agent].names_price for agent, how in billed.items()
+    ):
         budget = replace(budget, tokens=DEFAULT_CAP_TOKENS)
     return replace(mandate, budget=budget)
 
@@ -168,11 +169,14 @@ def _dead_grants(mandate: Mandate) -> dict[int, str]:
 def _warnings(mandate: Mandate, library: Library, billed: dict[str, Billing]) -> Iterator[str]:
     if not library.entries:
         yield "the preference library is empty, so nearly every question will be held: run `surrogate init`"
-    for name, agent in METERED_KEYS.items():
-        if agent in billed and os.environ.get(name) and name not in mandate.pass_env:
-            yield f"{name} is set in this shell but does not reach {agent}: add it to `pass_env` to use it"
-    if "codex" in billed and mandate.budget.usd is not None and mandate.budget.tokens is None:
-        yield "`budget.usd` does not limit Codex, which names no price: set `budget.tokens`"
+    only_dollars = mandate.budget.usd is not None and mandate.budget.tokens is None
+    for kind in (AGENTS[agent] for agent in billed):
+        for name in kind.keys:
+            if os.environ.get(name) and name not in mandate.pass_env:
+                fix = "add it to `pass_env` to use it"
+                yield f"{name} is set in this shell but does not reach {kind.name}: {fix}"
+        if only_dollars and kind.keys and not kind.names_price:
+            yield f"`budget.usd` does not limit {kind.title}, which names no price: set `budget.tokens`"
     for name in mandate.pass_env:
         if name not in os.environ:
             yield f"`pass_env` names {name}, which is not set in this shell"

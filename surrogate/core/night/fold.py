@@ -97,7 +97,7 @@ def _moved(night: Night, event: ev.Moved) -> None:
     if event.to == "running":
         task.attempt += 1
         task.news_told = len(task.news)
-        night.cost_is_partial |= task.spec.agent_name != "claude"
+        night.cost_is_partial |= not task.spec.agent_kind.names_price
     elif task.explores and event.to != "waiting":
         # The side task is over, and gives the tree back.
         held = night.tasks[task.spec.id]
