@@ -20,3 +20,14 @@ def say(text: str = "", *, err: bool = False) -> None:
 
 def say_json(value: object) -> None:
     click.echo(json.dumps(value, ensure_ascii=False))
+
+
+def summary(command: click.Command) -> str:
+    """The first sentence of its help, whole. Click would cut it off at the end of the line."""
+    return command.get_short_help_str(limit=1000)
+
+
+class WholeSummaries(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary(self.commands[name])) for name in self.list_commands(ctx)])

@@ -8,10 +8,18 @@ from pathlib import Path
 import click
 
 from surrogate.cli import commands
+from surrogate.cli.common import summary
 from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.text import printable
 from surrogate.store.home import Home
 
+# The sections of `--help`. A command is a module in `commands/`, and one word here.
+SECTIONS = {
+    "At bedtime": "demo doctor init prefs rehearse add check start",
+    "During the night": "run status serve show stop resume",
+    "In the morning": "review report holds answer overturn revise take audit clean",
+    "For scripts and workers": "decide guard log completion ask note output",
+}
 OPEN_TO_WORKERS = {"ask", "note", "guard"}
 
 
@@ -24,6 +32,14 @@ class Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        known = {name: found for name in self.list_commands(ctx) if (found := self.get_command(ctx, name))}
+        width = max(map(len, known))
+        for title, names in SECTIONS.items():
+            with formatter.section(title):
+                listed = [name for name in names.split() if name in known]
+                formatter.write_dl([(name.ljust(width), summary(known[name])) for name in listed])
 
     def invoke(self, ctx: click.Context) -> object:
         try:

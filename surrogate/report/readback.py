@@ -1,12 +1,13 @@
 """The read-back: what the user agrees to at bedtime, in plain words."""
 
 import shlex
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from itertools import groupby
 from typing import Protocol
 
 from surrogate.core.ids import task_branch
 from surrogate.core.language.durations import spelled
-from surrogate.core.mandate import Budget, Command
+from surrogate.core.mandate import Budget, Command, TaskSpec
 from surrogate.core.night.events import NightOpened
 from surrogate.core.secrets import mask
 from surrogate.report.templating import render
@@ -36,8 +37,32 @@ def read_back(plan: Planned) -> str:
             branch=task_branch,
             program=_program,
             budget=_budget,
+            grouped=_grouped,
         )
     )
+
+
+def _grouped(
+    tasks: Sequence[TaskSpec], details: Callable[[TaskSpec, str], str]
+) -> Iterator[tuple[list[tuple[TaskSpec, str]], str]]:
+    """For each run of tasks in one project: each task with the rows that are its own, and the shared rows."""
+    for _, run in groupby(tasks, key=lambda task: task.project):
+        group = list(run)
+        rows = [_rows(details(task, "TASK" if group[1:] else task.id)) for task in group]
+        shared = [row for row in rows[0] if group[1:] and all(row in other for other in rows)]
+        own = [
+            (task, "".join(row for row in its if row not in shared))
+            for task, its in zip(group, rows, strict=True)
+        ]
+        yield own, "".join(shared)
+
+
+def _rows(text: str) -> list[str]:
+    """A line with no label belongs to the row above it."""
+    rows: list[str] = []
+    for line in text.splitlines(keepends=True):
+        rows.append(rows.pop() + line if rows and line.startswith(" " * 5) else line)
+    return rows
 
 
 def _program(given: str | Command) -> str:

@@ -1,11 +1,13 @@
-"""Changing a library file line by line, so that every other line of the user's stays as it is."""
+"""Changing a library file. Only the entry concerned is written anew, so every other line stays as it is."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from textwrap import indent
+from textwrap import dedent, indent
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import YAMLError
 
 from surrogate.core.errors import BadInput, Problem
 from surrogate.core.preferences import Library, Preference
@@ -13,7 +15,7 @@ from surrogate.store.document import Node, Problems, as_text, read_text
 from surrogate.store.home import write_whole
 from surrogate.store.library_reader import parse_library
 from surrogate.store.yaml_reader import parse_yaml
-from surrogate.store.yaml_writer import without_defaults, yaml_text
+from surrogate.store.yaml_writer import dumped, round_trip, styled, without_defaults, yaml_text
 
 
 def append(folder: Path, new: Library) -> Path:
@@ -28,7 +30,7 @@ def append(folder: Path, new: Library) -> Path:
         if not path.exists():
             write_whole(path, fresh)
             break
-        with suppress(BadInput):
+        with suppress(BadInput, YAMLError):
             old = path.read_bytes().decode()
             before, text = _read(old), _extended(old, new)
             if _read(text) == Library(
@@ -47,7 +49,7 @@ def rewrite(files: Sequence[Path], old: Preference, new: Preference | None) -> P
     nodes = [(path, node) for path, listed in lists if listed for node in listed.items]
     path, node = nodes[entries.index(old)]
     wanted = tuple(filter(None, (new if entry == old else entry for entry in entries)))
-    with suppress(BadInput):
+    with suppress(BadInput, YAMLError):
         text = _rewritten(path.read_bytes().decode(), node, old, new)
         if parse_library(texts | {str(path): as_text(text.encode(), "")}).entries == wanted:
             write_whole(path, text)
@@ -59,35 +61,38 @@ def rewrite(files: Sequence[Path], old: Preference, new: Preference | None) -> P
 
 
 def _rewritten(text: str, node: Node, old: Preference, new: Preference | None) -> str:
-    newline = "\r\n" if "\r\n" in text else "\n"
-    lines = re.findall(r".*\n", text if text.endswith("\n") else text + newline)
-    start = (node.line or 1) - 1
+    lines, start = _lines(text), (node.line or 1) - 1
     column = len(lines[start]) - len(lines[start].lstrip(" -"))
-    end = _end_of(lines, start, column - 1)
+    end = _end_of_block(lines, start, column)
     if new is None:
         return "".join(lines[:start] + lines[end:])
     was, now = without_defaults(old), without_defaults(new)
+    body = dedent("".join([" " * column + lines[start][column:], *lines[start + 1 : end]]).replace("\r", ""))
+    yaml = round_trip(dashes=0 if "\n- " in body else 2)
+    entry = yaml.load(_with_patterns_quoted(body))
     # An id that was made from the situation must outlast a change to it.
-    changed = {key for key in was | now if was.get(key) != now.get(key)} | (
-        set() if node.get("id") else {"id"}
-    )
-    body = [" " * column + lines[start][column:], *lines[start + 1 : end]]
-    if body[0].lstrip().startswith("{"):
-        body, changed = [], set(now)
-    for key in (key for key in was | now if key in changed):
-        at = next((n for n, line in enumerate(body) if re.match(rf" {{{column}}}{key} *:", line)), len(body))
-        fresh = indent(yaml_text({key: now[key]}), " " * column) if key in now else ""
-        body[at : _end_of(body, at, column)] = fresh.replace("\n", newline).splitlines(keepends=True)
-    return "".join([*lines[:start], lines[start][:column] + body[0][column:], *body[1:], *lines[end:]])
+    changed = {key: now[key] for key in now if now[key] != was.get(key) or (key == "id" and key not in entry)}
+    for key in was.keys() - now.keys():
+        entry.pop(key, None)
+    entry.update(styled(changed))
+    fresh = lines[start][:column] + indent(dumped(yaml, entry), " " * column)[column:]
+    return "".join([*lines[:start], fresh.replace("\n", _newline(text)), *lines[end:]])
 
 
-def _end_of(lines: Sequence[str], start: int, margin: int) -> int:
-    """Where the value that begins on a line ends: at the last line that is indented past the margin."""
+def _with_patterns_quoted(text: str) -> str:
+    """Our reader takes a bare `*.py` for text, where YAML sees an alias."""
+    for event in reversed(list(YAML().parse(text))):
+        if isinstance(event, events.AliasEvent) and set(event.anchor) & set("./*"):
+            text = f"{text[: event.start_mark.index]}'*{event.anchor}'{text[event.end_mark.index :]}"
+    return text
+
+
+def _end_of_block(lines: Sequence[str], start: int, column: int) -> int:
+    """The line after the last one that is indented to the column. Comments that follow are not its own."""
     end = start + 1
     for number in range(start + 1, len(lines)):
         if (content := lines[number].strip()) and not content.startswith("#"):
-            # A key's list may have its dashes in line with the key.
-            if lines[number][: margin + 1].strip() and not lines[number].startswith(" " * margin + "- "):
+            if lines[number][:column].strip():
                 break
             end = number + 1
     return end
@@ -102,24 +107,39 @@ def _extended(text: str, new: Library) -> str:
 
 
 def _insert(text: str, key: str, items: Sequence[object]) -> str:
+    """Add the items to the list under a top-level key."""
     if not items:
         return text
     root = parse_yaml(as_text(text.encode(), ""), "", Problems())
-    newline = "\r\n" if "\r\n" in text else "\n"
-    lines = re.findall(r".*\n", text if text.endswith("\n") or not text else text + newline)
-    margin, end = "  ", len(lines)
+    lines, newline = _lines(text), _newline(text)
+    margin, end = 2, len(lines) + 1
     if (node := root.get(key)) and isinstance(root.value, dict):
         start = node.line or 1
         later = [other.line - 1 for other in root.value.values() if other.line and other.line > start]
-        end = min(later, default=end)
+        end = min(later, default=len(lines))
         while end > start and (not lines[end - 1].strip() or lines[end - 1].startswith("#")):
             end -= 1
-        if not node.items:
-            lines[start - 1] = re.sub(r": *(\[ *\]|~|null)", ":", lines[start - 1], count=1)
-        dashes = (found[1] for line in lines[start:end] if (found := re.match(r"( *)-\s", line)))
-        margin = next(dashes, margin)
+        if node.items:
+            margin = max(0, lines[(node.items[0].line or 1) - 1].find("-"))
+        else:
+            lines[start - 1] = _without_value(lines[start - 1])
     else:
         lines.append(f"{key}:{newline}")
-        end += 1
-    lines.insert(end, indent(yaml_text(items), margin).replace("\n", newline))
+    lines.insert(end, indent(dedent(yaml_text(items)), " " * margin).replace("\n", newline))
     return "".join(lines)
+
+
+def _without_value(line: str) -> str:
+    """`key: []  # remark` as `key:  # remark`."""
+    key, _, rest = line.partition(":")
+    value = rest.partition("#")[0].rstrip()
+    return f"{key}:{rest.removeprefix(value)}"
+
+
+def _lines(text: str) -> list[str]:
+    whole = text if text.endswith("\n") or not text else text + _newline(text)
+    return [f"{line}\n" for line in whole.split("\n")[:-1]]
+
+
+def _newline(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"

@@ -1,15 +1,60 @@
-"""Values as the tidy YAML that a person would write."""
+"""Writing values as tidy YAML, and changing a piece of the user's YAML without losing its comments."""
 
-import json
-import re
+import io
 from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from typing import Any
 
-# Bare only where no YAML reader could take the text for anything else.
-_BARE = re.compile(r"(?:[^\W\d]|/|\.[^\W\d])(?:[^\s:#]|:(?=\S)|(?<=\S)#| (?=[^\s#]))*")
-_KEYWORDS = {"null", "true", "false", "yes", "no", "on", "off", "y", "n", ".inf", ".nan"}
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedSeq
+from ruamel.yaml.emitter import RoundTripEmitter
+from ruamel.yaml.representer import RoundTripRepresenter
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
+# A list of words goes on one line if it is no longer than this.
 WIDTH = 80
+_KEYWORDS = {"null", "true", "false", "yes", "no", "on", "off", "y", "n", ".inf", ".nan"}
+# The reader splits a list's bare item at these.
+_SEPARATORS = (*",;[]{}:?，；、", "* ", "/ ")
+
+
+class _Representer(RoundTripRepresenter):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_switch(self, value: bool) -> Any:
+        return self.represent_scalar("tag:yaml.org,2002:str", "on" if value else "off")
+
+
+_Representer.add_representer(bool, _Representer.represent_switch)
+
+
+class _Emitter(RoundTripEmitter):
+    def write_double_quoted(self, text: str, split: bool = True) -> None:
+        # Written as it is, a no-break space would be read back as a plain one.
+        self.allow_unicode = all(letter.isascii() or letter.isprintable() for letter in text)
+        super().write_double_quoted(text, split)
+        self.allow_unicode = True
+
+
+def round_trip(*, dashes: int = 2) -> YAML:
+    """Loads and dumps with comments, quotes and order kept. A key's list is indented by `dashes`."""
+    yaml = YAML()
+    yaml.Representer, yaml.Emitter = _Representer, _Emitter
+    yaml.preserve_quotes, yaml.width = True, 1 << 30
+    yaml.indent(mapping=2, sequence=dashes + 2, offset=dashes)
+    return yaml
+
+
+def dumped(yaml: YAML, data: object) -> str:
+    yaml.dump(data, text := io.StringIO())
+    return text.getvalue()
+
+
+def yaml_text(value: object) -> str:
+    """A mapping, list or dataclass in block style. Dataclasses leave out their defaults."""
+    data = styled(value)
+    return dumped(round_trip(), data) if data else ""
 
 
 def without_defaults(record: Any) -> dict[str, Any]:
@@ -22,55 +67,33 @@ def without_defaults(record: Any) -> dict[str, Any]:
     }
 
 
-def yaml_text(value: object) -> str:
-    """A mapping, list or dataclass in block style. Dataclasses leave out their defaults."""
-    return "".join(f"{line}\n" for line in _block(value))
-
-
-def _block(value: object) -> list[str]:
+def styled(value: object) -> object:
+    """The value as ruamel.yaml's own types, which say what to quote and what to keep on one line."""
     value = without_defaults(value) if is_dataclass(value) else value
-    lines = []
     if isinstance(value, Mapping):
-        for key, inner in value.items():
-            name = key if key.isidentifier() else _scalar(key)
-            if (short := _inline(inner)) is None:
-                lines += [f"{name}:", *(f"  {line}" for line in _block(inner))]
-            else:
-                lines.append(f"{name}: {short}")
-    elif isinstance(value, list | tuple):
-        for item in value:
-            first, *rest = [_item(item)] if isinstance(item, str) else _block(item)
-            lines += [f"- {first}", *(f"  {line}" for line in rest)]
-    return lines
+        return {key if key.isidentifier() else styled(key): _field(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return CommentedSeq(map(_item, value))
+    if isinstance(value, str) and not _is_bare(value):
+        return DoubleQuotedScalarString(value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _inline(value: object) -> str | None:
-    if is_dataclass(value) or isinstance(value, Mapping):
-        return None if (without_defaults(value) if is_dataclass(value) else value) else "{}"
-    if not isinstance(value, list | tuple):
-        return _scalar(value)
-    if not all(isinstance(item, str) for item in value):
-        return None
-    text = ", ".join(map(_item, value))
-    return f"[{text}]" if len(text) <= WIDTH else None
+def _field(value: object) -> object:
+    data = styled(value)
+    words = isinstance(data, CommentedSeq) and all(isinstance(item, str) for item in data)
+    if isinstance(data, CommentedSeq) and words and len(", ".join(data)) <= WIDTH:
+        data.fa.set_flow_style()
+    return data
 
 
-def _item(text: str) -> str:
-    """Quoted if it could pass for several."""
-    return _quoted(text) if re.search(r"[,;\[\]{}:?，；、]|[*/] ", text) else _scalar(text)
+def _item(value: object) -> object:
+    several = isinstance(value, str) and any(mark in value for mark in _SEPARATORS)
+    return DoubleQuotedScalarString(str(value)) if several else styled(value)
 
 
-def _scalar(value: object) -> str:
-    if isinstance(value, bool):
-        return "on" if value else "off"
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    if not isinstance(value, str):
-        return json.dumps(value)
-    bare = value.isprintable() and value.lower() not in _KEYWORDS and _BARE.fullmatch(value)
-    return value if bare else _quoted(value)
-
-
-def _quoted(text: str) -> str:
-    escaped = json.dumps(text, ensure_ascii=False)
-    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in escaped)
+def _is_bare(text: str) -> bool:
+    """Whether no YAML reader, of any version, could take the text for anything else."""
+    begins_plainly = text.removeprefix(".")[:1].isalpha() or text.startswith(("/", "_"))
+    breaks = any(mark in f"{text} " for mark in (": ", " #", "  "))
+    return begins_plainly and not breaks and text.isprintable() and text.lower() not in _KEYWORDS

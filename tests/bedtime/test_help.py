@@ -45,3 +45,10 @@ def test_the_shell_completes_an_option(quick, shell, script):
         pytest.skip(f"needs {shell}")
     done = subprocess.run([shell, "-c", script], capture_output=True, text=True)
     assert done.stdout.startswith("--until"), done.stderr
+
+
+def test_help_lists_every_command_in_a_section_and_cuts_no_line_off(quick):
+    shown = quick("--help")
+    listed = {line.split()[0] for line in shown.partition("At bedtime:")[2].splitlines() if line[2:3].strip()}
+    assert listed >= set(cli.list_commands(None)), "add the new command to SECTIONS in cli/main.py"
+    assert "..." not in shown.partition("\n")[2] + quick("prefs", "--help").partition("\n")[2]

@@ -207,3 +207,14 @@ def test_check_exits_2_with_file_line_and_fix(saved):
     done = surrogate("check", saved(TASK + "paralel: 2\n"), code=2)
     assert "mandate.yaml:5: unknown key `paralel`\n  Fix: did you mean `parallel`?" in done.stderr
     assert "cannot be read" in surrogate("check", "gone.yaml", code=2).stderr
+
+
+def test_the_read_back_says_once_what_tasks_share(saved, project):
+    tasks = "".join(
+        f"  - {{id: t{n}, project: shop, goal: Goal {n}, done_when: make test}}\n" for n in range(7)
+    )
+    odd = "  - {id: odd, project: shop, goal: Goal, done_when: make test, setup: make}\n"
+    shown = surrogate("check", saved(f"judge: none\ntasks:\n{tasks}{odd}")).stdout
+    own, _, shared = shown.partition("Each of these 8:")
+    assert own.endswith("  odd: Goal\n    setup       make\n  ") and len(own.splitlines()) == 13
+    assert shown.count("make test") == shared.count("make test") == 1 and "/TASK, from HEAD" in shared

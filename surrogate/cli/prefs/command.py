@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from surrogate.cli.common import json_option, pass_home, say, say_json
+from surrogate.cli.common import WholeSummaries, json_option, pass_home, say, say_json
 from surrogate.cli.prefs import learn, overlay
 from surrogate.cli.prefs.entries import show_entry
 from surrogate.core.errors import BadInput, Problem
@@ -21,9 +21,9 @@ from surrogate.store.library import add_entries, every_entry, import_library, lo
 from surrogate.store.overlay import key_of
 
 
-@click.group("prefs", commands=(*learn.COMMANDS, *overlay.COMMANDS))
+@click.group("prefs", cls=WholeSummaries, commands=(*learn.COMMANDS, *overlay.COMMANDS))
 def command() -> None:
-    """Tend your preference library.
+    """See and change your preference library.
 
     \b
     Example:
