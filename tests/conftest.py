@@ -12,7 +12,33 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# The quick tier, `scripts/test -m quick`: the parts that start few processes, and one whole night.
+QUICK = (
+    "tests/guard/test_cases.py",
+    "tests/guard/test_policy.py",
+    "tests/guard/test_tools.py",
+    "tests/inputs/",
+    "tests/morning/test_escaping.py",
+    "tests/morning/test_replies.py",
+    "tests/morning/test_report.py",
+    "tests/night/test_core.py",
+    "tests/night/test_random_nights.py",
+    "tests/night/test_whole_night.py::test_one_task_is_held",
+    "tests/ruling/test_precedents.py",
+    "tests/ruling/test_prose.py",
+    "tests/ruling/test_rules.py",
+    "tests/ruling/test_screen.py",
+    "tests/teamflow/test_points.py",
+    "tests/verify/test_runners.py",
+)
 KEPT = ("PATH", "TMPDIR", "PYTEST_CURRENT_TEST")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.startswith(QUICK):
+            item.add_marker("quick")
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +56,16 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def real_defaults(isolated, monkeypatch):
+    """The sandbox is on, and the judge is the real Claude Code, with a scripted model behind it."""
+    from tests.support.scripted import PASS_ENV, cautious_judge, scripted
+
+    monkeypatch.setattr("tests.support.nights.NIGHT_KEYS", {"pass_env": PASS_ENV})
+    with scripted(judge=cautious_judge) as model:
+        yield model
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.nights import ASK, answer_and_resume, events, run_here, states, task
+from tests.support.nights import ASK, answer_and_resume, events, run_here, states, task, with_real_defaults
 from tests.support.repos import git
 
 
@@ -8,6 +8,7 @@ def attempts():
     return sorted(event["task"] for event in events("moved") if event["to"] == "running")
 
 
+@with_real_defaults
 def test_a_diamond_with_a_hold_on_one_side(project):
     night = run_here(
         task(project, "top", "echo top > top.txt; echo laid the ground"),

@@ -15,6 +15,7 @@ from tests.support.nights import (
     run_here,
     states,
     task,
+    with_real_defaults,
 )
 from tests.support.repos import git
 
@@ -27,6 +28,7 @@ def files(project, branch):
     return set(git(project, "ls-tree", "--name-only", branch).split()) - {"README.md", "src"}
 
 
+@with_real_defaults
 def test_overturn_rewinds_voids_later_rulings_and_marks_dependants_stale(project):
     script = f'touch before; w=$({WRITER}); touch "on-$w"; [ $w = pandas ] || {NAME}'
     night = run_here(

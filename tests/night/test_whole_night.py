@@ -12,13 +12,13 @@ from tests.support.nights import (
     invoke,
     log_path,
     mandate,
-    needs_sandbox,
     report,
     run,
     run_here,
     states,
     task,
     wait_for_rest,
+    with_real_defaults,
 )
 from tests.support.repos import git, make_repo, write_files
 
@@ -26,8 +26,8 @@ GRANT = {"point": "dependency", "answer": "csv"}
 ASK_GRANTED = "surrogate ask --question 'Which writer?' --option csv --option pandas --point dependency"
 
 
-@pytest.mark.parametrize("sandbox", ["off", pytest.param("on", marks=needs_sandbox)])
-def test_one_task_is_held_two_finish_and_the_answer_finishes_it(project, sandbox):
+@with_real_defaults
+def test_one_task_is_held_two_finish_and_the_answer_finishes_it(project):
     write_files(project, {"README.md": "dirty\n", "staged.txt": "x"})
     git(project, "add", "staged.txt")
     before = git(project, "status", "--porcelain"), git(project, "rev-parse", "main")
@@ -36,13 +36,12 @@ def test_one_task_is_held_two_finish_and_the_answer_finishes_it(project, sandbox
         task(project, "badge", f"echo run >> runs.txt; colour=$({ASK}); echo $colour > colour.txt"),
         task(project, "docs", "surrogate note 'kept it short'; echo hi > docs.txt"),
         grants=[GRANT],
-        sandbox=sandbox,
     )
     assert states(night) == {"export": "done", "badge": "held", "docs": "done"}
     assert [(d["tier"], d["answer"], d["basis"]) for d in night["decisions"]] == [
         ("answer", "csv", "grant:1")
     ]
-    assert night["cost"]["usd"] is None
+    assert events("model_called")
 
     surrogate("answer", night["holds"][0]["id"], "--option", "2")
     morning = wait_for_rest()
@@ -58,6 +57,7 @@ def test_the_log_alone_gives_the_same_report(project, tmp_path):
     run_here(task(project, "badge", ASK), task(project, "docs", "echo hi > docs.txt"))
     (tmp_path / "other/state").mkdir(parents=True)
     shutil.copy(log_path(), tmp_path / "other/state")
+    assert report()["cost"]["usd"] is None
     for form in ("md", "json", "html"):
         there = invoke("--home", tmp_path / "other", "report", "--format", form)
         assert there == invoke("report", "--format", form)
@@ -95,6 +95,7 @@ def test_an_answer_reaches_a_running_coordinator_and_a_second_one_is_refused(pro
     assert len(events("resumed")) == 1
 
 
+@with_real_defaults
 def test_setup_copy_and_env_reach_the_worker_and_secrets_stay_out_of_the_home_state(tmp_path, home):
     project = make_repo(tmp_path / "店 铺", {".gitignore": ".env\nbuilt\n"})
     (project / ".env").write_text("API_TOKEN=hunter2-very-private\n")
@@ -147,6 +148,7 @@ def test_a_worker_cannot_answer_a_hold_even_with_no_sandbox(project, home):
     assert len(report()["holds"]) == 1
 
 
+@with_real_defaults
 def test_a_git_hook_that_refuses_goes_back_to_the_worker(project):
     hook = project / ".git/hooks/pre-commit"
     hook.write_text("#!/bin/sh\n! grep -q TODO new.txt || { echo 'no TODO, please'; exit 1; }\n")

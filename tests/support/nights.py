@@ -6,12 +6,22 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 
 from surrogate.cli.main import cli
 from tests.support.cli import SURROGATE, eventually, needs, surrogate
 
 needs_sandbox = needs(shutil.which("bwrap") or shutil.which("sandbox-exec"), "a sandbox")
+
+# A test of one detail runs with no judge and no sandbox, which is quicker. A main path is marked
+# `with_real_defaults`, and its mandates leave both to the product.
+NIGHT_KEYS = {"judge": "none", "sandbox": "off"}
+
+
+def with_real_defaults(test):
+    return needs_sandbox(pytest.mark.usefixtures("real_defaults")(test))
+
 
 ASK = 'surrogate ask --question "Which colour is the badge?" --option red --option blue'
 
@@ -29,9 +39,9 @@ def task(project, name, script, **keys):
 
 
 def mandate(*tasks, **keys):
-    """Written to the test's folder. With no judge and no sandbox, unless the test asks for them."""
+    """Written to the test's folder."""
     path = Path("mandate.yaml").resolve()
-    path.write_text(json.dumps({"judge": "none", "sandbox": "off", "tasks": tasks} | keys, indent=1))
+    path.write_text(json.dumps(NIGHT_KEYS | {"tasks": tasks} | keys, indent=1))
     return path
 
 

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 import pytest
 
 from surrogate.agents.scripted.server import ScriptedModel
+from surrogate.ruling.reply import JudgeReply
 
 PASS_ENV = ("ANTHROPIC_API_KEY",)
 
@@ -24,3 +25,9 @@ def scripted(conversations=None, *, judge=None):
         for name, value in {**model.env, "CLAUDE_CODE_MAX_RETRIES": "0"}.items():
             patch.setenv(name, value)
         yield model
+
+
+def cautious_judge(request):
+    """Finds that nothing of the user's settles a question."""
+    reason = "Nothing that you wrote settles it."
+    return JudgeReply(point="direction", verdict="hold", reason=reason).model_dump()

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from surrogate.cli.main import cli
 from tests.support.cli import needs
-from tests.support.nights import ASK, events, mandate, states, task
+from tests.support.nights import ASK, events, mandate, states, task, with_real_defaults
 from tests.support.repos import commit_files, git
 
 
@@ -69,6 +69,7 @@ def test_eight_tasks_go_to_one_tested_branch_and_a_conflict_changes_nothing(proj
     assert "rival conflicts with main as it is now" in surrogate("take", "rival", code=1).stderr
 
 
+@with_real_defaults
 def test_upstreams_come_first_and_what_is_not_finished_is_refused(project):
     night = run(
         task(
