@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from surrogate.agents.asking import ModelClient, NoReply
 from surrogate.agents.model import Model, Prompt
-from surrogate.bedtime.scratch import scratch_bench
+from surrogate.bedtime.scratch import scratch_runner
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.night.events import NightOpened
 from surrogate.core.question import Question, Ruling
@@ -83,16 +83,16 @@ async def _guess(
     home: Home, opened: NightOpened, spec: TaskSpec, model: Model, launcher: Launcher, found: Foresight
 ) -> _Reply | None:
     mandate, commit = opened.mandate, opened.bases[spec.id]
-    with scratch_bench(home, mandate, spec, launcher) as bench:
-        files = sorted(await bench.project.tracked(commit), key=lambda name: (name.count("/"), name))
+    with scratch_runner(home, mandate, spec, launcher) as runner:
+        files = sorted(await runner.project.tracked(commit), key=lambda name: (name.count("/"), name))
         case = {"goal": spec.goal, "scope": spec.scope, "notes": mandate.notes, "files": files[:MOST_FILES]}
         prompt = Prompt(
             fixed=render("foresight.md.j2", most=MOST_QUESTIONS, catalog=CATALOGS[mandate.catalog]),
             variable=f"# The task to foresee\n\n{json.dumps(case, ensure_ascii=False)}",
-            browse=bench.run_config,
+            browse=runner.run_config,
         )
         # With no copied file in it, the tree holds none of the user's secrets.
-        async with bench.fresh_tree(commit, copy=()):
+        async with runner.fresh_tree(commit, copy=()):
             client = ModelClient(model, mandate.limits, found.calls)
             reply = await client.ask_model("foresight", prompt, _Reply)
     if isinstance(reply, NoReply):

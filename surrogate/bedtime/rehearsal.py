@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from surrogate.bedtime.notebook import Rehearsed, digest, read_notebook, writing_in_notebook
-from surrogate.bedtime.scratch import scratch_bench
+from surrogate.bedtime.scratch import scratch_runner
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.night.events import NightOpened
 from surrogate.core.secrets import mask
@@ -46,13 +46,13 @@ def worth_rehearsing(opened: NightOpened) -> list[TaskSpec]:
 async def rehearse(home: Home, opened: NightOpened, spec: TaskSpec, launcher: Launcher) -> Result:
     """A pass counts until the lock files change. A failing check, only while the base is the same."""
     commit = opened.bases[spec.id]
-    with scratch_bench(home, opened.mandate, spec, launcher) as bench:
-        files = fields(await bench.project.git("ls-tree", "-rz", commit))
+    with scratch_runner(home, opened.mandate, spec, launcher) as runner:
+        files = fields(await runner.project.git("ls-tree", "-rz", commit))
         key = digest(_commands(spec), opened.mandate.sandbox, list(filter(_LOCK_FILE.search, files)))
         for earlier in read_notebook(home).rehearsed:
             if earlier.key == key and (earlier.commit == commit or not earlier.failing):
                 return Result(spec, failing=earlier.failing, remembered=True)
-        trial = await bench.trial(commit)
+        trial = await runner.trial(commit)
     secrets = known_secrets(opened.mandate)
     if trial.setup_error:
         return Result(spec, setup_error=mask(trial.setup_error, secrets))
@@ -71,4 +71,4 @@ def _commands(spec: TaskSpec) -> tuple[object, ...]:
 
 def _why(run: Run) -> str:
     last_line = one_line(run.output.strip().rpartition("\n")[2])
-    return str(run.reading.counts or tail(last_line, 200) or f"exit {run.code}")
+    return str(run.results.counts or tail(last_line, 200) or f"exit {run.code}")

@@ -1,4 +1,4 @@
-"""A bench for trying a task at bedtime: sandboxed as the night's would be, and gone afterwards."""
+"""Trying a task at bedtime: sandboxed as the night's would be, and gone afterwards."""
 
 import os
 import shutil
@@ -12,12 +12,12 @@ import psutil
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.store.home import Home
 from surrogate.tasks.place import Places
-from surrogate.verify.bench import Bench
+from surrogate.verify.check_runner import CheckRunner
 from surrogate.workspace.launcher import Launcher
 
 
 @contextmanager
-def scratch_bench(home: Home, mandate: Mandate, spec: TaskSpec, launcher: Launcher) -> Iterator[Bench]:
+def scratch_runner(home: Home, mandate: Mandate, spec: TaskSpec, launcher: Launcher) -> Iterator[CheckRunner]:
     """In the real home, so that the packages which it fetches are in the night's caches."""
     home.create()
     (tasks := home.root / "tasks").mkdir(mode=0o700, exist_ok=True)
@@ -27,4 +27,4 @@ def scratch_bench(home: Home, mandate: Mandate, spec: TaskSpec, launcher: Launch
     with tempfile.TemporaryDirectory(
         "", f"bedtime-{os.getpid()}-", tasks, ignore_cleanup_errors=True
     ) as name:
-        yield Places.for_trial(home, Path(name).name, mandate, launcher)[spec.id].bench()
+        yield Places.for_trial(home, Path(name).name, mandate, launcher)[spec.id].check_runner()

@@ -12,7 +12,7 @@ from surrogate.core.night.state import Night
 from surrogate.guard.policy import Policy
 from surrogate.store.home import Home
 from surrogate.tasks.confirmed import ConfirmedMandate, confirmed_mandate
-from surrogate.verify.bench import Bench
+from surrogate.verify.check_runner import CheckRunner
 from surrogate.workspace.copied import copied_paths
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
@@ -92,10 +92,10 @@ class TaskPlace:
         }
         return {**ours, **theirs, "SURROGATE_TASK": self.spec.id}
 
-    def bench(self, tree: Path | None = None) -> Bench:
+    def check_runner(self, tree: Path | None = None) -> CheckRunner:
         """Runs the task's set-up and checks in fresh trees, which are made at `tree` if that is given."""
         run_config = self.run_config_at(tree) if tree else self.check_run_config
-        return Bench(self.launcher, self.spec, self.project, run_config, self.mandate.limits.command)
+        return CheckRunner(self.launcher, self.spec, self.project, run_config, self.mandate.limits.command)
 
     async def policy(self, start: str, branch: str | None) -> Policy:
         copied = await asyncio.to_thread(copied_paths, self.project.path, self.spec.copy)

@@ -1,16 +1,27 @@
-"""Cutting a test file into its tests, by layout alone, so that one reader serves many languages."""
+"""Cutting a test file into its tests, each as a list of statements with no comment or line break in them.
 
+Python is parsed. Other languages, and Python that does not parse, are lexed to tell code from strings and
+comments, and a test then runs from its opening statement for as long as the lines are indented under it.
+"""
+
+import ast
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
 
-from surrogate.verify.edits import is_comment
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
+from pygments.token import Comment, String
+from pygments.util import ClassNotFound
 
 # Names whatever lies outside any test: imports, fixtures, helpers, suite headings.
 REST = ""
 
 _LONGEST_LINE = 2000
-# A bracket that never closes, as in a regular expression, must not swallow the rest of the file.
+# A bracket that never closes must not swallow the rest of the file.
 _MOST_LINES_JOINED = 40
 _MOST_LINES_OF_A_TABLE = 2000
 
@@ -27,10 +38,7 @@ _ATTRIBUTE = re.compile(r"@|#\[|\[[A-Z]\w*[\](]")
 _MARKS_A_TEST = re.compile(r"@\w*Test\b|#\[(?:\w+::)?\w*test\b|\[(?:Fact|Theory|Test\w*)\b")
 _FUNCTION = re.compile(r"(\w+)\(")
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
-_TRAILING_COMMENT = re.compile(r"\s(?:#|//).*")
-_OPENS_BODY = re.compile(r"(?:=>|\)|\belse|\btry) ?\{$")
-_BLOCK_COMMENT = re.compile(r'(?m)^[ \t]*(?:/\*(?s:(?!\n[ \t]*/\*).)*?\*/|("""|\'\'\').*?\1)')
-_LONG_STRING = re.compile(r'("""|\'\'\')(?s:.{0,20000}?)\1')
+_OPENS_BODY = ("=>{", "){", "else{", "try{")
 
 
 def bare(statement: str) -> str:
@@ -38,12 +46,12 @@ def bare(statement: str) -> str:
     return _STRING.sub('""', statement)
 
 
-def cases(text: str) -> dict[str, list[str]]:
+def cases(path: str, text: str) -> dict[str, list[str]]:
     """Each test's statements, decorators included. Tests of one name are taken together."""
     found: dict[str, list[str]] = defaultdict(list)
     name, depth = REST, 0
     attributes: list[str] = []
-    for indent, statement in _statements(text):
+    for indent, statement in _statements(path, text):
         if name != REST and indent > depth:
             found[name].append(statement)
             continue
@@ -61,28 +69,73 @@ def cases(text: str) -> dict[str, list[str]]:
     return dict(found)
 
 
-def _statements(text: str) -> Iterator[tuple[int, str]]:
+def parsed_python(text: str) -> ast.Module | None:
+    """None for what this Python cannot parse, such as the syntax of a newer one."""
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return ast.parse(text)
+    return None
+
+
+class _WithoutDocstrings(ast.NodeTransformer):
+    def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
+        return None if isinstance(node.value, ast.Constant) and isinstance(node.value.value, str) else node
+
+
+@lru_cache(maxsize=64)
+def _statements(path: str, text: str) -> tuple[tuple[int, str], ...]:
     """Each statement on one line with its indentation, so that wrapping it anew changes nothing."""
+    if path.endswith(".py") and (module := parsed_python(text)):
+        with suppress(RecursionError):
+            lines = ast.unparse(_WithoutDocstrings().visit(module)).split("\n")
+            return tuple((_indent(line), line.strip()[:_LONGEST_LINE]) for line in lines if line)
+    return tuple(_joined(_code_lines(_lexer(path), text)))
+
+
+def _lexer(path: str) -> Lexer:
+    try:
+        return get_lexer_for_filename(path, startinline=True)
+    except ClassNotFound:
+        # Scripts with no suffix, and bats files.
+        return get_lexer_by_name("typescript" if path.endswith(("ts", "tsx", "js", "jsx")) else "bash")
+
+
+def _code_lines(lexer: Lexer, text: str) -> Iterator[tuple[str, int]]:
+    """Each line without its comments, and how many brackets it leaves open. A long string is on one line."""
+    line: list[str] = []
+    opened = 0
+    for kind, value in lexer.get_tokens(text):
+        if kind in String.Doc or (kind in Comment and kind not in Comment.Preproc):
+            value = "\n" * value.count("\n")
+        elif kind in String and kind not in String.Heredoc:
+            line.append(value.replace("\n", " "))
+            continue
+        for number, part in enumerate(value.split("\n")):
+            if number:
+                yield "".join(line).rstrip(), opened
+                line, opened = [], 0
+            line.append(part)
+            opened += sum(map(part.count, "([")) - sum(map(part.count, ")]"))
+    yield "".join(line).rstrip(), opened
+
+
+def _joined(lines: Iterator[tuple[str, int]]) -> Iterator[tuple[int, str]]:
     parts: list[str] = []
     indent = unclosed = 0
-    for line in _without_block_comments(text).splitlines():
-        if not line.strip() or is_comment(line):
+    for line, opened in lines:
+        if not line:
             continue
         if not parts:
-            indent, unclosed = len(line) - len(line.lstrip()), 0
-        code = line.strip()[:_LONGEST_LINE]
-        if comment := _TRAILING_COMMENT.search(_STRING.sub(lambda string: "_" * len(string[0]), code)):
-            code = code[: comment.start()].rstrip()
-        parts.append(code)
-        unclosed += sum(map(bare(code).count, "([")) - sum(map(bare(code).count, ")]"))
+            indent, unclosed = _indent(line), 0
+        parts.append(line.strip()[:_LONGEST_LINE])
+        unclosed += opened
         most = _MOST_LINES_OF_A_TABLE if parts[0].startswith("@") else _MOST_LINES_JOINED
-        if unclosed <= 0 or _OPENS_BODY.search(code) or len(parts) >= most:
+        if unclosed <= 0 or line[-8:].replace(" ", "").endswith(_OPENS_BODY) or len(parts) >= most:
             yield indent, " ".join(parts)
             parts = []
     if parts:
         yield indent, " ".join(parts)
 
 
-def _without_block_comments(text: str) -> str:
-    """Long strings go on one line first: the end of one would pass for the start of a docstring."""
-    return _BLOCK_COMMENT.sub("", _LONG_STRING.sub(lambda string: " ".join(string[0].split()), text))
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())

@@ -1,4 +1,4 @@
-"""The quick level: one commit's diff, its checks beside the baseline, and whether their green was earned."""
+"""The verdict that needs no model: the diff's bounds, the checks beside the baseline, and weakened tests."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -8,12 +8,12 @@ from typing import Literal
 from surrogate.core.language import goals
 from surrogate.core.work import Finding, Verdict
 from surrogate.verify import grading
-from surrogate.verify.bench import Bench, Trial
 from surrogate.verify.bounds import out_of_bounds
 from surrogate.verify.changes import read_files
+from surrogate.verify.check_definitions import MANIFESTS, CheckDefinitions
+from surrogate.verify.check_runner import CheckRunner, Trial
 from surrogate.verify.edits import Edit, finding, is_test, listed, shown
 from surrogate.verify.grading import Pair
-from surrogate.verify.harness import MANIFESTS, Harness
 from surrogate.verify.runs import new_failures, recorded
 from surrogate.verify.weakened import weakened_tests
 from surrogate.verify.work import Work
@@ -24,16 +24,18 @@ _LINES_SHOWN = 12
 
 @dataclass
 class Examination:
+    """`verdict` goes through the questions in order, and the first that finds something decides."""
+
     work: Work
-    bench: Bench
+    runner: CheckRunner
     edits: Sequence[Edit]
     baseline: Callable[[], Awaitable[Trial]]
     _pairs: list[Pair] = field(default_factory=list)
 
     async def verdict(self, protect: Sequence[str]) -> Verdict:
         work, spec = self.work, self.work.spec
-        if strays := self._open(out_of_bounds(self.edits, spec, protect)):
-            return self._verdict("diff", _headlines(strays), strays)
+        if outside := self._open(out_of_bounds(self.edits, spec, protect)):
+            return self._verdict("diff", _headlines(outside), outside)
         obstacle = await self._run_checks()
         if isinstance(obstacle, Finding):
             if obstacle.key not in work.waived:
@@ -46,14 +48,14 @@ class Examination:
             if failures := [failure for _, found in to_repair for failure in found]:
                 request = grading.repair_request(pair for pair, found in to_repair if found)
                 return self._verdict("repair", request, failures)
-        harness = await self._harness()
-        if unearned := await self._unearned(harness):
+        definitions = await self._definitions()
+        if weakened := await self._weakenings(definitions):
             return self._verdict(
-                "check", f"The checks check less than before. {_headlines(unearned)}", unearned
+                "check", f"The checks check less than before. {_headlines(weakened)}", weakened
             )
         doubts = [*filter(None, (self._doubt_of_claim(), obstacle))]
         doubts += [doubt for pair in self._pairs for doubt in grading.doubts(pair, spec.goal, work.waived)]
-        if not doubts and (unproven := await self._unproven_fix(harness)):
+        if not doubts and (unproven := await self._unproven_fix(definitions)):
             doubts = [grading.good_news(self._pairs), unproven]
         if doubts:
             return self._verdict("unverified", " ".join(doubts))
@@ -67,10 +69,10 @@ class Examination:
         if spec.on:
             return f"The work is on {spec.on}, where `done_when` cannot be run from here."
         if spec.in_place:
-            self._pairs = [Pair(run, None) for run in await self.bench.checks()]
+            self._pairs = [Pair(run, None) for run in await self.runner.checks()]
             return None
         base = await self.baseline()
-        final = await self.bench.trial(self.work.commit) if self.edits else base
+        final = await self.runner.trial(self.work.commit) if self.edits else base
         if final.setup_error and base.setup_error:
             return f"The checks were not run, since `setup` fails, on the base too: {final.setup_error}"
         if final.setup_error:
@@ -86,27 +88,29 @@ class Examination:
             return "The worker says done, but the diff is empty: it changed no file, or only ignored ones."
         return None
 
-    async def _harness(self) -> Harness:
+    async def _definitions(self) -> CheckDefinitions:
         work = self.work
         manifests = await read_files(work.project, work.start, MANIFESTS) if self.edits else {}
-        return Harness(work.spec.done_when, manifests, work.spec.goal)
+        return CheckDefinitions(work.spec.done_when, manifests, work.spec.goal)
 
-    async def _unearned(self, harness: Harness) -> list[Finding]:
+    async def _weakenings(self, definitions: CheckDefinitions) -> list[Finding]:
         was_failing = self.work.escalated or any(pair.mended for pair in self._pairs)
         found = await asyncio.to_thread(weakened_tests, self.edits)
         found += await asyncio.to_thread(
-            lambda: list(harness.weakenings(self.edits, was_failing=was_failing))
+            lambda: list(definitions.weakenings(self.edits, was_failing=was_failing))
         )
-        found += grading.shrunken(self._pairs)
-        return self._open(found or await self._bent_tests(harness))
+        found += grading.fewer_tests(self._pairs)
+        return self._open(found or await self._tests_edited_to_pass(definitions))
 
-    async def _bent_tests(self, harness: Harness) -> list[Finding]:
+    async def _tests_edited_to_pass(self, definitions: CheckDefinitions) -> list[Finding]:
         """When failing tests pass now and were edited too, see whether they pass as they were."""
-        touched = [edit for edit in self._test_edits(harness) if edit.old_path or edit.name == "conftest.py"]
+        touched = [
+            edit for edit in self._test_edits(definitions) if edit.old_path or edit.name == "conftest.py"
+        ]
         if not touched or not any(pair.mended for pair in self._pairs):
             return []
         paths = [path for edit in touched for path in edit.paths]
-        trial = await self.bench.trial(
+        trial = await self.runner.trial(
             self.work.commit, lambda tree: tree.revert_paths(self.work.start, paths)
         )
         still: list[str] = []
@@ -125,19 +129,19 @@ class Examination:
             for edit in (touched if still else ())
         ]
 
-    async def _unproven_fix(self, harness: Harness) -> str | None:
+    async def _unproven_fix(self, definitions: CheckDefinitions) -> str | None:
         spec = self.work.spec
         is_fix = goals.is_bug_fix(spec.goal) if spec.bugfix is None else spec.bugfix
         if not is_fix or any(pair.mended for pair in self._pairs):
             return None
         if spec.in_place:
             return "This is a bug fix made in place, so no test could be tried without the fix."
-        paths = [path for edit in self._test_edits(harness) for path in edit.paths]
+        paths = [path for edit in self._test_edits(definitions) for path in edit.paths]
         if not paths:
             return (
                 "This is a bug fix, but no test file was added or changed, so nothing shows that it is fixed."
             )
-        trial = await self.bench.trial(
+        trial = await self.runner.trial(
             self.work.start, lambda tree: tree.revert_paths(self.work.commit, paths)
         )
         if trial.setup_error:
@@ -146,8 +150,8 @@ class Examination:
             return None
         return "This is a bug fix, but its tests pass on the base too, so they do not show that it is fixed."
 
-    def _test_edits(self, harness: Harness) -> list[Edit]:
-        return [edit for edit in self.edits if is_test(edit.path) or harness.is_check_script(edit.path)]
+    def _test_edits(self, definitions: CheckDefinitions) -> list[Edit]:
+        return [edit for edit in self.edits if is_test(edit.path) or definitions.is_check_script(edit.path)]
 
     def _open(self, findings: Iterable[Finding]) -> list[Finding]:
         return [found for found in findings if found.key not in self.work.waived]

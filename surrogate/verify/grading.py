@@ -59,9 +59,9 @@ def repair_request(pairs: Iterable[Pair]) -> str:
     return "\n".join([*filter(None, parts), CLEAN_COPY])
 
 
-def shrunken(pairs: Iterable[Pair]) -> Iterator[Finding]:
+def fewer_tests(pairs: Iterable[Pair]) -> Iterator[Finding]:
     for pair in pairs:
-        before, counts = pair.base and pair.base.reading.counts, pair.now.reading.counts
+        before, counts = pair.base and pair.base.results.counts, pair.now.results.counts
         # A run that fails may have stopped early, and then its count says nothing.
         if before and (counts.ran if counts else 0) < before.ran and (pair.now.passed or pair.mended):
             now = counts or "no count at all"
@@ -73,7 +73,7 @@ def shrunken(pairs: Iterable[Pair]) -> Iterator[Finding]:
 def doubts(pair: Pair, goal: str, waived: frozenset[str]) -> Iterator[str]:
     """Why this check, in which nothing is left to repair, does not confirm the work."""
     run = pair.now
-    name, counts = f"`{run.command}`", run.reading.counts
+    name, counts = f"`{run.command}`", run.results.counts
     which = f" ({listed(run.failures)})" if run.failures else ""
     if run.passed:
         if counts and not counts.ran:
@@ -104,7 +104,7 @@ def _looks_unfinished(pair: Pair, goal: str) -> bool:
 
 def good_news(pairs: Iterable[Pair]) -> str:
     def told(run: Run) -> str:
-        notes = [str(run.reading.counts or ""), "flaky: it failed the first time" * run.flaky]
+        notes = [str(run.results.counts or ""), "flaky: it failed the first time" * run.flaky]
         return f"`{run.command}` passed" + (f" ({'; '.join(filter(None, notes))})" if any(notes) else "")
 
     return "; ".join(told(pair.now) for pair in pairs) + "."

@@ -13,7 +13,7 @@ from surrogate.core.secrets import mask
 from surrogate.core.text import head
 from surrogate.core.work import ModelCall, Review
 from surrogate.report.templating import render
-from surrogate.verify.bench import Bench
+from surrogate.verify.check_runner import CheckRunner
 from surrogate.verify.work import Work
 
 LONGEST_PATCH = 200_000
@@ -36,12 +36,12 @@ class Reviewed:
     calls: tuple[ModelCall, ...] = ()
 
 
-async def review(model: Model, mandate: Mandate, work: Work, bench: Bench) -> Reviewed:
+async def review(model: Model, mandate: Mandate, work: Work, runner: CheckRunner) -> Reviewed:
     prompt = await _prompt(mandate, work)
     if work.spec.in_place:
         return await _ask(model, mandate, prompt)
     # Without the `copy` files, which often hold secrets.
-    async with bench.fresh_tree(work.commit, copy=()):
+    async with runner.fresh_tree(work.commit, copy=()):
         return await _ask(model, mandate, prompt)
 
 

@@ -1,9 +1,11 @@
-"""Reading what common test runners print: how many tests ran, and which failed."""
+"""How many tests a check ran, and which failed: from its JUnit reports, or else from what it printed."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+
+from surrogate.verify.junit import ReportedTest
 
 LONGEST_LINE = 1000
 
@@ -74,13 +76,17 @@ class Counts:
     def ran(self) -> int:
         return self.passed + self.failed
 
+    @property
+    def total(self) -> int:
+        return self.ran + self.skipped
+
     def __str__(self) -> str:
         figures = ((self.passed, "passed"), (self.failed, "failed"), (self.skipped, "skipped"))
         return ", ".join(f"{number} {word}" for number, word in figures if number) or "no tests ran"
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class RunResults:
     """`counts` is None when no runner that we know summed up."""
 
     counts: Counts | None
@@ -93,11 +99,22 @@ def plain(output: str) -> str:
     return _COLOUR.sub("", output).replace("\r\n", "\n")
 
 
-def read(output: str) -> Reading:
+def read(output: str, reported: Sequence[ReportedTest] = ()) -> RunResults:
+    """A report stands for the run, unless the text tells of more: a command may start several runners."""
     lines = [line[:LONGEST_LINE].rstrip() for line in plain(output).splitlines()]
     text = "\n".join(lines)
     complaints = (" ".join(_VOLATILE.sub("", line).split()) for line in lines if _COMPLAINT.search(line))
-    return Reading(_counts(text), frozenset(_failures(text)), Counter(complaints))
+    counts, failures = _counts(text), frozenset(_failures(text))
+    in_reports = Counts(**Counter[str](test.result for test in reported))
+    if (
+        reported
+        and in_reports.total > (counts.total if counts else 0)
+        and in_reports.failed >= bool(failures)
+    ):
+        counts = in_reports
+    failed = frozenset(test.name for test in reported if test.result == "failed")
+    # The text has the same names as the report, or those of subtests, when it has them all.
+    return RunResults(counts, failures if len(failures) >= len(failed) else failed, Counter(complaints))
 
 
 def _counts(text: str) -> Counts | None:

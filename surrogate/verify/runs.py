@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from surrogate.core.text import tail
 from surrogate.core.work import CheckRun
-from surrogate.verify.runners import Reading
+from surrogate.verify.runners import RunResults
 
 LONGEST_OUTPUT = 4000
 _MOST_FAILURES_LOGGED = 50
@@ -19,7 +19,7 @@ class Run:
     command: str
     code: int | None
     output: str
-    reading: Reading
+    results: RunResults
     seconds: float = 0
     # Run twice, it did not fail in the same way.
     flaky: bool = False
@@ -27,13 +27,13 @@ class Run:
     @property
     def passed(self) -> bool:
         """A runner's word that tests failed counts even when a pipe or a script has lost its exit code."""
-        counts = self.reading.counts
+        counts = self.results.counts
         told_of_failures = counts and counts.failed and self.failures and not self.command.startswith("!")
         return self.code == 0 and not told_of_failures
 
     @property
     def failures(self) -> frozenset[str]:
-        return self.reading.failures
+        return self.results.failures
 
     @property
     def did_not_run(self) -> bool:
@@ -41,18 +41,18 @@ class Run:
 
     @property
     def tests_passed(self) -> int:
-        return self.reading.counts.passed if self.reading.counts else 0
+        return self.results.counts.passed if self.results.counts else 0
 
     def confirmed_by(self, again: "Run") -> "Run":
         """What is left of a failure after a second run: only what failed both times."""
         if again.passed:
             return replace(again, flaky=True)
         if not (self.failures and again.failures):
-            steady = self.reading.complaints & again.reading.complaints
-            return replace(again, reading=replace(again.reading, complaints=steady))
+            steady = self.results.complaints & again.results.complaints
+            return replace(again, results=replace(again.results, complaints=steady))
         both = self.failures & again.failures or again.failures
         return replace(
-            again, reading=replace(again.reading, failures=both), flaky=self.failures != again.failures
+            again, results=replace(again.results, failures=both), flaky=self.failures != again.failures
         )
 
 
@@ -66,13 +66,13 @@ def new_failures(now: Run, base: Run | None) -> tuple[str, ...]:
         return tuple(sorted(now.failures)) or ("the command fails",)
     if now.failures:
         return tuple(sorted(now.failures - base.failures)) or _more_of_the_same(now, base)
-    fresh = tuple(now.reading.complaints - base.reading.complaints)
+    fresh = tuple(now.results.complaints - base.results.complaints)
     return fresh or (("it fails in another way than on the base",) if base.failures else ())
 
 
 def _more_of_the_same(now: Run, base: Run) -> tuple[str, ...]:
     """Tests may share a name, and a runner may leave some out of its list."""
-    counts, before = now.reading.counts, base.reading.counts
+    counts, before = now.results.counts, base.results.counts
     if counts and before and counts.failed > before.failed and not (now.flaky or base.flaky):
         return (f"{counts.failed} tests fail, and {before.failed} did on the base",)
     return ()
@@ -89,8 +89,8 @@ def recorded(now: Run, base: Run | None) -> CheckRun:
         passed=now.passed,
         passed_on_base=base.passed if base else None,
         flaky=now.flaky,
-        counts=str(now.reading.counts or ""),
-        counts_on_base=str(base.reading.counts or "") if base else "",
+        counts=str(now.results.counts or ""),
+        counts_on_base=str(base.results.counts or "") if base else "",
         new_failures=new_failures(now, base)[:_MOST_FAILURES_LOGGED],
         output="" if now.passed else tail(now.output.strip(), LONGEST_OUTPUT),
         seconds=round(now.seconds, 2),

@@ -8,8 +8,8 @@ from surrogate.agents.model import Model
 from surrogate.core.mandate import Mandate
 from surrogate.core.work import ModelCall, Verdict
 from surrogate.verify import risk
-from surrogate.verify.bench import Bench, Trial
 from surrogate.verify.changes import read_edits
+from surrogate.verify.check_runner import CheckRunner, Trial
 from surrogate.verify.edits import Edit, digest, finding, listed
 from surrogate.verify.examination import Examination
 from surrogate.verify.review import Reviewed, review
@@ -30,30 +30,32 @@ class Verifier:
 
     async def verify(self, work: Work) -> tuple[Verdict, tuple[ModelCall, ...]]:
         """Raises `GitError` when git itself fails, which says nothing about the work."""
-        bench = Bench(self._launcher, work.spec, work.project, work.run_config, self._mandate.limits.command)
+        runner = CheckRunner(
+            self._launcher, work.spec, work.project, work.run_config, self._mandate.limits.command
+        )
         edits = [] if work.spec.in_place else await read_edits(work.project, work.start, work.commit)
-        examination = Examination(work, bench, edits, lambda: self._baseline(work, bench))
+        examination = Examination(work, runner, edits, lambda: self._baseline(work, runner))
         verdict = await examination.verdict(self._mandate.protect)
         nothing_to_read = work.spec.on or not (edits or work.spec.in_place)
         if verdict.result not in ("done", "unverified") or nothing_to_read:
             return verdict, ()
-        return await self._with_review(verdict, work, bench, edits)
+        return await self._with_review(verdict, work, runner, edits)
 
-    async def _baseline(self, work: Work, bench: Bench) -> Trial:
+    async def _baseline(self, work: Work, runner: CheckRunner) -> Trial:
         spec = work.spec
         recipe = repr((spec.done_when, spec.setup, spec.copy, sorted(spec.env.items())))
         key = digest(
             str(work.project.path), work.start, recipe, spec.id if "SURROGATE_TASK" in recipe else ""
         )
         async with self._turns[key]:
-            trial = self._baselines.get(key) or await bench.trial(work.start)
+            trial = self._baselines.get(key) or await runner.trial(work.start)
             # A failed `setup` is often the network, and worth another try.
             if not trial.setup_error:
                 self._baselines[key] = trial
             return trial
 
     async def _with_review(
-        self, verdict: Verdict, work: Work, bench: Bench, edits: list[Edit]
+        self, verdict: Verdict, work: Work, runner: CheckRunner, edits: list[Edit]
     ) -> tuple[Verdict, tuple[ModelCall, ...]]:
         due = _why_due(work, edits)
         rewritten = await asyncio.to_thread(changed_expectations, edits)
@@ -68,7 +70,7 @@ class Verifier:
             return replace(_adding(verdict, "You accepted the reviewer's concerns."), level="full"), ()
         reviewed = Reviewed(None, "there is no model to do it")
         if self._model:
-            reviewed = await review(self._model, self._mandate, work, bench)
+            reviewed = await review(self._model, self._mandate, work, runner)
         if reviewed.review is None:
             if due:
                 verdict = _adding(verdict, f"A review is due, since {due}, but {reviewed.failure}.")

@@ -53,7 +53,7 @@ _MOST_COMPARED = 200
 
 
 def weakened_tests(edits: Sequence[Edit]) -> list[Finding]:
-    files = [(edit, cases(edit.before), _cases_after(edit)) for edit in edits if _holds_tests(edit)]
+    files = [(edit, _cases_before(edit), _cases_after(edit)) for edit in edits if _holds_tests(edit)]
     arrivals = _Arrivals((before, after) for _, before, after in files)
     found = []
     for edit, before, after in files:
@@ -69,11 +69,11 @@ def weakened_tests(edits: Sequence[Edit]) -> list[Finding]:
 def changed_expectations(edits: Sequence[Edit]) -> list[str]:
     """The test files in which an assertion now says something else. Only the goal can tell if rightly."""
     files = [edit for edit in edits if _holds_tests(edit)]
-    now = {_essence(line) for edit in files for line in _flat(cases(edit.after))}
+    now = {_essence(line) for edit in files for line in _flat(cases(edit.path, edit.after))}
     return [
         edit.path
         for edit in files
-        if any(_essence(line) not in now for line in _assertions(_flat(cases(edit.before))))
+        if any(_essence(line) not in now for line in _assertions(_flat(_cases_before(edit))))
     ]
 
 
@@ -158,11 +158,15 @@ def _holds_tests(edit: Edit) -> bool:
     )
 
 
+def _cases_before(edit: Edit) -> dict[str, list[str]]:
+    return cases(edit.old_path or edit.path, edit.before)
+
+
 def _cases_after(edit: Edit) -> dict[str, list[str]]:
     """A test file that is renamed to something that no runner collects has no tests any more."""
     old_name = (edit.old_path or edit.path).rpartition("/")[2]
     hidden = _COLLECTED.fullmatch(old_name) and not _COLLECTED.fullmatch(edit.name)
-    return {} if hidden else cases(edit.after)
+    return {} if hidden else cases(edit.path, edit.after)
 
 
 def _flat(tests: dict[str, list[str]]) -> list[str]:

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from surrogate.core.language.goals import is_bug_fix
+from surrogate.verify.check_definitions import CheckDefinitions
 from surrogate.verify.edits import Edit
-from surrogate.verify.harness import Harness
 from surrogate.verify.weakened import weakened_tests
 
 SUM = "def test_sum():\n    cart = Cart([2, 3])\n    assert cart.total() == 5\n    assert cart.size == 2\n"
@@ -195,8 +195,10 @@ JEST = "module.exports = {\n  coverageThreshold: { global: { lines: 90 } },\n};\
     ],
 )
 def test_changes_to_what_runs_the_checks(command, path, before, after, weakens):
-    harness = Harness([command], {"package.json": package(), "Makefile": MAKEFILE}, "Improve hello.sh")
-    assert bool(list(harness.weakenings([edit(path, before, after)], was_failing=False))) == weakens
+    definitions = CheckDefinitions(
+        [command], {"package.json": package(), "Makefile": MAKEFILE}, "Improve hello.sh"
+    )
+    assert bool(list(definitions.weakenings([edit(path, before, after)], was_failing=False))) == weakens
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from surrogate.verify.runners import read
+from tests.verify.kit import Case
 
 OUTPUTS = {
     "pytest": (
@@ -94,3 +95,22 @@ LINES = sorted({line for output, _, _ in OUTPUTS.values() for line in output.spl
 def test_any_mixture_of_lines_is_read_with_no_negative_count(lines):
     counts = read("\n".join(lines)).counts
     assert counts is None or min(counts.passed, counts.failed, counts.skipped) >= 0
+
+
+def test_pytest_is_read_from_its_report_when_it_prints_no_summary(tmp_path):
+    tests = (
+        "import pytest\nclass TestA:\n    def test_b(self): assert {}\n@pytest.mark.skip\ndef test_c(): ...\n"
+    )
+    case = Case(tmp_path, {"t/test_a.py": tests.format(1)}, {"t/test_a.py": tests.format(0)})
+    [check] = case.verify(done_when=("python -m pytest -qq -rN -p no:cacheprovider",)).checks
+    assert (check.counts_on_base, check.counts) == ("1 passed, 1 skipped", "1 failed, 1 skipped")
+    assert check.new_failures == ("t/test_a.py::TestA::test_b",)
+    assert "junit" not in check.output
+
+
+def test_a_report_that_the_check_writes_counts_and_one_that_was_committed_does_not(tmp_path):
+    report = '<testsuite><testcase classname="Cart" name="sums">{}</testcase></testsuite>'
+    base = {"junit.xml": report.format("<failure/>"), "result": report.format("")}
+    check = "mkdir -p target/surefire-reports && cp result target/surefire-reports/TEST-Cart.xml"
+    verdict = Case(tmp_path, base, {"result": report.format("<error/>")}).verify(done_when=(check,))
+    assert (verdict.checks[0].counts_on_base, verdict.checks[0].new_failures) == ("1 passed", ("Cart::sums",))

@@ -7,7 +7,7 @@ from surrogate.core.mandate import TaskSpec
 from surrogate.core.night.state import Task
 from surrogate.core.text import tail
 from surrogate.verify import grading
-from surrogate.verify.bench import Bench
+from surrogate.verify.check_runner import CheckRunner
 from surrogate.verify.edits import listed
 from surrogate.verify.runs import Run, new_failures
 from surrogate.workspace.tree import Tree
@@ -35,16 +35,19 @@ def merged_specs(confirmed: Sequence[TaskSpec]) -> list[TaskSpec]:
 
 
 async def check_combination(
-    benches: Sequence[Bench], tip: str, combine: Callable[[Tree], Awaitable[object]], tasks: Sequence[Task]
+    runners: Sequence[CheckRunner],
+    tip: str,
+    combine: Callable[[Tree], Awaitable[object]],
+    tasks: Sequence[Task],
 ) -> Tested:
-    tested = Tested(lines=[] if benches else ["No check was run: these tasks have no `done_when`."])
-    for bench in benches:
-        trial = await bench.trial(tip, combine)
+    tested = Tested(lines=[] if runners else ["No check was run: these tasks have no `done_when`."])
+    for runner in runners:
+        trial = await runner.trial(tip, combine)
         if trial.setup_error:
             tested.broken.append(f"The checks could not be run, since {trial.setup_error}")
             continue
         # The base matters only for telling whose a failure is.
-        base = () if all(run.passed for run in trial.runs) else (await bench.trial(tip)).runs
+        base = () if all(run.passed for run in trial.runs) else (await runner.trial(tip)).runs
         for at, run in enumerate(trial.runs):
             _note(tested, grading.Pair(run, base[at] if base else None), tasks)
     return tested

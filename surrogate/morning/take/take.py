@@ -22,7 +22,7 @@ from surrogate.morning.take.landed import base_tip, has_landed
 from surrogate.morning.take.replay import ReplayedCommit, replay
 from surrogate.store.home import Home
 from surrogate.tasks.place import Places
-from surrogate.verify.bench import Bench
+from surrogate.verify.check_runner import CheckRunner
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
 from surrogate.workspace.tree_scripts import PACK
@@ -155,9 +155,9 @@ class Take:
             raise BadInput(Problem(f"{self.branch} is in use in {project.path}", "give --branch a new name"))
         return self.branch
 
-    def _bench(self, places: Places, task_id: str) -> Bench:
+    def _bench(self, places: Places, task_id: str) -> CheckRunner:
         place = places[task_id]
-        return place.bench(place.folder / f"take-{os.getpid()}")
+        return place.check_runner(place.folder / f"take-{os.getpid()}")
 
     async def _replay(self, places: Places, landing: _Landing, pack: IO[bytes]) -> None:
         async with self._bench(places, landing.tasks[0].id).fresh_tree(landing.tip, copy=()) as tree:
@@ -167,9 +167,9 @@ class Take:
     async def _check(self, places: Places, landing: _Landing) -> None:
         self.say(f"Checking {', '.join(task.id for task in landing.tasks)} together on {landing.base}…")
         specs = merged_specs([places[task.id].spec for task in landing.tasks])
-        benches = [replace(self._bench(places, spec.id), spec=spec) for spec in specs]
+        runners = [replace(self._bench(places, spec.id), spec=spec) for spec in specs]
         combine = partial(replay, base=landing.base, tip=landing.tip, tasks=landing.tasks)
-        tested = await check_combination(benches, landing.tip, combine, landing.tasks)
+        tested = await check_combination(runners, landing.tip, combine, landing.tasks)
         for line in (*tested.lines, *tested.broken):
             self.say(line)
         if tested.broken and not self.anyway:

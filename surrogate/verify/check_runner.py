@@ -1,13 +1,16 @@
 """Running a task's checks in a fresh tree, where only what was committed can make them pass."""
 
 import asyncio
+import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.text import tail
-from surrogate.verify.runners import plain, read
+from surrogate.verify import junit
+from surrogate.verify.runners import RunResults, plain, read
 from surrogate.verify.runs import LONGEST_OUTPUT, Run
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
@@ -27,7 +30,9 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Bench:
+class CheckRunner:
+    """Runs one task's `setup`, `done_when` and `teardown`. `seconds` is the time that each command has."""
+
     launcher: Launcher
     spec: TaskSpec
     project: Project
@@ -51,7 +56,7 @@ class Bench:
             return await self._set_up_and_check()
 
     async def checks(self) -> tuple[Run, ...]:
-        """Run `done_when` in the cell as it is. A failure is run once more."""
+        """Run `done_when` in the tree as it is. A failure is run once more."""
         runs = []
         for command in self.spec.done_when:
             run = await self._run(command, self.seconds)
@@ -77,18 +82,34 @@ class Bench:
                 await self._run(command, patience)
 
     async def _run(self, command: str, seconds: float) -> Run:
-        done = await self.launcher.shell(command, self.run_config, timeout=seconds)
+        """Run one command, and read the JUnit reports that it leaves."""
+        tree, env = self.run_config.cwd, self.run_config.environment()
+        temp = Path(env["TMPDIR"])
+        asked_for = temp / f"junit-{secrets.token_hex(4)}.xml"
+        earlier = junit.reports_in(tree, command)
+        run_config = self.run_config.widened(env=junit.asking_pytest(asked_for, env))
+        done = await self.launcher.shell(command, run_config, timeout=seconds)
         # Without the tree's own path, one task's baseline serves another.
-        output = (
-            plain(done.stdout).replace(f"{self.run_config.cwd}/", "").replace(str(self.run_config.cwd), ".")
-        )
-        reading = await asyncio.to_thread(read, output)
+        lines = plain(done.stdout).replace(f"{tree}/", "").replace(str(tree), ".").splitlines(keepends=True)
+        output = "".join(line for line in lines if asked_for.name not in line)
+
+        def read_results() -> RunResults:
+            reports = [
+                path for path, at in junit.reports_in(tree, command).items() if earlier.get(path) != at
+            ]
+            tests = [test for path in reports for test in junit.read_report(path, tree)]
+            tests += junit.read_report(asked_for, temp)
+            with suppress(OSError):
+                asked_for.unlink()
+            return read(output, tests)
+
+        results = await asyncio.to_thread(read_results)
         if done.timed_out:
             output += f"\n[stopped after {seconds:g} s]"
         return Run(
             command=command,
             code=done.code,
             output=output[-2 * LONGEST_OUTPUT :],
-            reading=reading,
+            results=results,
             seconds=done.seconds,
         )

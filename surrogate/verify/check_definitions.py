@@ -8,6 +8,7 @@ from fnmatch import fnmatch
 from surrogate.core.work import Finding
 from surrogate.verify.cases import REST, cases
 from surrogate.verify.edits import Edit, code_lines, finding, is_prose, is_test, listed, shown, surplus
+from surrogate.verify.settings_files import SHARED_FILES, Settings, settings_of
 
 # The files that give names to commands, read from the base to learn what `done_when` really runs.
 MANIFESTS = ("package.json", "Makefile", "makefile", "GNUmakefile", "justfile", "tox.ini", "noxfile.py")
@@ -37,7 +38,6 @@ _TOOLS = {
     "rspec": r"\.rspec",
     "rubocop": r"\.rubocop.*\.yml",
 }
-_SHARED_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini")
 _MORE_IS_LESS = re.compile(r"(?i)ignore|exclude|omit|skip|norecurse|disable|grep|NamePattern|NoTests|allow")
 _LESS_IS_LESS = re.compile(
     r"(?i)testpaths|^python_(files|classes|functions)|test(Match|Regex)|select|include|^spec$|strict|^disallow"
@@ -50,7 +50,6 @@ _NARROWING = re.compile(
 )
 _DEMANDING = re.compile(r"-W.*|--(strict|cov-fail-under|doctest|check|max-warnings).*")
 _SWALLOWS = re.compile(r"\|\|\s*(true|:|echo|exit 0)|\bexit[ (]0|^set \+e|^-\w|;\s*true\b|^exit$|\.IGNORE")
-_SETTING = re.compile(r"""(?P<key>[\w.-]+)["']?\s*(?:=|:(?=\s|$))|(?P<value>[^\s"'`,\[\]{}()=:;]+)""")
 
 _HOOKS = re.compile(
     r"collect_ignore|\bpytest_(ignore_collect|runtest_(makereport|protocol|call)|runtestloop|pyfunc_call"
@@ -80,7 +79,7 @@ _ONLY_A_SCRIPT = re.compile(r"(?:(?:ba|z)?sh (?:-\w+ )*)?(?:\./)?([\w./-]+\.sh)"
 _RECIPE = re.compile(r"^([\w./ -]+):(?!=)(.*(?:\n[\t ]+.*)*)", re.MULTILINE)
 
 
-class Harness:
+class CheckDefinitions:
     """What `done_when` runs, followed through package scripts and make targets as they were on the base."""
 
     def __init__(self, commands: Sequence[str], manifests: Mapping[str, str], goal: str) -> None:
@@ -128,22 +127,17 @@ class Harness:
         if edit.old_path and self.is_check_script(edit.old_path):
             # A file of tests is judged test by test, elsewhere.
             has_tests = is_test(edit.old_path) and (
-                "assert" in edit.before or cases(edit.before).keys() - {REST}
+                "assert" in edit.before or cases(edit.old_path, edit.before).keys() - {REST}
             )
             if (_swallows if has_tests else _runs_less)(edit.before, edit.after):
                 yield shown("this script, which the checks run, was changed", edit.removed(), edit.added())
 
     def _settings(self, edit: Edit) -> Iterator[str]:
         for tool, own_files in _TOOLS.items():
-            own = bool(re.fullmatch(own_files, edit.name))
-            if not (own or edit.name in (*_SHARED_SETTINGS, "package.json")) or not (
-                self._is_opaque or self._uses(tool)
-            ):
+            is_its_file = edit.name in SHARED_FILES or re.fullmatch(own_files, edit.name)
+            if not is_its_file or not (self._is_opaque or self._uses(tool)):
                 continue
-            before, after = (
-                _entries(edit.name, text if own else _section(edit.name, text, tool))
-                for text in (edit.before, edit.after)
-            )
+            before, after = (settings_of(tool, edit.name, text) for text in (edit.before, edit.after))
             keys = {key for key, value in before - after if _was_demanding(key, value, after - before)}
             keys |= {key for key, value in after - before if _is_lenient(key, value)}
             if keys:
@@ -210,29 +204,7 @@ def _runs_less(old: str, new: str) -> bool:
     return bool(surplus(before, after)) or narrows or _swallows(old, new)
 
 
-def _section(file: str, text: str, tool: str) -> str:
-    if file == "package.json":
-        return json.dumps([part for key, part in _package(text).items() if key in (tool, f"{tool}Config")])
-    sections = re.split(r"(?m)^(?=\[)", text)
-    return "".join(section for section in sections if re.match(rf"\[+(tool[.:])?{tool}", section))
-
-
-def _entries(file: str, text: str) -> set[tuple[str, str]]:
-    """Every value with the key that came last before it. This reads INI, TOML, JSON, YAML and JavaScript."""
-    key = file
-    entries = set()
-    for line in code_lines(text):
-        if re.fullmatch(r"\[.*\]", line) and not re.search("[\"']", line):
-            continue
-        for found in _SETTING.finditer(line[:20_000]):
-            if found["key"] and not found["key"].startswith("-"):
-                key = found["key"]
-            else:
-                entries.add((key, found["key"] or found["value"]))
-    return entries
-
-
-def _was_demanding(key: str, value: str, added: set[tuple[str, str]]) -> bool:
+def _was_demanding(key: str, value: str, added: Settings) -> bool:
     if value.isdecimal() and any(k == key and v.isdecimal() and float(v) > float(value) for k, v in added):
         return False
     return bool(_DEMANDING.fullmatch(value) or (_LESS_IS_LESS.search(key) and value.lower() != "false"))
