@@ -10,9 +10,9 @@ from surrogate.bedtime.detect import Recipe
 from surrogate.bedtime.doctor.readiness import keys_needed, other_agent, readiness
 from surrogate.bedtime.init.first_library import start_library
 from surrogate.bedtime.launch import launch
-from surrogate.bedtime.notebook import Queued, read_notebook, writing_in_notebook
 from surrogate.bedtime.projects import Projects
 from surrogate.bedtime.prompter import Prompter, Step, launched
+from surrogate.bedtime.record import Queued, read_record, updating_record
 from surrogate.bedtime.start_flags import StartFlags
 from surrogate.core.agent_table import AGENTS, DEFAULT_AGENT
 from surrogate.core.errors import BadInput, Problem, SurrogateError
@@ -45,10 +45,10 @@ class Evening:
         )
         self._written = isinstance(source, Path)
         self._amended = start_flags.amendments(load_mandate(source) if isinstance(source, Path) else source)
-        self._notebook = read_notebook(home)
-        self._projects = Projects(home, prompter, self._notebook.declined)
+        self._record = read_record(home)
+        self._projects = Projects(home, prompter, self._record.declined)
         self._foresight = foresight.Foresight()
-        self._results: list[rehearsal.Result] = []
+        self._results: list[rehearsal.RehearsalResult] = []
         self._warnings: list[str] = []
         # The root and base of each project with no defaults of its own.
         self._undescribed: list[tuple[str, str]] = []
@@ -101,14 +101,14 @@ class Evening:
     def _pick_agent(self) -> None:
         if self._written or self._start_flags.agent:
             return
-        keys = keys_at_hand(DEFAULT_AGENT) if self._start_flags.metered else self._notebook.metered
+        keys = keys_at_hand(DEFAULT_AGENT) if self._start_flags.metered else self._record.metered
         if agent := launched(lambda launcher: other_agent(self._mandate, launcher, keys)):
             self._amend(self._mandate.tasks, agent=agent)
             usual, other = AGENTS[DEFAULT_AGENT].title, AGENTS[agent].title
             self._warnings.append(f"{usual} is not logged in, so {other} does the work")
 
     def _settle_billing(self) -> None:
-        keys, agreed = self._start_flags.keys(self._mandate), self._notebook.metered
+        keys, agreed = self._start_flags.keys(self._mandate), self._record.metered
         for agent, needed in ({} if keys else launched(lambda it: keys_needed(self._mandate, it))).items():
             if not self._written and {*needed} <= {*agreed}:
                 keys += needed
@@ -131,7 +131,7 @@ class Evening:
         return ready.has_judge
 
     def _offer_library(self) -> None:
-        if self._plan.opened.library.entries or _EMPTY_LIBRARY in self._notebook.declined:
+        if self._plan.opened.library.entries or _EMPTY_LIBRARY in self._record.declined:
             return
         if self._prompter.attended:
             self._prompter.heading(
@@ -140,7 +140,7 @@ class Evening:
             if self._prompter.confirm("Start it now, as `surrogate init` does?", default=True):
                 start_library(self._home, self._prompter, Path(self._mandate.tasks[0].project))
                 self._plan = self._planned()
-            self._notebook.declined.append(_EMPTY_LIBRARY)
+            self._record.declined.append(_EMPTY_LIBRARY)
 
     def _try_things_out(self, has_judge: bool) -> None:
         for root, commit in self._undescribed:
@@ -190,7 +190,7 @@ class Evening:
             for command, why in result.failing.items():
                 self._warnings.append(f"`{command}` already fails in {Path(spec.project).name}: {why}")
 
-    def _mended(self, result: rehearsal.Result) -> bool:
+    def _mended(self, result: rehearsal.RehearsalResult) -> bool:
         """Tell how it went. True if the user has changed the commands."""
         spec, name = result.spec, Path(result.spec.project).name
         if result.setup_error:
@@ -274,8 +274,8 @@ class Evening:
         return plan if choice == "y" else None
 
     def _keep(self, queued: Sequence[Queued]) -> None:
-        with writing_in_notebook(self._home) as notebook:
-            notebook.queue = [task for task in notebook.queue if task not in queued]
-            notebook.declined = list(dict.fromkeys(notebook.declined + self._notebook.declined))
-            notebook.metered = list(dict.fromkeys(notebook.metered + self._notebook.metered))
+        with updating_record(self._home) as record:
+            record.queue = [task for task in record.queue if task not in queued]
+            record.declined = list(dict.fromkeys(record.declined + self._record.declined))
+            record.metered = list(dict.fromkeys(record.metered + self._record.metered))
         self._projects.save()

@@ -19,7 +19,7 @@ SETTLING_SECONDS = 2
 
 
 @dataclass
-class Start:
+class FirstSigns:
     # The first task that was seen at work, and the sign of it.
     working: str | None = None
     sign: str = ""
@@ -28,7 +28,7 @@ class Start:
     gave_up: bool = False
 
 
-async def watch_start(home: Home, night_id: str, start: Start) -> None:
+async def watch_start(home: Home, night_id: str, start: FirstSigns) -> None:
     follower, began = Follower(home.log(night_id)), time.monotonic()
     night, seen_since = follower.night, dict[int, float]()
     while time.monotonic() < began + PATIENCE:

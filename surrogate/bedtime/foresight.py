@@ -31,7 +31,7 @@ class _Guess(BaseModel):
     point: str | None = None
 
 
-class _Reply(BaseModel):
+class _ForesightReply(BaseModel):
     questions: list[_Guess]
     deletes: list[str] = []
 
@@ -81,7 +81,7 @@ async def foresee(
 
 async def _guess(
     home: Home, opened: NightOpened, spec: TaskSpec, model: Model, launcher: Launcher, found: Foresight
-) -> _Reply | None:
+) -> _ForesightReply | None:
     mandate, commit = opened.mandate, opened.bases[spec.id]
     with scratch_runner(home, mandate, spec, launcher) as runner:
         files = sorted(await runner.project.tracked(commit), key=lambda name: (name.count("/"), name))
@@ -94,7 +94,7 @@ async def _guess(
         # With no copied file in it, the tree holds none of the user's secrets.
         async with runner.fresh_tree(commit, copy=()):
             client = ModelClient(model, mandate.limits, found.calls)
-            reply = await client.ask_model("foresight", prompt, _Reply)
+            reply = await client.ask_model("foresight", prompt, _ForesightReply)
     if isinstance(reply, NoReply):
         found.failures[spec.id] = reply.reason
         return None

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from surrogate.bedtime.notebook import Queued
 from surrogate.bedtime.prompter import launched
+from surrogate.bedtime.record import Queued
 from surrogate.bedtime.todo import read_todo
 from surrogate.core.errors import BadInput, Problem
 from surrogate.core.mandate import Mandate, TaskSpec

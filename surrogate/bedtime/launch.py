@@ -5,7 +5,7 @@ import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from surrogate.bedtime.first_worker import Start, watch_start
+from surrogate.bedtime.first_worker import FirstSigns, watch_start
 from surrogate.bedtime.prompter import Prompter
 from surrogate.coordinator.control import resume_detached
 from surrogate.core.errors import SurrogateError
@@ -29,7 +29,7 @@ def launch(
         asyncio.run(_log_calls(home, night_id, opened, calls))
         resume_detached(home, night_id)
         keep()
-    start = Start()
+    start = FirstSigns()
     with suppress(KeyboardInterrupt):
         prompter.wait_for({"Waiting for the first worker": lambda _: watch_start(home, night_id, start)})
     troubles = [f"{task}: {tail(one_line(why), 600)}" for task, why in start.troubles.items()]

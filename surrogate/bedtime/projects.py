@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from surrogate.bedtime.detect import Recipe, detect
-from surrogate.bedtime.notebook import digest
 from surrogate.bedtime.prompter import Prompter, launched
+from surrogate.bedtime.record import digest
 from surrogate.core.errors import BadInput
 from surrogate.store.accepted import DEFAULTS_FILE, Accepted, parse_defaults
 from surrogate.store.document import read_text

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from surrogate.bedtime.notebook import Rehearsed, digest, read_notebook, writing_in_notebook
+from surrogate.bedtime.record import Rehearsed, digest, read_record, updating_record
 from surrogate.bedtime.scratch import scratch_runner
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.night.events import NightOpened
@@ -25,7 +25,7 @@ _LOCK_FILE = re.compile(
 
 
 @dataclass(frozen=True)
-class Result:
+class RehearsalResult:
     """It stands for every task with the same project, base and commands."""
 
     spec: TaskSpec
@@ -43,26 +43,26 @@ def worth_rehearsing(opened: NightOpened) -> list[TaskSpec]:
     return list(distinct.values())
 
 
-async def rehearse(home: Home, opened: NightOpened, spec: TaskSpec, launcher: Launcher) -> Result:
+async def rehearse(home: Home, opened: NightOpened, spec: TaskSpec, launcher: Launcher) -> RehearsalResult:
     """A pass counts until the lock files change. A failing check, only while the base is the same."""
     commit = opened.bases[spec.id]
     with scratch_runner(home, opened.mandate, spec, launcher) as runner:
         files = fields(await runner.project.git("ls-tree", "-rz", commit))
         key = digest(_commands(spec), opened.mandate.sandbox, list(filter(_LOCK_FILE.search, files)))
-        for earlier in read_notebook(home).rehearsed:
+        for earlier in read_record(home).rehearsed:
             if earlier.key == key and (earlier.commit == commit or not earlier.failing):
-                return Result(spec, failing=earlier.failing, remembered=True)
+                return RehearsalResult(spec, failing=earlier.failing, remembered=True)
         trial = await runner.trial(commit)
     secrets = known_secrets(opened.mandate)
     if trial.setup_error:
-        return Result(spec, setup_error=mask(trial.setup_error, secrets))
+        return RehearsalResult(spec, setup_error=mask(trial.setup_error, secrets))
     failing = {mask(run.command, secrets): mask(_why(run), secrets) for run in trial.runs if not run.passed}
     # A missing program may be installed by the next try.
     if not any(run.did_not_run for run in trial.runs):
-        with writing_in_notebook(home) as notebook:
-            others = [earlier for earlier in notebook.rehearsed if earlier.key != key]
-            notebook.rehearsed = [*others, Rehearsed(key, commit, failing)][-MOST_REMEMBERED:]
-    return Result(spec, failing=failing)
+        with updating_record(home) as record:
+            others = [earlier for earlier in record.rehearsed if earlier.key != key]
+            record.rehearsed = [*others, Rehearsed(key, commit, failing)][-MOST_REMEMBERED:]
+    return RehearsalResult(spec, failing=failing)
 
 
 def _commands(spec: TaskSpec) -> tuple[object, ...]:

@@ -11,7 +11,7 @@ from surrogate.core.night.user_acts import REVERT, same_answer
 from surrogate.core.text import head, one_line, tail
 from surrogate.core.work import Finding
 from surrogate.tasks.place import TaskPlace
-from surrogate.workspace.launcher import Finished
+from surrogate.workspace.launcher import CompletedRun
 from surrogate.workspace.project import BranchInUse
 
 LONGEST_PATCH = 60_000
@@ -106,7 +106,7 @@ async def tear_down(context: Context, task: Task, place: TaskPlace) -> None:
     await context.record(owner, ev.SetupChanged(stage="none"))
 
 
-def _went_wrong(step: str, command: str, ran: Finished) -> str:
+def _went_wrong(step: str, command: str, ran: CompletedRun) -> str:
     how = "did not finish in time" if ran.timed_out else f"exited {ran.code}"
     return f"{step} `{command}` {how}: {tail(ran.stdout.strip(), 2000)}"
 

@@ -12,7 +12,7 @@ from surrogate.tasks.plan import plan_night
 from surrogate.tasks.preflight import preflight
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
-from surrogate.workspace.sandbox import sandbox_problem
+from surrogate.workspace.sandbox_check import sandbox_problem
 
 _GIT_SETTINGS = "[user]\nname = Demo\nemail = demo@example.invalid\n[init]\ndefaultBranch = main\n"
 

@@ -15,7 +15,7 @@ from surrogate.store.overlay import (
     Change,
     Evidence,
     Key,
-    Step,
+    OverlayStep,
     key_of,
     library_lock,
     read_overlay,
@@ -66,7 +66,7 @@ class LibraryEditor:
             states[step.number] = "superseded" if step.key in in_force else "parked"
         return states | {step.number: "in force" for step in in_force.values()}
 
-    def record(self, *steps: Step) -> Step:
+    def record(self, *steps: OverlayStep) -> OverlayStep:
         for step in steps:
             self.overlay = self.overlay.plus(step)
         write_overlay(self._home, self.overlay)
@@ -81,7 +81,7 @@ class LibraryEditor:
         evidence: Sequence[Evidence] = (),
         *,
         unasked: bool = False,
-    ) -> Step:
+    ) -> OverlayStep:
         """The step that would make this change. Nothing is written until it is recorded."""
         if self.overlay.is_frozen(key):
             what, name = ("the library", "") if self.overlay.is_frozen() else (key[1], f" {key[1]}")
@@ -89,7 +89,7 @@ class LibraryEditor:
         entries = self.entries
         if key not in entries and len(entries) >= MAX_ENTRIES:
             raise BadInput(Problem(f"a library holds at most {MAX_ENTRIES} entries", "remove some first"))
-        return Step(
+        return OverlayStep(
             action=action,
             key=key,
             own=self.written(key),
@@ -100,7 +100,7 @@ class LibraryEditor:
             unasked=unasked,
         )
 
-    def roll_back(self, number: int | None, *, since: bool = False) -> list[Step]:
+    def roll_back(self, number: int | None, *, since: bool = False) -> list[OverlayStep]:
         """Undo one change, the last by default, or all since one. Later changes to its entry go with it."""
         standing = self.overlay.standing()
         if number is None or since:
@@ -112,14 +112,16 @@ class LibraryEditor:
             what = f"change {number} was {state}" if state else f"there is no change {number}"
             raise BadInput(Problem(what, "`surrogate prefs history` lists the changes"))
         if undone:
-            self.record(*(Step(action="rollback", key=s.key, undoes=s.number) for s in reversed(undone)))
+            self.record(
+                *(OverlayStep(action="rollback", key=s.key, undoes=s.number) for s in reversed(undone))
+            )
         return undone[::-1]
 
     def restore(self, key: Key) -> bool:
         """Let a suspended entry answer again. False if no overturn had suspended it."""
         suspended = key in self.overlay.suspensions()
         if suspended:
-            self.record(Step(action="restore", key=key))
+            self.record(OverlayStep(action="restore", key=key))
         return suspended
 
     def promote(self, key: Key) -> str:
@@ -135,7 +137,7 @@ class LibraryEditor:
         else:
             path = append(self._home.preferences, Library(entries=tuple(filter(None, [step.after]))))
         self.own = own_library(self._home)
-        self.record(Step(action="promote", key=key, reason=f"Written to {path}."))
+        self.record(OverlayStep(action="promote", key=key, reason=f"Written to {path}."))
         return str(path)
 
 

@@ -48,7 +48,7 @@ def _unsuspended(entry: Preference | None) -> Preference | None:
 
 
 @dataclass(kw_only=True)
-class Notebook:
+class LearningNotebook:
     proposals: list[Proposal] = field(default_factory=list)
     # The signals that a model has seen.
     considered: set[str] = field(default_factory=set)
@@ -64,25 +64,25 @@ class Notebook:
         write_whole(_path(home), _NOTEBOOK.dump_json(self, exclude_defaults=True).decode() + "\n")
 
 
-_NOTEBOOK = TypeAdapter(Notebook)
+_NOTEBOOK = TypeAdapter(LearningNotebook)
 
 
 def _path(home: Home) -> Path:
     return learned_folder(home) / "proposals.json"
 
 
-def read_notebook(home: Home) -> Notebook:
+def read_notebook(home: Home) -> LearningNotebook:
     try:
         return _NOTEBOOK.validate_json(_path(home).read_bytes())
     except FileNotFoundError:
-        return Notebook()
+        return LearningNotebook()
     except ValidationError:
         fix = "remove it: the library stays as it is, and only the proposals are forgotten"
         raise BadInput(Problem("this record is damaged", fix, str(_path(home)))) from None
 
 
 @contextmanager
-def open_notebook(home: Home) -> Iterator[Notebook]:
+def open_notebook(home: Home) -> Iterator[LearningNotebook]:
     """For one writer at a time, who saves it."""
     home.create()
     learned_folder(home).mkdir(mode=0o700, exist_ok=True)

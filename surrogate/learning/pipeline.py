@@ -15,7 +15,7 @@ from surrogate.learning import proposals
 from surrogate.learning.asking import Adviser, NoAdvice
 from surrogate.learning.gate import Gate
 from surrogate.learning.library_editor import LibraryEditor, edit_library
-from surrogate.learning.notebook import Notebook, Proposal
+from surrogate.learning.notebook import LearningNotebook, Proposal
 from surrogate.learning.patterns import counted_proposals
 from surrogate.learning.proposer import propose
 from surrogate.learning.signals import Signal
@@ -50,7 +50,7 @@ def batches(signals: Sequence[Signal], considered: set[str]) -> list[list[Signal
 
 
 class Learner:
-    def __init__(self, home: Home, notebook: Notebook, mandate: Mandate, model: Model | None) -> None:
+    def __init__(self, home: Home, notebook: LearningNotebook, mandate: Mandate, model: Model | None) -> None:
         self._home, self._notebook = home, notebook
         self._unasked = load_settings(home).learn_without_asking
         self._adviser = model and Adviser(ModelClient(model, mandate.limits), "learning")

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 from surrogate.core.errors import BadInput, Problem
 from surrogate.learning.library_editor import LibraryEditor
-from surrogate.learning.notebook import Notebook, Proposal
+from surrogate.learning.notebook import LearningNotebook, Proposal
 from surrogate.learning.remember import new_id
 from surrogate.learning.wording import likeness
-from surrogate.store.overlay import Step, key_of
+from surrogate.store.overlay import OverlayStep, key_of
 
 # The share of their words from which two rules count as one.
 ALIKE = 0.7
 
 
-def enter(notebook: Notebook, editor: LibraryEditor, proposal: Proposal) -> bool:
+def enter(notebook: LearningNotebook, editor: LibraryEditor, proposal: Proposal) -> bool:
     """False if it was made before. An open one then gains the evidence, and a declined one stays declined."""
     if editor.overlay.is_frozen(proposal.key) or any(_same(proposal, step) for step in _taken_back(editor)):
         return False
@@ -40,7 +40,7 @@ def enter(notebook: Notebook, editor: LibraryEditor, proposal: Proposal) -> bool
     return True
 
 
-def _taken_back(editor: LibraryEditor) -> list[Step]:
+def _taken_back(editor: LibraryEditor) -> list[OverlayStep]:
     """Changes that the user rolled back, and learned entries that they retired."""
     steps = editor.overlay.steps
     undone = {step.undoes for step in steps}
@@ -48,7 +48,7 @@ def _taken_back(editor: LibraryEditor) -> list[Step]:
     return [s for s in steps if s.number in undone or (s.action == "add" and s.key in retired)]
 
 
-def _same(new: Proposal, old: Proposal | Step) -> bool:
+def _same(new: Proposal, old: Proposal | OverlayStep) -> bool:
     """Whether it is the old change, though a model may word it anew."""
     if new.action != old.action or (new.action != "add" and new.key != old.key):
         return False
@@ -56,7 +56,7 @@ def _same(new: Proposal, old: Proposal | Step) -> bool:
     if ours is None or theirs is None or new.action == "confidence":
         return (ours and ours.confidence) == (theirs and theirs.confidence)
     # One message may hold two wishes, so the same evidence alone makes no two open proposals one.
-    declined = isinstance(old, Step) or old.state == "rejected"
+    declined = isinstance(old, OverlayStep) or old.state == "rejected"
     if declined and new.evidence and {item.id for item in new.evidence} <= {item.id for item in old.evidence}:
         return True
     if ours.project and theirs.project and ours.project != theirs.project:
@@ -67,7 +67,7 @@ def _same(new: Proposal, old: Proposal | Step) -> bool:
     return all(one == other or likeness(one or "", other or "") >= ALIKE for one, other in pairs)
 
 
-def refresh(notebook: Notebook, editor: LibraryEditor) -> None:
+def refresh(notebook: LearningNotebook, editor: LibraryEditor) -> None:
     entries = editor.entries
     for proposal in notebook.in_state("new", "waiting"):
         entry = entries.get(proposal.key)
@@ -78,13 +78,15 @@ def refresh(notebook: Notebook, editor: LibraryEditor) -> None:
             proposal.settle("parked", "The entry has changed since this was proposed.")
 
 
-def numbered(notebook: Notebook, number: int) -> Proposal:
+def numbered(notebook: LearningNotebook, number: int) -> Proposal:
     if not 1 <= number <= len(notebook.proposals):
         raise BadInput(Problem(f"there is no proposal {number}", "`surrogate prefs proposals` lists them"))
     return notebook.proposals[number - 1]
 
 
-def apply(notebook: Notebook, editor: LibraryEditor, proposal: Proposal, *, unasked: bool = False) -> Step:
+def apply(
+    notebook: LearningNotebook, editor: LibraryEditor, proposal: Proposal, *, unasked: bool = False
+) -> OverlayStep:
     refresh(notebook, editor)
     if proposal.state != "waiting":
         state = "not through the gate yet" if proposal.state == "new" else proposal.state

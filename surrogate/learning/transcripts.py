@@ -86,14 +86,16 @@ def read_history(home: Home, bookmarks: Mapping[str, Bookmark], *, typed: bool) 
         if bookmark.offset < size and not bookmark.ours and not history.is_full:
             try:
                 with path.open("rb") as file:
-                    _Reader(home, history, bookmark, printable(path.stem), secrets, typed).read(file, dialect)
+                    _TranscriptReader(home, history, bookmark, printable(path.stem), secrets, typed).read(
+                        file, dialect
+                    )
             except OSError:
                 history.unreadable += 1
     return history
 
 
 @dataclass
-class _Reader:
+class _TranscriptReader:
     home: Home
     history: History
     bookmark: Bookmark

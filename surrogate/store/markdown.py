@@ -22,7 +22,7 @@ _LABELLED = re.compile(r"([^:：]{1,40})[:：](.*)")
 
 
 @dataclass(frozen=True)
-class Line:
+class MarkdownLine:
     """A line without its indentation and bullet."""
 
     text: str
@@ -55,9 +55,9 @@ class Line:
 
 @dataclass
 class Section:
-    heading: Line
+    heading: MarkdownLine
     level: int
-    lines: list[Line] = field(default_factory=list)
+    lines: list[MarkdownLine] = field(default_factory=list)
 
     @property
     def number(self) -> str | None:
@@ -88,9 +88,9 @@ def bare(text: str) -> str:
 
 def sections(text: str, file: str) -> list[Section]:
     """The first, of level 0, holds whatever comes before a heading."""
-    found = [Section(Line("", file, 1), 0)]
+    found = [Section(MarkdownLine("", file, 1), 0)]
     for number, raw in enumerate(_without_comments(text, file).split("\n"), 1):
-        line = Line(raw.strip().lstrip("> "), file, number, len(raw) - len(raw.lstrip()))
+        line = MarkdownLine(raw.strip().lstrip("> "), file, number, len(raw) - len(raw.lstrip()))
         if number > MAX_LINES or len(raw) > MAX_LINE:
             what = f"the file has more than {MAX_LINES:,} lines, or a line of over {MAX_LINE:,} characters"
             raise line.node().wrong(what, "shorten or split it")

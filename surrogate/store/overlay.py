@@ -39,7 +39,7 @@ class Evidence:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Step:
+class OverlayStep:
     number: int = 0
     at: AwareDatetime = field(default_factory=lambda: datetime.now().astimezone())
     action: Action
@@ -59,25 +59,25 @@ class Step:
         return self.action in get_args(Change)
 
 
-_STEP = TypeAdapter(Step)
+_STEP = TypeAdapter(OverlayStep)
 
 
 @dataclass(frozen=True)
 class Overlay:
-    steps: tuple[Step, ...] = ()
+    steps: tuple[OverlayStep, ...] = ()
 
-    def plus(self, step: Step) -> "Overlay":
+    def plus(self, step: OverlayStep) -> "Overlay":
         number = self.steps[-1].number + 1 if self.steps else 1
         return Overlay((*self.steps, replace(step, number=number)))
 
-    def standing(self) -> list[Step]:
+    def standing(self) -> list[OverlayStep]:
         """The changes that were neither rolled back nor promoted, oldest first."""
         undone = {step.undoes for step in self.steps}
         promoted = {step.key: step.number for step in self.steps if step.action == "promote"}
         changes = (step for step in self.steps if step.is_change and step.number not in undone)
         return [step for step in changes if step.number > promoted.get(step.key, 0)]
 
-    def in_force(self, own: Library) -> dict[Key, Step]:
+    def in_force(self, own: Library) -> dict[Key, OverlayStep]:
         """Each entry's latest change, unless the user has edited the entry since: their edit wins."""
         written = {key_of(entry): entry for entry in own.entries}
         latest = {step.key: step for step in self.standing() if step.key}

@@ -8,7 +8,7 @@ from surrogate.core.question import Answer
 from surrogate.core.rules.authority import Authority
 from surrogate.store.home import Home
 from surrogate.store.library import load_library
-from surrogate.store.overlay import Step, key_of, library_lock, read_overlay, write_overlay
+from surrogate.store.overlay import OverlayStep, key_of, library_lock, read_overlay, write_overlay
 
 
 def suspend_overturned(home: Home, night: Night, ruling: Decision, answer: Answer) -> list[Preference]:
@@ -29,6 +29,6 @@ def suspend_overturned(home: Home, night: Night, ruling: Decision, answer: Answe
         if entries:
             overlay, reason = read_overlay(home), f"You overturned {ruling.id}."
             for key, entry in entries.items():
-                overlay = overlay.plus(Step(action="suspend", key=key, before=entry, reason=reason))
+                overlay = overlay.plus(OverlayStep(action="suspend", key=key, before=entry, reason=reason))
             write_overlay(home, overlay)
     return list(entries.values())

@@ -12,7 +12,7 @@ from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.store.home import Home
 from surrogate.tasks.place import Places
 from surrogate.workspace.launcher import Launcher
-from surrogate.workspace.sandbox import sandbox_problem
+from surrogate.workspace.sandbox_check import sandbox_problem
 
 
 async def preflight(mandate: Mandate, specs: Iterable[TaskSpec], launcher: Launcher) -> None:

@@ -1,7 +1,7 @@
 """Making a task's clone.
 
-It is what `git clone --shared` would make, put together by hand: the cell sees the project's objects, but not
-its refs or config. Files are copied from outside the cell, before any program of the task's has run.
+It is what `git clone --shared` would make, put together by hand: the sandbox sees the project's objects, but
+not its refs or config. Files are copied from outside the sandbox, before any program of the task's has run.
 """
 
 import os

@@ -1,10 +1,10 @@
-"""Git on a task's tree. The tree's config and hooks can name any program, so this runs in the task's cell."""
+"""Git on a task's tree. The tree's config and hooks can name any program, so it runs in the sandbox."""
 
 import shlex
 from dataclasses import replace
 from typing import IO
 
-from surrogate.workspace.launcher import Finished, Launcher
+from surrogate.workspace.launcher import CompletedRun, Launcher
 from surrogate.workspace.project import GIT_OUTPUT_LIMIT, GIT_SECONDS, PLAIN_GIT, checked, git_name
 from surrogate.workspace.run_config import RunConfig
 
@@ -34,7 +34,7 @@ class ConfinedGit:
         # An owner of its own, so that ending a worker does not cut a checkpoint short.
         self._run_config = replace(run_config, owner=f"{run_config.owner}:git")
 
-    async def __call__(self, *args: str, check: bool = True) -> Finished:
+    async def __call__(self, *args: str, check: bool = True) -> CompletedRun:
         done = await self._run([*PLAIN_GIT, *args])
         return checked(done, git_name(args), self._run_config.cwd) if check or done.timed_out else done
 
@@ -45,12 +45,12 @@ class ConfinedGit:
         done = await self._run(["/bin/sh", "-c", _PRELUDE + script, "sh", *args], input, output)
         return checked(done, what, self._run_config.cwd).stdout.removesuffix("\n")
 
-    async def with_hooks(self, *args: str, input: str) -> Finished:
+    async def with_hooks(self, *args: str, input: str) -> CompletedRun:
         return await self._launcher.run(
             ["git", *args], self._run_config, timeout=GIT_SECONDS, input=input, merge_stderr=True, tail=True
         )
 
-    async def _run(self, argv: list[str], input: str = "", output: IO[bytes] | None = None) -> Finished:
+    async def _run(self, argv: list[str], input: str = "", output: IO[bytes] | None = None) -> CompletedRun:
         return await self._launcher.run(
             argv,
             self._run_config,

@@ -82,7 +82,7 @@ def task_settings(project: Path, folder: Path, *, in_place: bool) -> tuple[dict[
 
 
 def _user_settings(project: Path) -> dict[str, str]:
-    # Not through the launcher: a cell is made without an event loop, and this starts nothing else.
+    # Not through the launcher: a RunConfig is made without an event loop, and this starts nothing else.
     argv = ["git", "-C", str(project), "config", "--null", "--get-regexp", _CARRIED]
     try:
         done = subprocess.run(argv, env=allowed(USER_CONFIG), capture_output=True, timeout=20)

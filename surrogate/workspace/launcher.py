@@ -21,13 +21,13 @@ from typing import IO, Any, Self
 from surrogate.workspace import ledger as ledgers
 from surrogate.workspace import processes
 from surrogate.workspace.environment import MARK, WRAPPED, allowed
-from surrogate.workspace.output import Capture, Finished
+from surrogate.workspace.output import Capture, CompletedRun
 from surrogate.workspace.processes import Activity
 from surrogate.workspace.run_config import RunConfig
 from surrogate.workspace.sandbox import confined, ends_as_a_whole
 from surrogate.workspace.wrapper import write_wrapper
 
-__all__ = ["Activity", "Finished", "Launcher"]
+__all__ = ["Activity", "CompletedRun", "Launcher"]
 
 Stream = int | IO[Any] | None
 
@@ -108,7 +108,7 @@ class Launcher:
         tail: bool = False,
         end_at_limit: bool = False,
         sweep: bool = True,
-    ) -> Finished:
+    ) -> CompletedRun:
         """Keeps the first `limit` bytes of output, or the last with `tail`, unless it goes to `output`.
 
         `sweep=False` spares the search of all processes, for a program that starts no daemon.
@@ -121,7 +121,7 @@ class Launcher:
         except (OSError, ValueError) as error:
             why = f"cannot run {argv[0]}: {error}\n"
             code = 127 if isinstance(error, FileNotFoundError) else 126
-            return Finished(code, why if merge_stderr else "", "" if merge_stderr else why)
+            return CompletedRun(code, why if merge_stderr else "", "" if merge_stderr else why)
         process, out, err = child.process, Capture(limit, tail=tail), Capture(limit, tail=True)
         when_full = child.transport.close if end_at_limit else None
         reading = asyncio.gather(out.drain(process.stdout, when_full), err.drain(process.stderr))
@@ -136,17 +136,17 @@ class Launcher:
             late = not child.exited.is_set()
             await asyncio.shield(self._finish(child, reading))
         truncated, seconds = out.truncated or err.truncated, time.monotonic() - began
-        return Finished(
+        return CompletedRun(
             None if late else process.returncode, out.text(), err.text(), late, truncated, seconds
         )
 
-    async def shell(self, command: str, run_config: RunConfig, *, timeout: float) -> Finished:
+    async def shell(self, command: str, run_config: RunConfig, *, timeout: float) -> CompletedRun:
         # People write their commands for bash: `source`, `[[`, `set -o pipefail`.
         argv = [shutil.which("bash") or "/bin/sh", "-c", command]
         return await self.run(argv, run_config, timeout=timeout, merge_stderr=True, tail=True)
 
     def wrap(self, argv: Sequence[str], run_config: RunConfig) -> Path:
-        """An executable that runs argv and its own arguments in the cell.
+        """An executable that runs argv and its own arguments as configured.
 
         Whoever starts it must pass our environment on, as the Claude SDK does. It lasts until `end(owner)`.
         """

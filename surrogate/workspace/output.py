@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
-class Finished:
+class CompletedRun:
     """`code` is None after a timeout."""
 
     code: int | None

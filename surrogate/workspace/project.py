@@ -8,7 +8,7 @@ from surrogate.core.errors import SurrogateError
 from surrogate.core.text import head, printable, tail
 from surrogate.core.work import FileChange
 from surrogate.workspace.gitfiles import USER_CONFIG
-from surrogate.workspace.launcher import Finished, Launcher
+from surrogate.workspace.launcher import CompletedRun, Launcher
 from surrogate.workspace.run_config import RunConfig
 
 GIT_SECONDS = 600
@@ -39,7 +39,7 @@ class BranchInUse(GitError):
     """The user has a night's branch checked out, or has put work of their own on it."""
 
 
-def checked(done: Finished, what: str, where: Path) -> Finished:
+def checked(done: CompletedRun, what: str, where: Path) -> CompletedRun:
     if done.timed_out:
         raise GitError(f"{what} in {where} did not finish within {GIT_SECONDS} s")
     if done.truncated:
@@ -54,7 +54,7 @@ def git_name(args: Sequence[str]) -> str:
     return "git " + next((word for word in args if not word.startswith("-")), "")
 
 
-def fields(done: Finished) -> list[str]:
+def fields(done: CompletedRun) -> list[str]:
     """The output of a git call with `-z`."""
     return done.stdout.split("\0")[:-1]
 
@@ -67,7 +67,7 @@ class Project:
 
     async def git(
         self, *args: str, input: str | IO[bytes] = "", check: bool = True, limit: int = GIT_OUTPUT_LIMIT
-    ) -> Finished:
+    ) -> CompletedRun:
         done = await self._launcher.run(
             [*PLAIN_GIT, *args], self._run_config, timeout=GIT_SECONDS, input=input, limit=limit, sweep=False
         )

@@ -43,7 +43,7 @@ class RunConfig:
         readable: Iterable[Path] = (),
         env: Mapping[str, str] = _NOTHING,
     ) -> "RunConfig":
-        """The same cell with more in reach. A path that does not exist at launch is left out."""
+        """The same configuration with more in reach. A path that does not exist at launch is left out."""
         sandbox = self.sandbox and replace(
             self.sandbox,
             writable=(*self.sandbox.writable, *writable),
@@ -64,7 +64,7 @@ def task_run_config(
     env: Mapping[str, str] = _NOTHING,
     pass_env: Iterable[str] = (),
 ) -> RunConfig:
-    """The cell of a task's worker, commands and git calls. Creates the task's folders, but not its tree."""
+    """How a task's worker, commands and git calls run. Creates the task's folders, but not its tree."""
     tree, project, task_dir, home, caches = (
         path.resolve() for path in (tree, project, task_dir, home, caches)
     )

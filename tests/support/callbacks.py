@@ -12,7 +12,7 @@ from surrogate.guard.policy import Policy
 from surrogate.guard.vet import vet
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.run_config import task_run_config
-from surrogate.workspace.sandbox import sandbox_problem
+from surrogate.workspace.sandbox_check import sandbox_problem
 from tests.support.repos import git
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from surrogate.workspace import bubblewrap, seatbelt
 from surrogate.workspace.run_config import RunConfig, Sandbox
-from surrogate.workspace.sandbox import sandbox_problem
+from surrogate.workspace.sandbox_check import sandbox_problem
 from tests.support.cli import needs
 from tests.support.repos import commit_files, git, write_files
 

@@ -13,13 +13,13 @@ State = Literal["ok", "warn", "fail"]
 
 
 @dataclass(frozen=True)
-class Finding:
+class ProbeResult:
     state: State
     detail: str
     fix: str = ""
 
     @classmethod
-    def failed(cls, problem: Problem) -> "Finding":
+    def failed(cls, problem: Problem) -> "ProbeResult":
         return cls("fail", str(Problem(problem.what, "", problem.file, problem.line)), problem.fix)
 
 
@@ -28,6 +28,6 @@ class Probe:
     """`look` changes nothing of the user's, and gives None where there is nothing to look at."""
 
     name: str
-    look: Callable[[Home, Launcher], Awaitable[Finding | None]]
+    look: Callable[[Home, Launcher], Awaitable[ProbeResult | None]]
     # A night needs only one of the agents.
     agent: bool = False

@@ -1,12 +1,12 @@
 """Probes of an agent: its login, and whether the veto stops it."""
 
 from surrogate.agents.registry import adapter_for, billing, keys_at_hand, login_problem
-from surrogate.bedtime.doctor.finding import Finding
+from surrogate.bedtime.doctor.finding import ProbeResult
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.store.home import Home
 from surrogate.tasks.preflight import self_test
 from surrogate.workspace.launcher import Launcher
-from surrogate.workspace.sandbox import sandbox_problem
+from surrogate.workspace.sandbox_check import sandbox_problem
 
 _BILLED = {"subscription": "logged in to a subscription", "metered": "logged in with a metered key"}
 
@@ -17,19 +17,19 @@ async def only_keys(agent: str, launcher: Launcher, pass_env: tuple[str, ...] = 
     return keys if keys and not await login_problem(agent, launcher, (*pass_env, *keys)) else ()
 
 
-async def agent_ready(agent: str, home: Home, launcher: Launcher) -> Finding | None:
+async def agent_ready(agent: str, home: Home, launcher: Launcher) -> ProbeResult | None:
     if not adapter_for(agent).is_in_use():
         return None
     problem = await login_problem(agent, launcher, ())
     keys = await only_keys(agent, launcher) if problem else ()
     if problem and not keys:
-        return Finding.failed(problem)
+        return ProbeResult.failed(problem)
     spec = TaskSpec(id="doctor", project="", goal="", agent=agent)
     # A broken sandbox is another probe's to report.
     mandate = Mandate(tasks=(spec,), sandbox=await sandbox_problem(launcher) is None)
     if fault := await self_test(mandate, spec, launcher):
-        return Finding("fail", fault.what, f"see that `{agent}` runs, then reinstall decision-surrogate")
+        return ProbeResult("fail", fault.what, f"see that `{agent}` runs, then reinstall decision-surrogate")
     if keys:
         detail = f"the veto stops it, but its only login is {keys[0]}, which is billed by use"
-        return Finding("warn", detail, "run `surrogate start --metered`, or say yes when `start` asks")
-    return Finding("ok", f"{_BILLED.get(billing(agent, ()), 'logged in')}, and the veto stops it")
+        return ProbeResult("warn", detail, "run `surrogate start --metered`, or say yes when `start` asks")
+    return ProbeResult("ok", f"{_BILLED.get(billing(agent, ()), 'logged in')}, and the veto stops it")

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import psutil
 
-from surrogate.bedtime.doctor.finding import Finding
+from surrogate.bedtime.doctor.finding import ProbeResult
 from surrogate.core.errors import BadInput
 from surrogate.store.home import Home
 from surrogate.store.library import load_library
 from surrogate.store.settings import load_settings
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.run_config import RunConfig
-from surrogate.workspace.sandbox import sandbox_problem
+from surrogate.workspace.sandbox_check import sandbox_problem
 
 MAC = sys.platform == "darwin"
 # The first whose `rev-parse` knows `--end-of-options`.
@@ -26,79 +26,87 @@ ROOMY, FULL = 5 * GB, GB // 5
 LID = Path("/proc/acpi/button/lid")
 
 
-async def git(home: Home, launcher: Launcher) -> Finding:
+async def git(home: Home, launcher: Launcher) -> ProbeResult:
     done = await launcher.run(["git", "--version"], RunConfig("doctor", Path("/")), timeout=60, sweep=False)
     install = "run `brew install git`" if MAC else "run `sudo apt install git` or `sudo dnf install git`"
     if not done.ok or not (found := re.search(r"(\d+)\.(\d+)\S*", done.stdout)):
-        return Finding("fail", "git is not installed", install)
+        return ProbeResult("fail", "git is not installed", install)
     if (int(found[1]), int(found[2])) < OLDEST_GIT:
-        return Finding("fail", f"git {found[0]} is older than {OLDEST_GIT[0]}.{OLDEST_GIT[1]}", install)
-    return Finding("ok", f"version {found[0]}")
+        return ProbeResult("fail", f"git {found[0]} is older than {OLDEST_GIT[0]}.{OLDEST_GIT[1]}", install)
+    return ProbeResult("ok", f"version {found[0]}")
 
 
-async def sandbox(home: Home, launcher: Launcher) -> Finding:
+async def sandbox(home: Home, launcher: Launcher) -> ProbeResult:
     problem = await sandbox_problem(launcher)
-    return Finding.failed(problem) if problem else Finding("ok", "it stops a write and a read outside")
+    return (
+        ProbeResult.failed(problem) if problem else ProbeResult("ok", "it stops a write and a read outside")
+    )
 
 
-async def home_folder(home: Home, launcher: Launcher) -> Finding:
+async def home_folder(home: Home, launcher: Launcher) -> ProbeResult:
     there = _nearest(home.root)
     if not there.is_dir() or not os.access(there, os.W_OK | os.X_OK):
-        return Finding("fail", f"{there} is no folder that you can write", "run `export SURROGATE_HOME=DIR`")
+        return ProbeResult(
+            "fail", f"{there} is no folder that you can write", "run `export SURROGATE_HOME=DIR`"
+        )
     if there != home.root:
-        return Finding("ok", f"{home.root} will be created")
+        return ProbeResult("ok", f"{home.root} will be created")
     try:
         load_settings(home)
     except BadInput as error:
-        return Finding.failed(error.problems[0])
+        return ProbeResult.failed(error.problems[0])
     if there.stat().st_mode & 0o077:
-        return Finding("warn", f"other users can look into {there}", f"run `chmod 700 {there}`")
-    return Finding("ok", str(there))
+        return ProbeResult("warn", f"other users can look into {there}", f"run `chmod 700 {there}`")
+    return ProbeResult("ok", str(there))
 
 
-async def library(home: Home, launcher: Launcher) -> Finding:
+async def library(home: Home, launcher: Launcher) -> ProbeResult:
     try:
         count = len(load_library(home).entries)
     except BadInput as error:
-        return Finding.failed(error.problems[0])
+        return ProbeResult.failed(error.problems[0])
     if not count:
-        return Finding("warn", "it is empty, so nearly every question will be held", "run `surrogate init`")
-    return Finding("ok", f"{count} {'entry' if count == 1 else 'entries'}")
+        return ProbeResult(
+            "warn", "it is empty, so nearly every question will be held", "run `surrogate init`"
+        )
+    return ProbeResult("ok", f"{count} {'entry' if count == 1 else 'entries'}")
 
 
-async def disk(home: Home, launcher: Launcher) -> Finding:
+async def disk(home: Home, launcher: Launcher) -> ProbeResult:
     free = shutil.disk_usage(_nearest(home.root)).free
     if free >= ROOMY:
-        return Finding("ok", f"{free / GB:.0f} GB free")
+        return ProbeResult("ok", f"{free / GB:.0f} GB free")
     detail = f"only {free / GB:.1f} GB of the disk is free, and each task gets a checkout of its own"
-    return Finding("warn" if free >= FULL else "fail", detail, "run `surrogate clean`")
+    return ProbeResult("warn" if free >= FULL else "fail", detail, "run `surrogate clean`")
 
 
-async def sleep(home: Home, launcher: Launcher) -> Finding:
+async def sleep(home: Home, launcher: Launcher) -> ProbeResult:
     from wakepy import keep
 
     with warnings.catch_warnings(action="ignore"), keep.running(on_fail="pass") as mode:
         if mode.active:
-            return Finding("ok", "the machine can be kept awake")
+            return ProbeResult("ok", "the machine can be kept awake")
     awake = "caffeinate -i -t 43200" if MAC else "systemd-inhibit --what=sleep sleep 12h"
     fix = f"if it sleeps when idle, leave `{awake}` running"
-    return Finding("warn", "this machine cannot be kept awake from here", fix)
+    return ProbeResult("warn", "this machine cannot be kept awake from here", fix)
 
 
-async def lid(home: Home, launcher: Launcher) -> Finding | None:
+async def lid(home: Home, launcher: Launcher) -> ProbeResult | None:
     if not (_battery() if MAC else LID.is_dir()):
         return None
     hold = "sudo pmset disablesleep 1" if MAC else "systemd-inhibit --what=handle-lid-switch sleep 12h"
-    return Finding("warn", "closing the lid may put this laptop to sleep", f"leave it open, or run `{hold}`")
+    return ProbeResult(
+        "warn", "closing the lid may put this laptop to sleep", f"leave it open, or run `{hold}`"
+    )
 
 
-async def battery(home: Home, launcher: Launcher) -> Finding | None:
+async def battery(home: Home, launcher: Launcher) -> ProbeResult | None:
     if (found := _battery()) is None:
         return None
     percent, plugged = found
     if plugged:
-        return Finding("ok", "on mains power")
-    return Finding("warn", f"the machine runs on its battery, at {percent:.0f}%", "plug it in")
+        return ProbeResult("ok", "on mains power")
+    return ProbeResult("warn", f"the machine runs on its battery, at {percent:.0f}%", "plug it in")
 
 
 def _battery() -> tuple[float, bool] | None:

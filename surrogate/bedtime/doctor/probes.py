@@ -8,7 +8,7 @@ from pathlib import Path
 
 from surrogate.agents.registry import adapter_for
 from surrogate.bedtime.doctor import machine
-from surrogate.bedtime.doctor.finding import Finding, Probe
+from surrogate.bedtime.doctor.finding import Probe, ProbeResult
 from surrogate.bedtime.doctor.logins import agent_ready
 from surrogate.core.agent_table import AGENTS, JUDGE_NAMES
 from surrogate.core.errors import SurrogateError
@@ -28,18 +28,18 @@ PROBES = [
 ]
 
 
-async def examine(home: Home, launcher: Launcher, probes: Iterable[Probe]) -> dict[str, Finding]:
-    async def look(probe: Probe) -> tuple[str, Finding | None]:
+async def examine(home: Home, launcher: Launcher, probes: Iterable[Probe]) -> dict[str, ProbeResult]:
+    async def look(probe: Probe) -> tuple[str, ProbeResult | None]:
         try:
             return probe.name, await probe.look(home, launcher)
         except (SurrogateError, OSError) as error:
             fix = "mend that, and run `surrogate doctor` again"
-            return probe.name, Finding("fail", f"the probe could not run: {error}", fix)
+            return probe.name, ProbeResult("fail", f"the probe could not run: {error}", fix)
 
     return {name: found for name, found in await asyncio.gather(*map(look, probes)) if found}
 
 
-async def diagnose(home: Home, team_flow: Path | None = None) -> dict[str, Finding]:
+async def diagnose(home: Home, team_flow: Path | None = None) -> dict[str, ProbeResult]:
     """Once one agent works, another's miss is only a warning."""
     async with Launcher() as launcher:
         findings = await examine(home, launcher, PROBES)
@@ -54,11 +54,11 @@ async def diagnose(home: Home, team_flow: Path | None = None) -> dict[str, Findi
     return findings
 
 
-async def _own_probes(agent: str, launcher: Launcher, team_flow: Path | None) -> dict[str, Finding]:
+async def _own_probes(agent: str, launcher: Launcher, team_flow: Path | None) -> dict[str, ProbeResult]:
     """With no team-flow project the agent is optional, so only its first miss is shown, as a warning."""
     findings = {}
     for name, passed, problem in await adapter_for(agent).probes(launcher, team_flow):
-        findings[name] = Finding.failed(problem) if problem else Finding("ok", passed)
+        findings[name] = ProbeResult.failed(problem) if problem else ProbeResult("ok", passed)
         if problem and team_flow is None:
             detail = f"{problem.what}; only `agent: {agent}` needs it"
             return findings | {name: replace(findings[name], state="warn", detail=detail)}

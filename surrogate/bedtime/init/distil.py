@@ -18,7 +18,7 @@ LONGEST_FILE = 60_000
 SHORTEST_QUOTE = 4
 
 
-class _Entry(BaseModel):
+class _DistilledEntry(BaseModel):
     quote: str
     situation: str
     prefer: str
@@ -26,8 +26,8 @@ class _Entry(BaseModel):
     stated: bool = False
 
 
-class _Reply(BaseModel):
-    entries: list[_Entry]
+class _DistilledReply(BaseModel):
+    entries: list[_DistilledEntry]
 
 
 async def distil(file: Instructions, model: Model) -> list[Preference]:
@@ -36,7 +36,7 @@ async def distil(file: Instructions, model: Model) -> list[Preference]:
         fixed=render("distil.md.j2", most=MOST_ENTRIES),
         variable=f"# The file to distil\n\n{head(file.text, LONGEST_FILE)}",
     )
-    reply = await ModelClient(model).ask_model("distil", prompt, _Reply)
+    reply = await ModelClient(model).ask_model("distil", prompt, _DistilledReply)
     if isinstance(reply, NoReply):
         raise SurrogateError(reply.reason)
     entries = list(_founded(file, reply.entries[:MOST_ENTRIES]))
@@ -44,7 +44,7 @@ async def distil(file: Instructions, model: Model) -> list[Preference]:
     return entries + [rule for rule in worded_rules(file) if rule.source not in covered and not rule.guess]
 
 
-def _founded(file: Instructions, proposed: list[_Entry]) -> Iterator[Preference]:
+def _founded(file: Instructions, proposed: list[_DistilledEntry]) -> Iterator[Preference]:
     lines = [folded(line) for line in file.text.split("\n")]
     for entry in proposed:
         quote = folded(entry.quote.strip().partition("\n")[0])

@@ -54,8 +54,8 @@ def command(
     # Slow to import, and help and completion need none of it.
     from surrogate.bedtime.evening import Evening
     from surrogate.bedtime.goals import Goals, goals_in
-    from surrogate.bedtime.notebook import read_notebook
     from surrogate.bedtime.prompter import Prompter, on_terminal
+    from surrogate.bedtime.record import read_record
     from surrogate.bedtime.start_flags import StartFlags
 
     prompter, start_flags = Prompter(on_terminal() and not yes), StartFlags(**flags)
@@ -64,7 +64,7 @@ def command(
     if mandate:
         Evening(home, prompter, mandate, start_flags, yes=yes).run(())
         return
-    queue = read_notebook(home).queue
+    queue = read_record(home).queue
     if goal and queue:
         prompter.say(f"The queue keeps its {len(queue)} task(s). `surrogate start` with no goal runs them.")
     if not goal and not queue and not prompter.attended:

@@ -14,7 +14,7 @@ from surrogate.learning import proposals
 from surrogate.learning.asking import as_json, shown_signal
 from surrogate.learning.gate import MOST_JUDGED
 from surrogate.learning.library_editor import Frozen, LibraryEditor, edit_library
-from surrogate.learning.notebook import Notebook, open_notebook
+from surrogate.learning.notebook import LearningNotebook, open_notebook
 from surrogate.learning.patterns import contradictions
 from surrogate.learning.pipeline import MOST_CHECKED, Learner, Lesson, batches
 from surrogate.learning.signals import Signal, night_signals
@@ -59,7 +59,7 @@ def learn(home: Home, mandate: Mandate, *, with_history: bool, yes: bool) -> Non
         raise SurrogateError(f"learning is not finished, as {lesson.failures[0]}. Run it again to go on.")
 
 
-def _history(home: Home, notebook: Notebook, mandate: Mandate, reader: str, yes: bool) -> History:
+def _history(home: Home, notebook: LearningNotebook, mandate: Mandate, reader: str, yes: bool) -> History:
     say(f"Reading what you typed or chose in: {', '.join(map(str, sources()))}")
     history = read_history(home, notebook.bookmarks.get(reader, {}), typed=reader == "model")
     say(
@@ -102,7 +102,11 @@ def _ask_leave(parts: Sequence[Sequence[Signal]], mandate: Mandate, yes: bool) -
 
 
 async def _run(
-    home: Home, notebook: Notebook, mandate: Mandate, signals: list[Signal], only_counted: list[Signal]
+    home: Home,
+    notebook: LearningNotebook,
+    mandate: Mandate,
+    signals: list[Signal],
+    only_counted: list[Signal],
 ) -> Lesson:
     async with Launcher() as launcher:
         return await Learner(home, notebook, mandate, judge_for(mandate, launcher)).learn(
@@ -110,7 +114,7 @@ async def _run(
         )
 
 
-def _tell(home: Home, notebook: Notebook, lesson: Lesson) -> None:
+def _tell(home: Home, notebook: LearningNotebook, lesson: Lesson) -> None:
     for proposal in lesson.checked:
         # One that waits is shown when it is asked about.
         if proposal.state != "waiting" or not terminal.is_attended():
@@ -126,7 +130,7 @@ def _tell(home: Home, notebook: Notebook, lesson: Lesson) -> None:
         say(f"Cost: ${lesson.cost.usd:.2f}")
 
 
-def _go_through(home: Home, notebook: Notebook) -> None:
+def _go_through(home: Home, notebook: LearningNotebook) -> None:
     for proposal in notebook.in_state("waiting"):
         show_proposal(proposal)
         reply = click.prompt(

@@ -9,7 +9,7 @@ from surrogate.cli.prefs.entries import named, show_difference, show_grounds
 from surrogate.core.errors import BadInput, Problem
 from surrogate.learning.library_editor import LibraryEditor, edit_library
 from surrogate.store.home import Home
-from surrogate.store.overlay import Key, Step
+from surrogate.store.overlay import Key, OverlayStep
 
 PARKED = "You have edited the entry since, and your edit wins."
 
@@ -52,7 +52,7 @@ def history(home: Home, as_json: bool) -> None:
         show_grounds(step.reason, step.evidence)
 
 
-def _title(step: Step, state: str | None) -> str:
+def _title(step: OverlayStep, state: str | None) -> str:
     marks = (step.undoes and f"change {step.undoes}", step.unasked and "without asking", state)
     ending = "".join(f" · {mark}" for mark in marks if mark)
     return f"{step.number}  {step.at:%Y-%m-%d %H:%M}  {step.action} {named(step.key)}{ending}"
@@ -122,7 +122,7 @@ def freeze(home: Home, entry_id: str | None, off: bool) -> None:
     """
     with edit_library(home) as editor:
         keys: list[Key | None] = [*editor.find(entry_id)] if entry_id else [None]
-        editor.record(*(Step(action="thaw" if off else "freeze", key=key) for key in keys))
+        editor.record(*(OverlayStep(action="thaw" if off else "freeze", key=key) for key in keys))
         for key in keys:
             say(f"Learning {'cannot' if editor.overlay.is_frozen(key) else 'can'} change {named(key)}.")
 

@@ -6,7 +6,7 @@ from surrogate.core.naming import suggestion
 from surrogate.core.rules.catalog import GATES
 from surrogate.core.text import folded, head
 from surrogate.store.document import Node, Problems
-from surrogate.store.markdown import Line
+from surrogate.store.markdown import MarkdownLine
 from surrogate.teamflow.rules.terms import SELF_GRANTED
 
 COLUMNS = ("决策点", "授权", "条件")
@@ -27,7 +27,7 @@ def with_remark(text: str) -> tuple[str, str]:
     return (text[: found.start()].strip("*` "), found[1].strip()) if found else (text, "")
 
 
-def grants_in(rows: list[Line], problems: Problems) -> list[Node]:
+def grants_in(rows: list[MarkdownLine], problems: Problems) -> list[Node]:
     columns, grants = list(COLUMNS), []
     seen: dict[str, int] = {}
     for row in rows:
@@ -47,7 +47,7 @@ def grants_in(rows: list[Line], problems: Problems) -> list[Node]:
     return grants
 
 
-def _row(row: Line, columns: list[str]) -> tuple[list[str], str | None]:
+def _row(row: MarkdownLine, columns: list[str]) -> tuple[list[str], str | None]:
     """The row's points, and its condition unless they are held."""
     cells, at_point, at_grant = row.cells, columns.index(COLUMNS[0]), columns.index(COLUMNS[1])
     if len(cells) <= max(at_point, at_grant):
@@ -61,7 +61,7 @@ def _row(row: Line, columns: list[str]) -> tuple[list[str], str | None]:
     return _points(row, with_remark(cells[at_point])[0]), condition if _GRANTS[folded(kind)] else None
 
 
-def _points(row: Line, cell: str) -> list[str]:
+def _points(row: MarkdownLine, cell: str) -> list[str]:
     points = []
     for part in re.split(r"[/,、+&和与]", re.sub("[‐‑–—−]", "-", folded(cell)).replace(" ", "")):
         span = re.fullmatch(r"dp-?([0-7])(?:[~〜至到-]|\.\.\.?)(?:dp-?)?([0-7])", part)

@@ -8,7 +8,7 @@ from surrogate.core.language.restated import beyond_the_seven
 from surrogate.core.naming import suggestion
 from surrogate.core.text import folded
 from surrogate.store.document import Node, Problems
-from surrogate.store.markdown import Line, Section, bare, sections
+from surrogate.store.markdown import MarkdownLine, Section, bare, sections
 
 _LABELS = {
     label: key
@@ -40,7 +40,7 @@ ENTRY_FIX = "write an entry as a heading with `- 情境：...` and `- 倾向：.
 
 @dataclass
 class _MarkdownEntry:
-    start: Line
+    start: MarkdownLine
     # The heading that the entry stands under.
     title: str = ""
     parts: dict[str, list[str]] = field(default_factory=dict)
@@ -71,7 +71,7 @@ def skill_library(text: str, file: str, problems: Problems) -> Node:
     return top.node({"preferences": top.node(nodes, "preferences"), "red_lines": top.node(red_lines, "红线")})
 
 
-def _key(line: Line) -> str | None:
+def _key(line: MarkdownLine) -> str | None:
     return _LABELS.get(line.labelled[0]) if line.labelled else None
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from surrogate.core.language.restated import beyond_the_seven
 from surrogate.core.naming import suggestion
 from surrogate.store.document import Node, Problems
-from surrogate.store.markdown import Line, Section, bare, sections
+from surrogate.store.markdown import MarkdownLine, Section, bare, sections
 from surrogate.teamflow.markdown.grants import COLUMNS, grants_in, with_remark
 
 GATE, MODE = "架构门状态", "执行模式"
@@ -58,10 +58,10 @@ def skill_mandate(text: str, file: str, problems: Problems) -> Node:
     return top.node(tree)
 
 
-def _parts(found: list[Section]) -> tuple[dict[str, Section], list[Line]]:
+def _parts(found: list[Section]) -> tuple[dict[str, Section], list[MarkdownLine]]:
     """The skill's three sections, and the lines of any other."""
     parts: dict[str, Section] = {}
-    others: list[Line] = []
+    others: list[MarkdownLine] = []
     current = None
     for section in found:
         name = next((name for name in _PARTS if name in section.title), None)
@@ -74,19 +74,19 @@ def _parts(found: list[Section]) -> tuple[dict[str, Section], list[Line]]:
     return parts, others
 
 
-def _lines(parts: dict[str, Section], name: str) -> list[Line]:
+def _lines(parts: dict[str, Section], name: str) -> list[MarkdownLine]:
     return parts[name].lines if name in parts else []
 
 
-def _speaks_of_granting(line: Line) -> bool:
+def _speaks_of_granting(line: MarkdownLine) -> bool:
     starts_with_point = re.match(r"(?i)[|｜*\s]*(?:DP-?[\dA]|G[45])", line.text)
     return COLUMNS[0] in line.cells or bool(
         (line.cells or starts_with_point) and re.search("代答|挂起", line.text)
     )
 
 
-def _fields(section: Section, problems: Problems) -> dict[str, Line]:
-    fields: dict[str, Line] = {}
+def _fields(section: Section, problems: Problems) -> dict[str, MarkdownLine]:
+    fields: dict[str, MarkdownLine] = {}
     last = None
     for line in section.lines:
         label, value = line.labelled or ("", "")
@@ -112,7 +112,7 @@ def _fields(section: Section, problems: Problems) -> dict[str, Line]:
     return fields
 
 
-def _gate(line: Line | None, problems: Problems) -> list[str]:
+def _gate(line: MarkdownLine | None, problems: Problems) -> list[str]:
     if line is None:
         return []
     state, remark = with_remark(line.text)
@@ -122,7 +122,7 @@ def _gate(line: Line | None, problems: Problems) -> list[str]:
     return [f"{GATE}：{_GATES[state]}" + (f"（{remark}）" if remark else "")]
 
 
-def _check_title(found: list[Section], fields: dict[str, Line], problems: Problems) -> None:
+def _check_title(found: list[Section], fields: dict[str, MarkdownLine], problems: Problems) -> None:
     """Last night's file with only one of the two names changed could grant the wrong change."""
     for section in found:
         named = re.search(r"(?i)授权书.{0,60}change\s*[:：]\s*(\S+)", section.title)

@@ -29,7 +29,7 @@ class Rehearsed:
 
 
 @dataclass
-class Notebook:
+class BedtimeRecord:
     queue: list[Queued] = field(default_factory=list)
     rehearsed: list[Rehearsed] = field(default_factory=list)
     # Digests of the offers that the user refused.
@@ -38,28 +38,28 @@ class Notebook:
     metered: list[str] = field(default_factory=list)
 
 
-_SHAPE = TypeAdapter(Notebook)
+_SHAPE = TypeAdapter(BedtimeRecord)
 
 
 def digest(*parts: object) -> str:
     return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
 
 
-def read_notebook(home: Home) -> Notebook:
+def read_record(home: Home) -> BedtimeRecord:
     path = home.root / "bedtime.json"
     try:
         return _SHAPE.validate_json(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
-        return Notebook()
+        return BedtimeRecord()
     except (ValidationError, UnicodeDecodeError):
         fix = "mend it, or remove it and add the queued tasks again"
         raise BadInput(Problem("this record is damaged", fix, str(path))) from None
 
 
 @contextmanager
-def writing_in_notebook(home: Home) -> Iterator[Notebook]:
+def updating_record(home: Home) -> Iterator[BedtimeRecord]:
     home.create()
     with FileLock(home.root / ".bedtime.lock"):
-        notebook = read_notebook(home)
-        yield notebook
-        write_whole(home.root / "bedtime.json", _SHAPE.dump_json(notebook, indent=2).decode() + "\n")
+        record = read_record(home)
+        yield record
+        write_whole(home.root / "bedtime.json", _SHAPE.dump_json(record, indent=2).decode() + "\n")
