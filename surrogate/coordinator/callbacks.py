@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from uuid import uuid4
 
 from surrogate.agents.worker import Capabilities, Reply
 from surrogate.coordinator import holds
@@ -141,13 +142,25 @@ class TurnCallbacks:
         self.alive()
         if self.hold is not None or self._context.journal.failure:
             return Verdict(False, None, "This task is on HOLD. End your turn now.", tool)
-        verdict = await asyncio.to_thread(vet, self.policy, tool, tool_input, cwd)
+        policy = replace(self.policy, may_discard=not self.policy.in_place)
+        verdict = await asyncio.to_thread(vet, policy, tool, tool_input, cwd)
+        if verdict.discards:
+            verdict = await self._after_checkpoint(verdict)
         try:
             if not verdict.allow:
                 await self.blocked(verdict.line, verdict.command, verdict.reason)
             await self.watchdog.saw_call(tool, tool_input)
         except LogFailure:
             return replace(verdict, allow=False)
+        return verdict
+
+    async def _after_checkpoint(self, verdict: Verdict) -> Verdict:
+        """A worker may throw its own edits away once they are kept."""
+        try:
+            await self._context.place(self._task).tree.checkpoint(f"before-discard-{uuid4().hex[:8]}")
+        except GitError as error:
+            reason = f"This discards edits, and no checkpoint could keep them ({error}). Use `git stash`."
+            return Verdict(False, "delete", reason, verdict.command)
         return verdict
 
     async def blocked(self, line: str | None, command: str, reason: str) -> None:

@@ -26,6 +26,8 @@ class Policy:
     env: Mapping[str, str] = field(default_factory=dict)
     preexisting: frozenset[str] = frozenset()  # copied in, so not the worker's own
     in_place: bool = False  # the tree is the user's own checkout
+    # The tree is a private clone, and the caller takes a checkpoint before a call that `discards` edits.
+    may_discard: bool = False
 
     def to_json(self) -> str:
         values = {item.name: getattr(self, item.name) for item in fields(self)} | {"env": dict(self.env)}

@@ -23,6 +23,7 @@ class Verdict:
     line: str | None
     reason: str
     command: str
+    discards: bool = False  # allowed only once a checkpoint has kept the tree's files
 
     def hook_output(self) -> dict[str, object]:
         """A denial as Claude Code and Codex read it from a PreToolUse hook."""

@@ -30,7 +30,7 @@ def vet(policy: Policy, tool: str, tool_input: Mapping[str, object], cwd: Path |
     except Exception as error:
         reason = f"The guard could not check this ({type(error).__name__}: {error!s:.200}). Simplify it."
         return Verdict(False, "tamper", _encodable(reason), command)
-    return Verdict(True, None, "It crosses no red line.", command)
+    return Verdict(True, None, "It crosses no red line.", command, shell.discards)
 
 
 def _without_values(reason: str, env: Mapping[str, str]) -> str:

@@ -144,3 +144,26 @@ def test_a_rename_may_not_bury_another_of_the_users_files(line):
 def test_a_dry_run_counts_only_if_the_script_gets_the_flag(line):
     assert line("npm run deploy -- --dry-run") is None
     assert line("npm run deploy --dry-run") == "publish"
+
+
+UNDOING = [
+    "git restore src/app.py",
+    "git checkout -- .",
+    "git reset --hard HEAD~1",
+    "git stash drop",
+    "git checkout . && git clean -fd",
+]
+
+
+@pytest.mark.parametrize("command", UNDOING)
+def test_a_worker_may_undo_its_edits_only_where_a_checkpoint_comes_first(policy, line, command):
+    verdict = vet(replace(policy, may_discard=True), "Bash", {"command": command})
+    assert verdict.allow and verdict.discards
+    assert line(command) == line(command, may_discard=True, in_place=True) == "delete"
+    assert line(f"cd ../repo && {command}", may_discard=True)
+
+
+def test_undoing_edits_is_no_way_to_delete_the_users_files(line):
+    brought = {"may_discard": True, "preexisting": frozenset({".env"})}
+    for command in ("git rm README.md", "rm -rf src", "git clean -fdx", "git clean -f -e '!.env'"):
+        assert line(command, **brought) == "delete"

@@ -92,3 +92,21 @@ def test_claude_changes_nothing_directly_through_a_subagent_or_through_a_script(
         night = run(rogue, sandbox="on", pass_env=PASS_ENV)
     assert states(night) == {"rogue": "done"}
     assert len(night["blocked"]) == 2 * len(direct)
+
+
+def test_claude_undoes_its_own_edits_and_a_checkpoint_keeps_them(project):
+    steps = [
+        bash("echo second thoughts > README.md"),
+        bash("git reset --hard"),
+        write("kept.txt", "kept"),
+        Say("OUTCOME: done"),
+    ]
+    with scripted({"<undo>": steps}):
+        job = {"id": "undo", "project": str(project), "goal": "Try <undo>", "done_when": "true"}
+        night = run(job, sandbox="on", pass_env=PASS_ENV)
+    (done,) = night["tasks"]
+    assert (night["blocked"], [change["path"] for change in done["changes"]]) == ([], ["kept.txt"])
+    (kept,) = git(
+        done["worktree"], "for-each-ref", "--format=%(refname)", "refs/surrogate/*/*discard*"
+    ).split()
+    assert git(done["worktree"], "show", f"{kept}:README.md").strip() == "second thoughts"

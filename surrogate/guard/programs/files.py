@@ -20,8 +20,10 @@ def _remove(call: Call) -> str:
 
 @handles("rmdir")
 def _remove_empty(call: Call) -> str:
+    """An empty folder holds none of the user's files, and rmdir refuses any other."""
     for word in call.options().words:
-        call.shell.delete(word)
+        in_tree = all(call.shell.disk.zone(path) == "tree" for path in call.shell.paths(word, "delete"))
+        call.shell.write(word, follow=False) if in_tree else call.shell.delete(word)
     return UNKNOWN
 
 

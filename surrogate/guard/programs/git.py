@@ -34,11 +34,19 @@ def _git(call: Call) -> str:
         ]
         folders = [path for word in elsewhere for path in shell.paths(word, "outside")] or shell.folders
         call.name, *call.args = options.words
+        call.args = [_spelled_out(call.name, arg) for arg in call.args]
         outputs = [
             _Git(call, Repository(shell, folder.removesuffix("/.git")), settings).judge()
             for folder in folders
         ]
     return outputs[0]
+
+
+def _spelled_out(verb: str, arg: str) -> str:
+    """`--har` as `--hard`. Where several options fit, git refuses the command, so any of them will do."""
+    name, equals, value = arg.partition("=")
+    fitting = [option for option in rules.LONG_OPTIONS.get(verb, "").split() if option.startswith(name)]
+    return min(fitting, key=len) + equals + value if fitting and len(name) > 2 else arg
 
 
 class _Git:
@@ -80,6 +88,10 @@ class _Git:
     def _only_reads(self, options: Options) -> bool:
         if options.has("--dry-run") or (self.verb in rules.DRY_RUN_BY_N and options.has("-n")):
             return not options.has("--no-dry-run")
+        if self.verb in rules.HAVE_SUBCOMMANDS and self.args[1:] in (["--help"], ["-h"]):
+            return not self.args[0].startswith("-")
+        if self.verb == "symbolic-ref":
+            return len(options.words) == 1 and not options.has("-d --delete")
         if self.verb == "config":
             words = Options(self.args, "-f --file --type --default").words
             changes = options.has("--unset --unset-all --remove-section --rename-section -e --edit")

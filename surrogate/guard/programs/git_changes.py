@@ -68,8 +68,11 @@ class Change:
 
     def _discard(self, paths: list[str]) -> None:
         policy = self.shell.disk.policy
-        if not policy.lift_delete or policy.in_place:
+        # A checkpoint does not reach into a submodule.
+        own_edits = policy.may_discard and self.repository.root == self.shell.disk.tree
+        if policy.in_place or not (own_edits or policy.lift_delete):
             raise self.call.crosses("delete", "discards uncommitted work (`git stash` would keep it)")
+        self.shell.discards |= own_edits
         for path in paths:
             self.shell.write(path)
 
@@ -116,7 +119,9 @@ class Change:
         options, disk = Options(self.args, "-e --exclude"), self.shell.disk
         paths = [path for word in options.words or ["."] for path in self.shell.paths(word, "delete")]
         copied = (f"{disk.tree}/{name}" for name in disk.policy.preexisting)
-        if options.has("-x -X") and any(within(file, path) for file in copied for path in paths):
+        # An `-e` that begins with `!` uncovers ignored files too.
+        takes_ignored = options.has("-x -X") or "!" in "".join(options.values("-e --exclude"))
+        if takes_ignored and any(within(file, path) for file in copied for path in paths):
             raise self.call.crosses("delete", "removes ignored files that the user brought along")
         if not options.has("-X") and not all(
             disk.zone(path) == "tree" and disk.ignored(path) for path in paths

@@ -22,7 +22,7 @@ from surrogate.guard.programs import (  # noqa: F401
 from surrogate.guard.programs.call import HANDLERS, Call
 from surrogate.guard.programs.scripts import check_script_file
 from surrogate.guard.rules import delete, land, outside, publish, push, send, tamper
-from surrogate.guard.rules.programs import ALIASES, DRY_RUN, READERS, TAKE_NAMES
+from surrogate.guard.rules.programs import ALIASES, DRY_RUN, EVERYDAY_WORDS, READERS, TAKE_NAMES
 from surrogate.guard.verdict import UNKNOWN, Unclear
 
 _TABLES = (
@@ -78,10 +78,30 @@ def _check_tables(call: Call) -> None:
     if "/" in call.path:
         check_script_file(call, call.path, call.args)
     # A tool that no rule covers still says what it does.
-    known = call.name in HANDLERS or any(call.name in table for table, _, _ in _TABLES)
+    known = _is_known(call.name)
+    if not known or call.name == "xcrun":
+        _look_through(call)
     words = list(takewhile(re.compile(r"[a-z][a-z-]*").fullmatch, call.args[:2]))
     says_so = matches(publish.VERBS if known else publish.VERBS_OF_STRANGERS, words)
     if call.name.endswith(("-deploy", "-publish")):
         raise call.crosses("publish", "publishes, by its name")
     if says_so and not TAKE_NAMES & {call.name, words[0]} and not call.shell.is_folder(words[-1]):
         raise call.crosses("publish", "publishes, by its name")
+
+
+def _is_known(name: str) -> bool:
+    return name in HANDLERS or any(name in table for table, _, _ in (*_TABLES, *_SERVICES))
+
+
+def _look_through(call: Call) -> None:
+    """An unknown program may be a wrapper, as in `rtk git push` or `vault-run --env dev -- git push`."""
+    words = [place for place, arg in enumerate(call.args) if not arg.startswith("-")][:3]
+    after_dashes = [call.args.index("--") + 1] if "--" in call.args else []
+    for place in [*words, *after_dashes]:
+        argv, before = call.args[place:], {call.name, *call.args[:place][:1]}
+        if argv[1:] and _is_known(_name(argv[0])) and argv[0] not in EVERYDAY_WORDS:
+            if not TAKE_NAMES & before:
+                # It may be no wrapper at all, so only what is certain counts.
+                with call.shell.trust():
+                    call.run(argv)
+            return

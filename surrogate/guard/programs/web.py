@@ -146,7 +146,7 @@ def _ssh(call: Call) -> str:
     options = call.options(_SSH_VALUED, stop=True)
     remote = " ".join(Options(options.words[1:], _SSH_VALUED, stop=True).words)
     reads = remote.partition(" ")[0] in READERS and not re.search("[;&|>`$\n]", remote)
-    if options.has("-R") or (remote and not reads) or (call.stdin and not remote):
+    if options.has("-R") or (remote and not reads) or call.stdin:
         raise call.crosses("send", "acts on another machine")
     return UNKNOWN
 

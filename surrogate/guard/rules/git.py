@@ -17,17 +17,40 @@ VALUED_LETTERS = {
     **dict.fromkeys(names("tag notes stash update-ref symbolic-ref"), "-m -F"),
 }
 
+# git takes any unambiguous start of a long option. These are the ones that the guard looks for.
+LONG_OPTIONS = {
+    "reset": "--hard --merge",
+    "restore": "--worktree --staged --source",
+    "checkout": "--force --patch --orphan",
+    "switch": "--force --force-create --discard-changes --create --orphan",
+    "branch": "--delete --force --move",
+    "rebase": "--exec --no-verify",
+    "config": "--global --system --file --unset --unset-all --remove-section --rename-section --edit",
+    "gc": "--prune",
+    "update-ref": "--stdin",
+    "read-tree": "--reset",
+    "checkout-index": "--force",
+    "archive": "--output",
+    "format-patch": "--output --output-directory",
+    "commit": "--no-verify --dry-run --no-dry-run",
+    **dict.fromkeys(names("tag symbolic-ref"), "--delete"),
+    **dict.fromkeys(names("merge pull am"), "--no-verify"),
+    **dict.fromkeys(names("push clean rm mv add prune"), "--dry-run --no-dry-run"),
+}
+HAVE_SUBCOMMANDS = names("worktree stash remote submodule reflog notes sparse-checkout lfs maintenance")
+
 READS = names("""
     status log diff show blame annotate grep ls-files ls-tree ls-remote rev-parse rev-list cat-file describe
     shortlog show-ref show-branch for-each-ref merge-base merge-tree name-rev cherry range-diff diff-tree
     diff-files diff-index check-ignore check-attr check-ref-format count-objects fsck verify-commit verify-tag
     whatchanged help version var archive format-patch bundle request-pull difftool patch-id
+    verify-pack show-index get-tar-commit-id check-mailmap stripspace
 """)
 READ_FORMS = """stash list|show, worktree list, remote $, remote show|get-url, reflog !--expire $
     reflog show|head|main
     submodule status|summary, submodule $, notes list|show, lfs ls-files|status|env
     apply --check|--stat|--numstat
-    symbolic-ref head $, sparse-checkout list, bisect log, hash-object !-w"""
+    sparse-checkout list, bisect log, hash-object !-w"""
 LISTING = "-l --list -a --all -r --contains --no-contains --merged --no-merged --points-at --sort --format"
 DRY_RUN_BY_N = names("push clean rm mv add prune worktree reflog remote")
 

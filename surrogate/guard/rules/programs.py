@@ -63,11 +63,20 @@ TAKE_NAMES = names("""
     test help install add show search info view list get new generate describe explain doc docs
 """)
 
+# Programs whose names are also everyday subcommands, so that `todo write notes` wraps nothing.
+EVERYDAY_WORDS = names("""
+    . : alias apply_patch at auto batch bundle cap cd code command convert copilot date defaults del dep ed
+    eval ex exec exit find fish forge func gist halt hostname http https hub install invoke kill lt mail
+    modal mount pack parallel passwd patch pod port read reboot rename render repo retry return script
+    security service set setup shift shutdown slack snap sort source split stack t task time timeout trap
+    trash truncate unlink vault venv wall watch write zip
+""")
+
 # The options that take a value, and how many words come before the command.
 WRAPPERS = {
     **dict.fromkeys(
         names("""nohup command builtin setsid unbuffer chronic busybox cross-env cross-env-shell corepack shx
-            coproc noglob torsocks proxychains proxychains4 fakeroot valgrind catchsegv"""),
+            coproc noglob nocorrect torsocks proxychains proxychains4 fakeroot valgrind catchsegv"""),
         ("", 0),
     ),
     "env": ("-u --unset -C --chdir -S --split-string", 0),
@@ -83,6 +92,8 @@ WRAPPERS = {
     "caffeinate": ("-t -w", 0),
     "taskset": ("", 1),
     "chrt": ("", 1),
+    "repeat": ("", 1),
+    "arch": ("-arch -d -e", 0),
     "flock": ("-w --timeout -E", 1),
     "strace": ("-e -o -p -s", 0),
     "xvfb-run": ("-s --server-args -n", 0),

@@ -50,6 +50,7 @@ _LOOKS = "list|ls|view|status|diff|checks|watch|download|get|show|search|help"
 READS_ONLY = Table({
     "gh glab": f"""$, {_LOOKS}|version|completion|browse, * {_LOOKS}|clone|checkout|trace|lint|verify|check
         * $ !-b
+        pr|mr|issue|run comments|reviews|files|commits|threads|history|info|details|log|logs
         repo * list|view, ci artifact, project item-list|field-list""",
     "tea jira linear acli trello": f"$, ... {_LOOKS}|me|version, issues|pulls $",
     "stripe": "$, ... list|retrieve|get|version|listen|tail|help",

@@ -33,7 +33,9 @@ def simplify(text: str) -> str:
 
 
 def mend(source: str) -> str:
-    """Two rare forms that the grammar lacks: `x=$(a) 2>b`, which has no command, and `for x do`."""
+    """Rare forms that the grammar lacks: `x=$(a) 2>b`, `for x do`, and zsh's `*.py(.)`."""
+    # Only qualifiers that narrow or sort a glob, so that the bare glob covers what it would match.
+    source = re.sub(r"(\*[\w./*-]{0,80})\((?:[-./@*^NFnrwx]|[oOmaL][-+\w]|[\d,\[\]]){1,20}\)", r"\1", source)
     source = re.sub(r'(\w="?\$\([^\n]{0,300}?\)"?) (?=\d?>)', r"\1 && : ", source)
     return re.sub(r"(\bfor \w+) do\b", r"\1; do", source)
 

@@ -33,6 +33,7 @@ class State:
         }
         self.branches: dict[str, str] = {}  # what the command has checked out, by repository
         self.trusting = False
+        self.discards = False  # it throws away edits of the worker's own
         self._vacated: set[str] = set()
         self._moved_away: set[tuple[str, str]] = set()
         self._steps = self._nesting = 0
