@@ -1,13 +1,16 @@
 """state/ holds a home for each format that users may have stored. Every release must open them all."""
 
+import json
 import shutil
+import subprocess
 
 import pytest
 
 from surrogate import load_mandate, read_night
 from surrogate.core.night.events import FORMAT_VERSION
-from tests.support.cli import ROOT, surrogate, surrogate_json
-from tests.support.nights import states
+from tests.support.cli import ROOT, SURROGATE, needs, surrogate, surrogate_json
+from tests.support.nights import invoke, report, states
+from tests.support.repos import git
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
@@ -22,3 +25,30 @@ def test_a_stored_home_opens_whole(version, home):
     assert [(e["id"], e["suspended"]) for e in surrogate_json("prefs", "list", "--json")] == [
         ("pass-the-clock-in", True)
     ]
+
+
+@needs(shutil.which("bwrap"), "bubblewrap")
+def test_a_held_night_of_the_first_release_goes_on_to_take(tmp_path):
+    """The log names its folders, so the home is mounted where it was written, and no byte is changed."""
+    subprocess.run(["tar", "xzf", ROOT / "state/0.1.0/held-night.tar.gz"], check=True)
+    (log,) = tmp_path.glob("home/state/*.jsonl")
+    as_stored = log.read_bytes()
+
+    def there(*args):
+        mounted = ["bwrap", "--dev-bind", "/", "/", "--bind", tmp_path, "/srv", "--chdir", "/srv/shop"]
+        command = [*mounted, *SURROGATE, "--home", "/srv/home", *args]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    (hold,) = surrogate_json("holds", "--json")
+    there("answer", hold["id"], "blue", "--no-resume")
+    there("resume", "--until", "1h")
+    assert states(report()) == {"names": "done", "badge": "done", "page": "done"}
+    there("take", "--all", "--branch", "morning")
+    shown = git(tmp_path / "shop", "show", "morning:name", "morning:page", "morning:draft")
+    assert shown == "short\nblue\n18"
+    assert log.read_bytes().startswith(as_stored)
+    invoke("log", "--verify")
+    assert json.loads(invoke("prefs", "list", "--json"))
+    assert "Tidy the README" in invoke("add", "Another task", "--project", tmp_path / "shop")
