@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -21,7 +22,9 @@ def test_a_stored_home_opens_whole(version, home):
     assert states(night) == {"csv-export": "done", "overdue": "done", "late-fee": "done"}
     assert sorted(d["basis"] for d in night["decisions"]) == ["grant:1", "preference:pass-the-clock-in"]
     assert [action["line"] for action in night["blocked"]] == ["push"]
-    assert load_mandate(next(home.glob("state/mandate-*.yaml"))) == read_night().mandate
+    # The file names no limits, so it takes today's defaults. The log keeps those of its night.
+    saved, logged = load_mandate(next(home.glob("state/mandate-*.yaml"))), read_night().mandate
+    assert (replace(saved, limits=logged.limits), logged.limits.judge) == (logged, 60)
     assert [(e["id"], e["suspended"]) for e in surrogate_json("prefs", "list", "--json")] == [
         ("pass-the-clock-in", True)
     ]

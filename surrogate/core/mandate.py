@@ -40,11 +40,12 @@ class Limits:
     """How patient the night is."""
 
     silence: float = 900
-    judge: float = 60
+    judge: float = 180
     command: float = 1800
     backoff: float = 10
     retries: int = 8
     repairs: int = 2
+    turns: int = 30
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +69,7 @@ class TaskSpec:
     base: str | None = None
     scope: tuple[str, ...] = ()
     done_when: tuple[str, ...] = ()
+    criteria: tuple[str, ...] = ()
     agent: str | Command = DEFAULT_AGENT
     model: str | None = None
     setup: tuple[str, ...] = ()

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Outcome = Literal["done", "blocked", "nothing to change", "cannot reproduce"]
+Outcome = Literal["done", "continue", "blocked", "nothing to change", "cannot reproduce"]
+Standing = Literal["follows", "against", "open"]
+Stakes = Literal["irreversible", "breaks an interface", "forks the product"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +58,9 @@ class CheckRun:
     new_failures: tuple[str, ...] = ()
     output: str = ""
     seconds: float = 0
+    # The tests that fail. A check that names none counts its complaints, and at least one.
+    failing: int = 0
+    failing_on_base: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -68,11 +73,48 @@ class Finding:
     evidence: str
 
 
+@dataclass(frozen=True, slots=True)
+class Criterion:
+    """One thing that must be true of the finished work. `met` is None when nothing shows it either way."""
+
+    text: str
+    met: bool | None = None
+    evidence: str = ""
+    file: str | None = None
+    # Words that code has found in the change, the project or a check's output.
+    quote: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class UnaskedDecision:
+    """A choice that the work made and the goal left open. Code has found `quote` in the diff."""
+
+    question: str
+    chosen: str
+    options: tuple[str, ...]
+    point: str | None = None
+    file: str
+    line: int | None = None
+    quote: str
+    # Why the owner would care.
+    why: str = ""
+    # What makes an open one a hold.
+    stakes: Stakes | None = None
+    # Its place in its review, from 1 for the most important.
+    rank: int = 1
+    standing: Standing = "open"
+    # The grant, entry or ruling that it follows or goes against, and the answer that this gives.
+    basis: str | None = None
+    wanted: str | None = None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Review:
     passed: bool
     summary: str
     concerns: tuple[str, ...] = ()
+    criteria: tuple[Criterion, ...] = ()
+    decisions: tuple[UnaskedDecision, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -90,3 +132,5 @@ class Verdict:
     checks: tuple[CheckRun, ...] = ()
     findings: tuple[Finding, ...] = ()
     review: Review | None = None
+    # With `unverified`: failing tests that the goal may be about, which are worth another turn.
+    unfinished: str = ""

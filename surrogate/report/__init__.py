@@ -18,5 +18,6 @@ __all__ = [
     "summary",
     "templating",
     "trend",
+    "unasked",
     "words",
 ]

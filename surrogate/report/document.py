@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from surrogate.core.night.state import Night
 from surrogate.core.night.triggers import trigger_met
-from surrogate.report import offers, rulings, tasks
+from surrogate.report import offers, rulings, tasks, unasked
 from surrogate.report.rulings import Record
 from surrogate.report.trend import trend
 
@@ -20,6 +20,8 @@ def describe(night: Night, most: int | None = None) -> Record:
         "tasks": [tasks.task_record(night, task) for task in night.tasks.values()],
         "decisions": decisions,
         "decision_counts": counts,
+        "unasked": unasked.unasked_records(night),
+        "unused_grants": unasked.unused_grants(night),
         "holds": rulings.open_holds(night),
         "answered": [rulings.answered_record(hold) for hold in answered],
         "blocked": tasks.blocked(night),

@@ -64,7 +64,7 @@ def made_for_user(night: Night, most: int | None) -> tuple[list[Record], dict[st
     citations, records = Citations(night), []
     counts: defaultdict[str, int] = defaultdict(int)
     for decision in night.decisions.values():
-        if decision.ruled.ruling.tier != "hold":
+        if decision.ruled.ruling.tier != "hold" and not decision.ruled.unasked:
             status = _status(night, decision)
             counts[status] += 1
             if most is None or counts[status] <= most:

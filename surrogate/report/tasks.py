@@ -6,6 +6,7 @@ from surrogate.core.night.moves import FINISHED
 from surrogate.core.night.state import Night, Task
 from surrogate.report import offers
 from surrogate.report.rulings import Record
+from surrogate.report.unasked import criteria_of
 
 FELL_SHORT = ("failed", "unverified", "paused", "skipped", "stopped")
 
@@ -21,6 +22,7 @@ def task_record(night: Night, task: Task) -> Record:
         "worktree": None if task.cleaned else task.worktree,
         "project": task.spec.project,
         "goal": task.spec.goal,
+        "criteria": criteria_of(task),
         "agent": task.spec.agent_name,
         "depends_on": task.spec.depends_on,
         "reason": reason(task),

@@ -15,7 +15,9 @@ def counts(night: Night) -> NightCounts:
     """A hold waits until it is answered. One still open has waited at least until the log's last event."""
     holds = overturns = 0
     waited: defaultdict[str, float] = defaultdict(float)
-    for decision in night.decisions.values():
+    # A choice that a worker made by itself was not decided for the user, and counts only if it was held.
+    ruled = [d for d in night.decisions.values() if not d.unasked or d.ruling.tier == "hold"]
+    for decision in ruled:
         overturns += decision.overturned and decision.ruling.tier != "hold"
         if decision.ruling.tier == "hold":
             holds += 1
@@ -25,7 +27,7 @@ def counts(night: Night) -> NightCounts:
                 waited[kind or "other"] += max(0, seconds)
     return NightCounts(
         night=night.id,
-        decisions=len(night.decisions) - holds,
+        decisions=len(ruled) - holds,
         holds=holds,
         overturns=overturns,
         seconds_waited=dict(waited),

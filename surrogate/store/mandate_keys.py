@@ -30,6 +30,7 @@ from surrogate.store.values import (
 )
 
 LONGEST_PATH = 1000
+MOST_CRITERIA = 50
 
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
@@ -130,6 +131,12 @@ def _shell_command(node: Node) -> str:
     return text(node)
 
 
+def _criteria(node: Node) -> tuple[str, ...]:
+    if len(criteria := tuple(dict.fromkeys(many(text)(node)))) > MOST_CRITERIA:
+        raise node.wrong(f"`criteria` lists more than {MOST_CRITERIA} things", "split the task")
+    return criteria
+
+
 def _infer(node: Node) -> tuple[str, ...]:
     return () if str(node.value).lower() in ("none", "off", "no", "false") else many(text)(node)
 
@@ -151,6 +158,7 @@ LIMITS = record(
         **dict.fromkeys(("silence", "judge", "command"), _patience),
         "backoff": duration,
         **dict.fromkeys(("retries", "repairs"), whole(0, 1000)),
+        "turns": whole(1, 1000),
     },
 )
 GRANT = record(Grant, {"point": text, "about": text, "answer": text, "tasks": many(text)}, ["answer"])
@@ -171,6 +179,7 @@ TASK_KEYS: dict[str, Reader[Any]] = {
     "id": _task_id,
     "project": text,
     "goal": text,
+    "criteria": _criteria,
     **DEFAULT_KEYS,
     **dict.fromkeys(("base", "change", "on"), optional_text),
     "bugfix": switch,

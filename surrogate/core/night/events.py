@@ -7,7 +7,7 @@ from typing import Literal
 from surrogate.core.mandate import Budget, Mandate
 from surrogate.core.preferences import Library
 from surrogate.core.question import Answer, Question, Ruling
-from surrogate.core.work import Cost, FileChange, Finding, ModelCall, Outcome, Verdict
+from surrogate.core.work import Cost, FileChange, Finding, ModelCall, Outcome, UnaskedDecision, Verdict
 
 FORMAT_VERSION = 1
 _NOT_YET_WRITTEN = datetime.min.replace(tzinfo=UTC)
@@ -16,7 +16,7 @@ State = Literal["waiting", "running", "held", "paused", "done", "unverified", "f
 # Why a task moved, where that decides what happens next. `moves.STEPS` explains each.
 Cause = Literal["transient", "error", "restart", "repair", "limit", "fatal", "budget", "until"]
 Actor = Literal["user", "coordinator", "worker", "judge", "guard"]
-HoldKind = Literal["question", "diff", "check", "conflict"]
+HoldKind = Literal["question", "diff", "check", "conflict", "decision"]
 SetupStage = Literal["none", "begun", "done"]
 Billing = Literal["subscription", "metered", "unknown"]
 # An agent's own handle on its conversation. Only its adapter reads it.
@@ -65,6 +65,8 @@ class NightOpened(Envelope):
     mandate_sha256: str = ""
     # By task: the state file of its team-flow change, before any worker could write to it.
     changes: dict[str, dict[str, str]] = field(default_factory=dict)
+    # By task: the questions foreseen at bedtime that the user left open.
+    left_open: dict[str, tuple[Question, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -168,6 +170,8 @@ class Ruled(Envelope):
     # Where the question stands in the agent's conversation, and its id on the agent's side.
     cursor: str | None = None
     message: str | None = None
+    # With the kind `decision`: what the review found in the work, which nobody had asked about.
+    unasked: UnaskedDecision | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -221,6 +225,31 @@ class TurnEnded(Envelope):
     type: Literal["turn_ended"] = "turn_ended"
     outcome: Outcome | None
     summary: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CriteriaDrawn(Envelope):
+    """What must be true of a task's finished work, drawn from its goal since the mandate names nothing."""
+
+    type: Literal["criteria_drawn"] = "criteria_drawn"
+    criteria: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RoundEnded(Envelope):
+    """Where unfinished work stood: its git tree, the criteria met and the tests failing, if known."""
+
+    type: Literal["round_ended"] = "round_ended"
+    tree: str
+    met: int = 0
+    failing: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ConversationDropped(Envelope):
+    """The agent's conversation kept failing. The task goes on from its brief and its files."""
+
+    type: Literal["conversation_dropped"] = "conversation_dropped"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -337,6 +366,9 @@ Event = (
     | Blocked
     | Spent
     | TurnEnded
+    | CriteriaDrawn
+    | RoundEnded
+    | ConversationDropped
     | WorkSaved
     | Progressed
     | Verified

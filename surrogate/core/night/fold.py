@@ -190,13 +190,30 @@ def _turn_ended(night: Night, event: ev.TurnEnded) -> None:
     del task.news[: task.news_told]
     task.news_told = task.errors = task.transient_failures = 0
     task.claim = None if event.outcome == "blocked" or task.news else event.outcome
-    task.summary = event.summary or task.summary
+    task.summary, task.review = event.summary or task.summary, None
+    task.turns += 1
+
+
+def _criteria_drawn(night: Night, event: ev.CriteriaDrawn) -> None:
+    night.tasks[night.task(event.task).spec.id].drawn_criteria = event.criteria
+
+
+def _round_ended(night: Night, event: ev.RoundEnded) -> None:
+    night.task(event.task).last_round = event
+
+
+def _conversation_dropped(night: Night, event: ev.ConversationDropped) -> None:
+    task = night.task(event.task)
+    task.session = task.fork_at = None
+    night.warnings.append(
+        f"{task.id}: Its conversation kept failing, so it began again from its brief and its files."
+    )
 
 
 def _work_saved(night: Night, event: ev.WorkSaved) -> None:
     task = night.task(event.task)
     if task.verdict and task.verdict.commit != event.commit:
-        task.verdict = None
+        task.verdict = task.review = None
     task.commit, task.changes, task.patch = event.commit, event.changes, event.patch
 
 
@@ -207,7 +224,16 @@ def _progressed(night: Night, event: ev.Progressed) -> None:
 def _verified(night: Night, event: ev.Verified) -> None:
     task = night.task(event.task)
     task.verdict, task.to_revert = event.verdict, None
-    task.escalated |= event.verdict.result == "repair" or event.verdict.level == "full"
+    verdict = event.verdict
+    # Mending tests one by one is no sign of trouble.
+    mending = sum(check.failing - check.failing_on_base for check in verdict.checks) < 0
+    task.escalated |= (verdict.result == "repair" and not mending) or verdict.level == "full"
+    if review := verdict.review:
+        task.review = review
+        # A new review lists the work's decisions afresh. What the user has settled stands.
+        for old in task.decisions:
+            if old.unasked and not (old.is_settled_by_user or old.id in task.holds):
+                old.void |= old.unasked not in review.decisions
 
 
 def _rewound(night: Night, event: ev.Rewound) -> None:
@@ -258,6 +284,9 @@ _HANDLERS: dict[type, Callable[[Night, Any], None]] = {
     ev.Noted: _noted,
     ev.Blocked: _blocked,
     ev.TurnEnded: _turn_ended,
+    ev.CriteriaDrawn: _criteria_drawn,
+    ev.RoundEnded: _round_ended,
+    ev.ConversationDropped: _conversation_dropped,
     ev.WorkSaved: _work_saved,
     ev.Progressed: _progressed,
     ev.Verified: _verified,

@@ -47,7 +47,8 @@ STEPS: dict[str, Step] = {
     "skip": Step(("waiting",), "skipped", "its trigger can no longer be met"),
     # An attempt ends, and another follows.
     "again": Step(_RUNNING, "waiting", "its worker has more to hear"),
-    "repair": Step(_RUNNING, "waiting", "a check or a git hook refused the work", "repair"),
+    "continue": Step(_RUNNING, "waiting", "its work is unfinished, and it is making progress"),
+    "repair": Step(_RUNNING, "waiting", "its work was refused or is unfinished, with no progress", "repair"),
     "transient": Step(_RUNNING, "waiting", "the model's service failed for a moment", "transient"),
     "error": Step(_RUNNING, "waiting", "the attempt went wrong, and is tried again", "error"),
     "restart": Step(_RUNNING, "waiting", "the coordinator died under it", "restart"),

@@ -15,7 +15,7 @@ def precedent(decision: Decision) -> Precedent:
         question=decision.question,
         answer=decision.answer,
         basis=decision.ruling.basis,
-        by_user=decision.user_answer is not None,
+        by_user=decision.user_answer is not None or bool(decision.unasked and decision.confirmed),
     )
 
 
@@ -23,7 +23,8 @@ def of_night(night: Night, without: Decision | None = None) -> list[Precedent]:
     """The latest rulings and every open hold, oldest first."""
     recent = islice(reversed(night.decisions.values()), MOST_RECENT)
     found = {decision.id: decision for decision in (*recent, *night.all_holds())}
-    questions = (d for d in found.values() if d.kind == "question" and not d.void and d is not without)
+    asked = (d for d in found.values() if d.kind == "question" or (d.unasked and d.user_answer is not None))
+    questions = (d for d in asked if not d.void and d is not without)
     return [precedent(decision) for decision in sorted(questions, key=lambda d: d.ruled.seq)]
 
 

@@ -10,19 +10,21 @@ from surrogate.core.night.events import (
     HoldKind,
     NightOpened,
     Progressed,
+    RoundEnded,
     Ruled,
     Session,
     SetupStage,
     State,
     Taken,
 )
-from surrogate.core.question import Answer, Question, QuestionKey, Ruling
-from surrogate.core.work import Cost, FileChange, Outcome, Verdict
+from surrogate.core.question import Answer, Question, QuestionKey, Ruling, spoken
+from surrogate.core.text import folded
+from surrogate.core.work import Cost, FileChange, Outcome, Review, UnaskedDecision, Verdict
 
 
 @dataclass(slots=True, kw_only=True)
 class Decision:
-    """One question and what became of it. A hold is a decision whose tier is `hold`."""
+    """One question, asked or not, and what became of it. A hold is a decision whose tier is `hold`."""
 
     ruled: Ruled
     task: str
@@ -58,7 +60,21 @@ class Decision:
         return self.ruling.answer if self.user_answer is None else self.user_answer
 
     @property
+    def unasked(self) -> UnaskedDecision | None:
+        return self.ruled.unasked
+
+    @property
+    def is_settled_by_user(self) -> bool:
+        return self.confirmed or self.user_answer is not None
+
+    @property
+    def keeps_what_was_built(self) -> bool:
+        return self.unasked is not None and folded(spoken(self.answer or "")) == folded(self.unasked.chosen)
+
+    @property
     def awaits_review(self) -> bool:
+        if self.unasked and self.unasked.standing != "open":
+            return False
         return self.ruling.tier == "infer" and not (self.confirmed or self.overturned or self.void)
 
 
@@ -85,6 +101,9 @@ class Task:
     errors: int = 0
     transient_failures: int = 0
     repairs: int = 0
+    # Since the user's last word: the turns that it has taken, and where its work last stood unfinished.
+    turns: int = 0
+    last_round: RoundEnded | None = None
     # Attempts that went wrong, with their reasons.
     setbacks: list[str] = field(default_factory=list)
     cost: Cost = field(default_factory=Cost)
@@ -127,6 +146,9 @@ class Task:
     claim: Outcome | None = None
     summary: str = ""
     verdict: Verdict | None = None
+    drawn_criteria: tuple[str, ...] = ()
+    # The review of the standing claim. It is not asked for again when the user only accepts something.
+    review: Review | None = None
     # A check has failed or a review was due, so `verify: auto` stays at full.
     escalated: bool = False
     waived: set[str] = field(default_factory=set)
@@ -138,6 +160,10 @@ class Task:
     @property
     def budget(self) -> Budget:
         return self.raised_budget or self.spec.budget
+
+    @property
+    def criteria(self) -> tuple[str, ...]:
+        return self.spec.criteria or self.drawn_criteria or (self.spec.goal,)
 
     @property
     def since(self) -> datetime:

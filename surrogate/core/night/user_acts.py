@@ -12,7 +12,7 @@ from surrogate.core.text import folded
 
 ACCEPT, REVERT = "accept", "revert"
 
-_VOID = "{id} is void: an earlier ruling of its task was overturned"
+_VOID = "{id} is void: the work that it was about has been rewound or redone"
 _NOT_A_HOLD = "{id} is not a hold; `surrogate overturn` reverses a ruling"
 _NOT_A_RULING = "{id} is a hold, not a ruling; `surrogate answer` settles an open one"
 _ANSWERED = "{id} was answered: {answer}"
@@ -67,7 +67,7 @@ def _standing(decision: Decision) -> str:
         return "overturned ruling" if decision.overturned else "ruling"
     if decision.answer is None:
         return "open hold"
-    return "answered question" if decision.kind == "question" else "answered finding"
+    return "answered question" if decision.kind in ("question", "decision") else "answered finding"
 
 
 def same_answer(one: Answer, other: Answer | None) -> bool:
@@ -102,7 +102,7 @@ def adopt_if_chosen(night: Night, side: Task) -> None:
 def _release(night: Night, task: Task, at: datetime) -> None:
     for released in (task, *night.dependants(task.id)):
         released.released_at = at
-    task.errors = task.transient_failures = task.repairs = 0
+    task.errors = task.transient_failures = task.repairs = task.turns = 0
 
 
 def _reopen(night: Night, task: Task, at: datetime) -> None:
@@ -130,6 +130,8 @@ def _answered(night: Night, event: ev.Answered) -> None:
         if hold.kind == "question":
             task.news.append(hold)
             task.claim = None
+        elif hold.unasked:
+            _settle_unasked(task, hold)
         elif same_answer(event.answer, ACCEPT):
             task.waived |= {finding.key for finding in hold.ruled.findings}
         elif same_answer(event.answer, REVERT):
@@ -141,7 +143,19 @@ def _answered(night: Night, event: ev.Answered) -> None:
 
 
 def _confirmed(night: Night, event: ev.Confirmed) -> None:
-    night.decisions[event.id].confirmed = True
+    decision = night.decisions[event.id]
+    decision.confirmed = True
+    if decision.unasked:
+        night.tasks[decision.task].standing[decision.question.key] = decision
+
+
+def _settle_unasked(task: Task, decision: Decision) -> None:
+    """The user's word on a choice that the work made. To keep it costs no turn."""
+    assert decision.unasked
+    task.standing[decision.question.key] = decision
+    if decision.overturned or not decision.keeps_what_was_built:
+        task.news.append(decision)
+        task.claim = None
 
 
 def _overturned(night: Night, event: ev.Overturned) -> None:
@@ -149,12 +163,15 @@ def _overturned(night: Night, event: ev.Overturned) -> None:
     task = night.tasks[decision.task]
     decision.user_answer, decision.overturned, decision.confirmed = event.answer, True, False
     task.standing[decision.question.key] = decision
-    if decision.checkpoint:
+    if decision.unasked:
+        _settle_unasked(task, decision)
+    elif decision.checkpoint:
         _void_after(task, decision)
         task.rewind = Rewind(to=decision.checkpoint, aside="overturned")
         task.session, task.fork_at = decision.session, decision.ruled.cursor
         # Cutting the conversation also cuts out what the user has said in it since.
-        task.news = [decision, *task.revisions]
+        said = [d for d in task.standing.values() if d.is_settled_by_user and d is not decision]
+        task.news = [decision, *said, *task.revisions]
         if task.fork_at is None:
             # The conversation cannot be cut at the question, and must not keep the old answer.
             task.session = None
@@ -171,7 +188,8 @@ def _void_after(task: Task, decision: Decision) -> None:
     for later in task.decisions:
         if later.ruled.seq > decision.ruled.seq:
             # What the user said stands, should the worker ask again.
-            later.void, later.checkpoint = later.user_answer is None, None
+            later.void = not (later.is_settled_by_user if later.unasked else later.user_answer is not None)
+            later.checkpoint = None
             task.holds.pop(later.id, None)
     task.standing = {key: standing for key, standing in task.standing.items() if not standing.void}
 
