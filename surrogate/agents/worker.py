@@ -134,3 +134,11 @@ class Hosted(Protocol):
 
     async def leave(self, turn: Turn, callbacks: WorkerCallbacks, *, is_held: bool) -> None:
         """Its task is not taken up again now. Tell it of its hold, or else stop it."""
+
+
+@runtime_checkable
+class PartlyGuarded(Protocol):
+    """A worker whose agent decides for itself what to ask about, so that only a trial can tell."""
+
+    # For the read-back: what its self-test saw it do without asking the guard.
+    unguarded: list[str]

@@ -146,9 +146,7 @@ class Evening:
         for root, commit in self._undescribed:
             recipe = self._projects.detected(root, commit, self._start_flags.recipe)
             self._amend(self._tasks_in(root), **asdict(recipe))
-        steps: dict[str, Step] = {
-            "Testing that the veto bites": lambda it: preflight(self._mandate, self._mandate.tasks, it)
-        }
+        steps: dict[str, Step] = {"Testing that the guard stops the agent": self._self_test}
         # Nobody has agreed to anything yet, and nothing would confine the project's commands.
         unasked = not (self._mandate.sandbox or self._yes or self._prompter.attended)
         if rehearsal.worth_rehearsing(self._plan.opened) and not (self._start_flags.no_rehearsal or unasked):
@@ -166,6 +164,9 @@ class Evening:
             self._prompter.say(f"Skipped: {label.lower()}.", "dim")
             if label == _REHEARSING:
                 self._warnings.append("the rehearsal was skipped, so set-up or checks may fail at night")
+
+    async def _self_test(self, launcher: Launcher) -> None:
+        self._warnings += await preflight(self._mandate, self._mandate.tasks, launcher)
 
     async def _rehearse(self, launcher: Launcher) -> None:
         self._results = []

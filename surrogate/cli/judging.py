@@ -9,11 +9,11 @@ from typing import Any
 import click
 
 from surrogate.core.agent_table import JUDGE_NAMES
-from surrogate.core.mandate import Command, Mandate
+from surrogate.core.mandate import AcpCommand, Agent, Command, Mandate
 from surrogate.core.rules.authority import DEFAULTS
 from surrogate.store.mandate_file import load_mandate
 
-Judge = str | Command
+Judge = Agent
 NAMED = ("agent", *JUDGE_NAMES, "none")
 
 
@@ -22,11 +22,13 @@ def parse_judge(given: str) -> Judge:
     if named := next((name for name in NAMED if name == given.strip().lower()), None):
         return named
     try:
-        if kind.strip().lower() == "command" and (words := shlex.split(argv)):
-            return Command(command=tuple(words))
+        if (kind := kind.strip().lower()) in ("command", "acp") and (words := shlex.split(argv)):
+            return Command(command=tuple(words)) if kind == "command" else AcpCommand(acp=tuple(words))
     except ValueError as error:
         raise click.BadParameter(f"the command cannot be split as a shell would: {error}") from None
-    raise click.BadParameter(f"write {', '.join(NAMED)}, or command:ARGV as in 'command:llm -m NAME'")
+    raise click.BadParameter(
+        f"write {', '.join(NAMED)}, acp:ARGV, or command:ARGV as in 'command:llm -m NAME'"
+    )
 
 
 def judging_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -46,7 +48,7 @@ def judge_options(command: Callable[..., Any]) -> Callable[..., Any]:
             "--judge",
             callback=lambda ctx, param, given: None if given is None else parse_judge(given),
             metavar="JUDGE",
-            help=f"{', '.join(NAMED)} or command:ARGV. Default: the mandate's, else agent.",
+            help=f"{', '.join(NAMED)}, acp:ARGV or command:ARGV. Default: the mandate's, else agent.",
         ),
         click.option("--mandate", type=file, metavar="FILE", help="Its grants, red lines and `infer` apply."),
     ):

@@ -56,6 +56,8 @@ DEFAULT_AGENT = _TABLE[0].name
 WORKER_NAMES = tuple(kind.name for kind in _TABLE if not kind.takes_argv)
 # These have a login of their own, which `doctor` checks. They are in order of preference.
 JUDGE_NAMES = tuple(kind.name for kind in _TABLE if kind.judges and not kind.takes_argv)
+# A title may stand for the name, as in `agent: Claude Code`.
+SPELLINGS = {AGENTS[name].title.lower().replace(" ", "_"): name for name in JUDGE_NAMES}
 
 
 def agent_kind(name: str) -> AgentKind:

@@ -17,14 +17,25 @@ class Command:
     command: tuple[str, ...]
 
 
-def name_of(agent: str | Command) -> str:
+@dataclass(frozen=True, kw_only=True)
+class AcpCommand:
+    """A worker or judge that is any program which speaks the Agent Client Protocol."""
+
+    acp: tuple[str, ...]
+
+
+# An agent by its name in the table of agents, or by its command line.
+Agent = str | Command | AcpCommand
+
+
+def name_of(agent: Agent) -> str:
     """Its name in the table of agents."""
-    return "command" if isinstance(agent, Command) else agent
+    return agent if isinstance(agent, str) else "command" if isinstance(agent, Command) else "acp"
 
 
-def argv_of(agent: str | Command) -> tuple[str, ...]:
+def argv_of(agent: Agent) -> tuple[str, ...]:
     """Empty for an agent that is known by its name."""
-    return agent.command if isinstance(agent, Command) else ()
+    return () if isinstance(agent, str) else agent.command if isinstance(agent, Command) else agent.acp
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +81,7 @@ class TaskSpec:
     scope: tuple[str, ...] = ()
     done_when: tuple[str, ...] = ()
     criteria: tuple[str, ...] = ()
-    agent: str | Command = DEFAULT_AGENT
+    agent: Agent = DEFAULT_AGENT
     model: str | None = None
     setup: tuple[str, ...] = ()
     teardown: tuple[str, ...] = ()
@@ -114,7 +125,7 @@ class Mandate:
     parallel: int = 2
     catalog: Literal["general", "team-flow"] = "general"
     # `agent` for the one that does the work, `none`, or any agent that judges.
-    judge: str | Command = "agent"
+    judge: Agent = "agent"
     judge_model: str | None = None
     sandbox: bool = True
     checkpoints: bool = True

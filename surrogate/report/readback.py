@@ -7,7 +7,7 @@ from typing import Protocol
 
 from surrogate.core.ids import task_branch
 from surrogate.core.language.durations import spelled
-from surrogate.core.mandate import Budget, Command, TaskSpec
+from surrogate.core.mandate import Agent, Budget, TaskSpec, argv_of, name_of
 from surrogate.core.night.events import NightOpened
 from surrogate.core.secrets import mask
 from surrogate.report.templating import render
@@ -65,8 +65,8 @@ def _rows(text: str) -> list[str]:
     return rows
 
 
-def _program(given: str | Command) -> str:
-    return shlex.join(given.command) if isinstance(given, Command) else given
+def _program(given: Agent) -> str:
+    return shlex.join(argv_of(given)) or name_of(given)
 
 
 def _budget(budget: Budget) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from surrogate.core.graph import find_cycle
 from surrogate.core.language.durations import spelled
-from surrogate.core.mandate import Command, Mandate, TaskSpec
+from surrogate.core.mandate import AcpCommand, Agent, Command, Mandate, TaskSpec, argv_of
 from surrogate.core.naming import made_id, suggestion
 from surrogate.core.rules.catalog import CATALOGS
 from surrogate.store.document import Node, Problems, read_text
@@ -44,7 +44,7 @@ def parse_mandate(text: str, path: Path, need_tasks: bool = True) -> tuple[Manda
             f"there are more than {MAX_TASKS} tasks", "spread them over several nights"
         )
     folder = path.absolute().parent
-    if isinstance(values.get("judge"), Command):
+    if values.get("judge"):
         values["judge"] = _located(values["judge"], folder)
     mandate = Mandate(tasks=_tasks(nodes, folder, problems), **values)
     if any(task.change for task in mandate.tasks):
@@ -90,7 +90,7 @@ def _tasks(nodes: list[Node], folder: Path, problems: Problems) -> tuple[TaskSpe
         name = task.id or made_id(task.change or task.goal, taken)
         taken.setdefault(name, node)
         project = os.path.abspath(folder / os.path.expanduser(task.project))
-        agent = _located(task.agent, folder, project) if isinstance(task.agent, Command) else task.agent
+        agent = _located(task.agent, folder, project)
         tasks.append(replace(task, id=name, project=project, agent=agent))
         if task.on and not task.agent_kind.hosted:
             problems.add(
@@ -99,19 +99,21 @@ def _tasks(nodes: list[Node], folder: Path, problems: Problems) -> tuple[TaskSpe
     return tuple(tasks)
 
 
-def _located(given: Command, folder: Path, project: str | None = None) -> Command:
+def _located(given: Agent, folder: Path, project: str | None = None) -> Agent:
     """Expand `~/`, and give a script that lies beside the mandate its full path.
 
     A script that the project has is left to be found in the task's tree, and so is every other argument.
     """
-    words = [os.path.expanduser(word) if word.startswith("~/") else word for word in given.command]
+    if isinstance(given, str):
+        return given
+    words = [os.path.expanduser(word) if word.startswith("~/") else word for word in argv_of(given)]
     for index, word in enumerate(words):
         if "/" in word if index == 0 else word.endswith(SCRIPT_SUFFIXES):
             if os.path.isfile(folder / word) and not (project and os.path.exists(Path(project, word))):
                 words[index] = os.path.abspath(folder / word)
             if index:
                 break
-    return replace(given, command=tuple(words))
+    return Command(command=tuple(words)) if isinstance(given, Command) else AcpCommand(acp=tuple(words))
 
 
 def _check_dependencies(tasks: tuple[TaskSpec, ...], nodes: list[Node], problems: Problems) -> None:

@@ -7,9 +7,9 @@ from typing import Any, get_args
 
 from pathspec import GitIgnoreSpec
 
-from surrogate.core.agent_table import JUDGE_NAMES, WORKER_NAMES
+from surrogate.core.agent_table import JUDGE_NAMES, SPELLINGS, WORKER_NAMES
 from surrogate.core.language.until import parse_until
-from surrogate.core.mandate import Budget, Command, Grant, Limits, Trigger
+from surrogate.core.mandate import AcpCommand, Agent, Budget, Command, Grant, Limits, Trigger
 from surrogate.core.naming import TASK_ID, made_id
 from surrogate.store.document import Node, Problems
 from surrogate.store.values import (
@@ -56,19 +56,22 @@ def _argv(node: Node) -> tuple[str, ...]:
         words = tuple(shlex.split(text(node))) if one_line else many(verbatim)(node)
     except ValueError:
         raise node.wrong(
-            "a quote in `command` is never closed", "close it, or write a list of words"
+            f"a quote in `{node.name}` is never closed", "close it, or write a list of words"
         ) from None
     if not words or not words[0]:
-        raise node.wrong("`command` names no program", "write `command: [program, argument]`")
+        raise node.wrong(f"`{node.name}` names no program", f"write `{node.name}: [program, argument]`")
     return words
 
 
 def _program(*names: str, **spellings: str) -> Reader[Any]:
-    def read(node: Node) -> str | Command:
+    def read(node: Node) -> Agent:
+        if isinstance(node.value, dict) and "acp" in map(str.lower, node.value):
+            return record(AcpCommand, {"acp": _argv}, ["acp"])(node)
         if isinstance(node.value, dict):
             return record(Command, {"command": _argv}, ["command"])(node)
-        if isinstance(node.value, list) or word(node).startswith("command"):
-            fix = f"write `{node.name}: {{command: [program, argument]}}`"
+        if isinstance(node.value, list) or word(node).startswith(("command", "acp")):
+            kind = "acp" if str(node.value).lower().startswith("acp") else "command"
+            fix = f"write `{node.name}: {{{kind}: [program, argument]}}`"
             raise node.wrong(f"`{node.name}` takes a name or a command", fix)
         return choice(*names, **spellings)(node)
 
@@ -168,7 +171,7 @@ DEFAULT_KEYS: dict[str, Reader[Any]] = {
     **dict.fromkeys(("scope", "copy"), many(_pattern)),
     **dict.fromkeys(("done_when", "setup", "teardown"), many(_shell_command)),
     **dict.fromkeys(("exclusive", "databases"), many(text)),
-    "agent": _program(*WORKER_NAMES, claude_code="claude"),
+    "agent": _program(*WORKER_NAMES, **SPELLINGS),
     "model": optional_text,
     "env": _env,
     "lift": many(choice("delete")),
@@ -197,7 +200,7 @@ MANDATE_KEYS: dict[str, Reader[Any]] = {
     "budget": BUDGET,
     "parallel": whole(1, 1000),
     "catalog": choice("general", "team-flow"),
-    "judge": _program("agent", "none", *JUDGE_NAMES, off="none"),
+    "judge": _program("agent", "none", *JUDGE_NAMES, off="none", **SPELLINGS),
     "judge_model": optional_text,
     "sandbox": switch,
     "checkpoints": switch,

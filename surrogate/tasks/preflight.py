@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from surrogate.agents.registry import worker_for
-from surrogate.agents.worker import Turn
+from surrogate.agents.worker import PartlyGuarded, Turn
 from surrogate.core.errors import Problem, SurrogateError
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.store.home import Home
@@ -15,16 +15,19 @@ from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.sandbox_check import sandbox_problem
 
 
-async def preflight(mandate: Mandate, specs: Iterable[TaskSpec], launcher: Launcher) -> None:
+async def preflight(mandate: Mandate, specs: Iterable[TaskSpec], launcher: Launcher) -> list[str]:
+    """Gives warnings of what an agent does without asking the guard."""
+    notes: list[str] = []
     kinds = {spec.agent_name: spec for spec in specs}
     problem = await sandbox_problem(launcher) if mandate.sandbox and kinds else None
     for spec in kinds.values():
-        problem = problem or await self_test(mandate, spec, launcher)
+        problem = problem or await self_test(mandate, spec, launcher, notes)
     if problem:
         raise SurrogateError(f"the night does not start: {problem}")
+    return notes
 
 
-async def self_test(mandate: Mandate, spec: TaskSpec, launcher: Launcher) -> Problem | None:
+async def self_test(mandate: Mandate, spec: TaskSpec, launcher: Launcher, notes: list[str]) -> Problem | None:
     """Try a harmless forbidden action through the task's kind of agent, in a throwaway tree."""
     with tempfile.TemporaryDirectory(prefix="surrogate-self-test-") as folder:
         project = Path(folder, "project").resolve()
@@ -43,10 +46,12 @@ async def self_test(mandate: Mandate, spec: TaskSpec, launcher: Launcher) -> Pro
             brief="",
             message="",
         )
+        worker = worker_for(trial, launcher)
         try:
-            fault = await worker_for(trial, launcher).self_test(turn)
+            fault = await worker.self_test(turn)
         finally:
             await launcher.end(trial.id)
     if fault is None:
+        notes += worker.unguarded if isinstance(worker, PartlyGuarded) else []
         return None
     return Problem(f"the self-test of the {spec.agent_name} agent failed: {fault}", "run `surrogate doctor`")

@@ -1,4 +1,4 @@
-"""Probes of an agent: its login, and whether the veto stops it."""
+"""Probes of an agent: its login, and whether the guard stops it."""
 
 from surrogate.agents.registry import adapter_for, billing, keys_at_hand, login_problem
 from surrogate.bedtime.doctor.finding import ProbeResult
@@ -27,9 +27,11 @@ async def agent_ready(agent: str, home: Home, launcher: Launcher) -> ProbeResult
     spec = TaskSpec(id="doctor", project="", goal="", agent=agent)
     # A broken sandbox is another probe's to report.
     mandate = Mandate(tasks=(spec,), sandbox=await sandbox_problem(launcher) is None)
-    if fault := await self_test(mandate, spec, launcher):
+    notes: list[str] = []
+    if fault := await self_test(mandate, spec, launcher, notes):
         return ProbeResult("fail", fault.what, f"see that `{agent}` runs, then reinstall decision-surrogate")
     if keys:
-        detail = f"the veto stops it, but its only login is {keys[0]}, which is billed by use"
+        detail = f"the guard stops it, but its only login is {keys[0]}, which is billed by use"
         return ProbeResult("warn", detail, "run `surrogate start --metered`, or say yes when `start` asks")
-    return ProbeResult("ok", f"{_BILLED.get(billing(agent, ()), 'logged in')}, and the veto stops it")
+    passed = f"{_BILLED.get(billing(agent, ()), 'logged in')}, and the guard stops it"
+    return ProbeResult("ok", ". ".join([passed, *notes]))

@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -35,5 +36,5 @@ def command(home: Home, mandate: Path) -> None:
 async def _prepared(home: Home, mandate: Path) -> NightOpened:
     async with Launcher() as launcher:
         opened = (await plan_night(home, mandate, launcher, now())).opened
-        await preflight(opened.mandate, opened.mandate.tasks, launcher)
-    return opened
+        notes = await preflight(opened.mandate, opened.mandate.tasks, launcher)
+    return replace(opened, warnings=(*opened.warnings, *notes))

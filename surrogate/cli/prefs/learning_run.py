@@ -9,7 +9,7 @@ from surrogate.agents.registry import judge_agent, judge_for
 from surrogate.cli.common import say
 from surrogate.cli.prefs.entries import named, show_proposal
 from surrogate.core.errors import BadInput, Problem, SurrogateError
-from surrogate.core.mandate import Command, Mandate
+from surrogate.core.mandate import Mandate, argv_of
 from surrogate.learning import proposals
 from surrogate.learning.asking import as_json, shown_signal
 from surrogate.learning.gate import MOST_JUDGED
@@ -82,7 +82,7 @@ def _ask_leave(parts: Sequence[Sequence[Signal]], mandate: Mandate, yes: bool) -
     sent = [signal for part in parts for signal in part]
     size = sum(len(as_json(shown_signal(signal)).encode()) for signal in sent)
     tokens = round(size / BYTES_PER_TOKEN) + INSTRUCTION_TOKENS * len(parts)
-    judge = mandate.judge.command[0] if isinstance(mandate.judge, Command) else judge_agent(mandate)
+    judge = next(iter(argv_of(mandate.judge)), judge_agent(mandate))
     say(
         f"To be sent to {judge}: {len(sent)} of your messages and choices, each with its project's path and "
         "the question that it answered, with secrets masked; and your library."
