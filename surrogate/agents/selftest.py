@@ -48,4 +48,6 @@ class SilentCallbacks:
     def brief(self) -> str:
         return ""
 
+    def activity(self, kind: str, text: str) -> None: ...
+
     def alive(self) -> None: ...

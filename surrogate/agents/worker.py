@@ -78,6 +78,9 @@ class WorkerCallbacks(Protocol):
     def brief(self) -> str:
         """The brief as it stands now, with this turn's rulings."""
 
+    def activity(self, kind: Literal["said", "tool", "output"], text: str) -> None:
+        """A whole message, or whole lines of output, for `show`. `vet` records its tool call by itself."""
+
     def alive(self) -> None:
         """The agent gave a sign of life."""
 

@@ -18,12 +18,14 @@ from surrogate.workspace.project import BranchInUse
 async def _work(context: Context, task: Task) -> Moved:
     place = context.place(task)
     await context.journal.sync()
+    context.activity.phase(task.spec.id, "setup")
     if early := await trees.prepare(context, task, place):
         return early
     # While a claim to have finished stands, only the checks are left.
     if task.claim is None:
         if early := await trees.set_up(context, task, place):
             return early
+        context.activity.phase(task.spec.id, "work")
         if early := await turns.take_turns(context, task):
             return early
         await trees.tear_down(context, task, place)
@@ -32,6 +34,7 @@ async def _work(context: Context, task: Task) -> Moved:
         return moved("again")
     if task.explores:
         return moved("unverified", "it is checked when you take the leaning")
+    context.activity.phase(task.spec.id, "checks")
     return await checking.check(context, task, place)
 
 

@@ -143,6 +143,7 @@ class TurnCallbacks:
         if self.hold is not None or self._context.journal.failure:
             return Verdict(False, None, "This task is on HOLD. End your turn now.", tool)
         policy = replace(self.policy, may_discard=not self.policy.in_place)
+        self.activity("tool", _call_in_words(tool, tool_input))
         verdict = await asyncio.to_thread(vet, policy, tool, tool_input, cwd)
         if verdict.discards:
             verdict = await self._after_checkpoint(verdict)
@@ -197,6 +198,9 @@ class TurnCallbacks:
     def brief(self) -> str:
         return brief(self._context.night, self._task, self._place, self._capabilities)
 
+    def activity(self, kind: str, text: str) -> None:
+        self._context.activity.record(self._task.spec.id, kind, text.replace(f"{self._place.path}/", ""))
+
     def alive(self) -> None:
         self.watchdog.alive()
 
@@ -224,6 +228,11 @@ class _FloodLimit:
         if self._characters > MOST_CHARACTERS:
             return f"it sent more than {MOST_CHARACTERS:,} characters of questions and notes in one turn"
         return None
+
+
+def _call_in_words(tool: str, tool_input: dict[str, object]) -> str:
+    telling = ("command", "file_path", "pattern", "path", "url", "query", "description")
+    return f"{tool}: {next((tool_input[key] for key in telling if tool_input.get(key)), tool_input)}"
 
 
 def _in_own_words(answer: Answer, masked: Question, asked: Question) -> Answer:

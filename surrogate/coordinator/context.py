@@ -11,6 +11,7 @@ from surrogate.core.night.events import Event, ModelCalled, Moved
 from surrogate.core.night.state import Night, Task
 from surrogate.core.work import ModelCall
 from surrogate.ruling.ruler import Ruler
+from surrogate.store.activity import ActivityRecorder
 from surrogate.store.home import Home
 from surrogate.store.journal import Journal
 from surrogate.tasks.confirmed import ConfirmedMandate
@@ -35,6 +36,10 @@ class Context:
 
     def now(self) -> datetime:
         return self.journal.clock()
+
+    @cached_property
+    def activity(self) -> ActivityRecorder:
+        return ActivityRecorder(self.home, self.night.id, self.journal.secrets, self.now)
 
     @cached_property
     def model(self) -> Model | None:

@@ -1,10 +1,12 @@
 """One run of a Claude worker's process."""
 
 import asyncio
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 from claude_agent_sdk import (
+    AssistantMessage,
     ClaudeAgentOptions,
     ClaudeSDKClient,
     HookMatcher,
@@ -14,7 +16,10 @@ from claude_agent_sdk import (
     ResultMessage,
     StreamEvent,
     SystemMessage,
+    TextBlock,
     ToolPermissionContext,
+    ToolResultBlock,
+    UserMessage,
 )
 
 from surrogate.agents.claude import profile
@@ -163,6 +168,8 @@ class ClaudeConversation:
             self._signals.see(message)
             if not isinstance(message, StreamEvent) or message.event.get("type") == "message_stop":
                 meter.moved.set()
+            for kind, text in _activity_in(message):
+                self._callbacks.activity(kind, text)
             if isinstance(message, SystemMessage):
                 await self._notice(message)
             elif isinstance(message, ResultMessage):
@@ -182,3 +189,12 @@ class ClaudeConversation:
             await self._callbacks.warn(
                 f"Claude Code fell back to another model, {head(one_line(model), 100)}"
             )
+
+
+def _activity_in(message: object) -> Iterator[tuple[Literal["said", "output"], str]]:
+    for block in message.content if isinstance(message, AssistantMessage | UserMessage) else ():
+        if isinstance(block, TextBlock) and isinstance(message, AssistantMessage):
+            yield "said", block.text
+        elif isinstance(block, ToolResultBlock) and block.content:
+            parts = [{"text": block.content}] if isinstance(block.content, str) else block.content
+            yield "output", "\n".join(str(part.get("text", "")) for part in parts)

@@ -168,6 +168,9 @@ class CodexConversation:
                 params["threadId"] == self._thread
             ):
                 self._said = text
+                self._callbacks.activity("said", text)
+            case "item/completed", {"type": "commandExecution", "aggregatedOutput": str(text)}:
+                self._callbacks.activity("output", text)
             case "item/started", {"type": kind, "id": call} if (
                 kind in _ACTS and call not in self._gate.allowed
             ):

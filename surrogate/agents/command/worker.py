@@ -3,7 +3,7 @@
 import asyncio
 import os
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from typing import cast
 
@@ -32,7 +32,7 @@ class CommandWorker:
         self._argv, self._launcher = argv, launcher
 
     async def run(self, turn: Turn, callbacks: WorkerCallbacks) -> Ending:
-        with closing(_Output(callbacks.alive)) as out, closing(_Output(callbacks.alive)) as err:
+        with closing(_Output(callbacks)) as out, closing(_Output(callbacks)) as err:
             try:
                 code = await self._run(turn, out, err)
             except (OSError, ValueError) as error:
@@ -79,12 +79,12 @@ class CommandWorker:
 class _Output(asyncio.Protocol):
     """A pipe of which only the end is kept."""
 
-    def __init__(self, alive: Callable[[], None]) -> None:
-        self._alive, self._loop = alive, asyncio.get_running_loop()
+    def __init__(self, callbacks: WorkerCallbacks) -> None:
+        self._callbacks, self._loop = callbacks, asyncio.get_running_loop()
         outlet, inlet = os.pipe()
         self._outlet, self.inlet = os.fdopen(outlet, "rb", 0), os.fdopen(inlet, "wb", 0)
         self._transport: asyncio.ReadTransport | None = None
-        self._kept = b""
+        self._kept = self._open_line = b""
         self.ended = self._loop.create_future()
 
     async def listen(self) -> None:
@@ -96,12 +96,17 @@ class _Output(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         assert self._transport
-        self._alive()
+        self._callbacks.alive()
+        # Whole lines only, since half a secret would not be masked.
+        lines, _, rest = (self._open_line + data).rpartition(b"\n")
+        self._open_line = rest[-KEPT_BYTES:]
+        self._callbacks.activity("output", lines.decode(errors="replace"))
         self._kept = (self._kept + data)[-KEPT_BYTES:]
         self._transport.pause_reading()
         self._loop.call_later(max(len(data), KEPT_BYTES) / BYTES_PER_SECOND, self._transport.resume_reading)
 
     def connection_lost(self, exc: Exception | None) -> None:
+        self._callbacks.activity("output", self._open_line.decode(errors="replace"))
         self.ended.set_result(None)
 
     def text(self) -> str:
