@@ -8,6 +8,7 @@ whether a question is answered or held. `language` has the guesses at what Engli
 
 __all__ = [
     "errors",
+    "expressions",
     "graph",
     "ids",
     "language",

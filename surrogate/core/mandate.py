@@ -92,6 +92,8 @@ class TaskSpec:
     bugfix: bool | None = None
     depends_on: tuple[str, ...] = ()
     trigger: Trigger = "all_success"
+    outputs: tuple[str, ...] = ()
+    when: str | None = None
     exclusive: tuple[str, ...] = ()
     databases: tuple[str, ...] = ()
     budget: Budget = Budget()

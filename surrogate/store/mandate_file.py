@@ -12,6 +12,7 @@ from surrogate.core.naming import made_id, suggestion
 from surrogate.core.rules.catalog import CATALOGS
 from surrogate.store.document import Node, Problems, read_text
 from surrogate.store.mandate_keys import MANDATE_KEYS, TASK_KEYS
+from surrogate.store.mandate_workflow import check_references
 from surrogate.store.markdown import is_markdown
 from surrogate.store.values import read_keys, shown
 from surrogate.store.yaml_reader import parse_yaml
@@ -54,6 +55,7 @@ def parse_mandate(text: str, path: Path, need_tasks: bool = True) -> tuple[Manda
             problems.add(root.at("catalog").problem(what, "write `catalog: team-flow`"))
         mandate = replace(mandate, catalog="team-flow")
     _check_dependencies(mandate.tasks, nodes, problems)
+    check_references(mandate.tasks, nodes, problems)
     _check_grants(mandate, root, problems)
     _check_points(mandate, root, problems)
     problems.settle()

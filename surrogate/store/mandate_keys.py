@@ -8,10 +8,13 @@ from typing import Any, get_args
 from pathspec import GitIgnoreSpec
 
 from surrogate.core.agent_table import JUDGE_NAMES, SPELLINGS, WORKER_NAMES
+from surrogate.core.errors import BadInput
+from surrogate.core.expressions import placeholders
 from surrogate.core.language.until import parse_until
 from surrogate.core.mandate import AcpCommand, Agent, Budget, Command, Grant, Limits, Trigger
 from surrogate.core.naming import TASK_ID, made_id
 from surrogate.store.document import Node, Problems
+from surrogate.store.mandate_workflow import misplaced_output, output_names, when
 from surrogate.store.values import (
     Reader,
     choice,
@@ -128,6 +131,8 @@ def _pattern(node: Node) -> str:
 
 
 def _shell_command(node: Node) -> str:
+    if placeholders(text(node)):
+        raise BadInput(misplaced_output(node, node.name))
     if text(node).startswith("-"):
         fix = "write each command whole, as in [pytest -q], and in quotes if it has a comma or bracket"
         raise node.wrong(f"{shown(node)} in `{node.name}` is not a command", fix)
@@ -188,6 +193,8 @@ TASK_KEYS: dict[str, Reader[Any]] = {
     "bugfix": switch,
     "depends_on": many(text),
     "trigger": choice(*get_args(Trigger)),
+    "outputs": output_names,
+    "when": when,
     "requirements": prose,
     "execution_mode": choice("TDD", "SDD", "inline", "batch-inline"),
     "architecture_gate": choice("passed", "not-passed", 已过="passed", 未过="not-passed"),

@@ -5,7 +5,7 @@ and their decisions. `schedule` reads that state at a given time and says what i
 `budgets` and each task's `triggers`. The coordinator does what is due and logs what happened, and the
 circle closes. `moves` holds the table of every way in which a task changes state. `user_acts` says
 which of the user's acts a night accepts, and what each one changes. `recall` picks the earlier rulings
-that a worker or the judge is shown.
+that a worker or the judge is shown. `workflow` hands one task's outputs to the next, and evaluates `when`.
 """
 
 from surrogate.core.night.state import Decision, Night, Rewind, Task
@@ -24,4 +24,5 @@ __all__ = [
     "state",
     "triggers",
     "user_acts",
+    "workflow",
 ]

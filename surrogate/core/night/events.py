@@ -14,7 +14,9 @@ _NOT_YET_WRITTEN = datetime.min.replace(tzinfo=UTC)
 
 State = Literal["waiting", "running", "held", "paused", "done", "unverified", "failed", "skipped", "stopped"]
 # Why a task moved, where that decides what happens next. `moves.STEPS` explains each.
-Cause = Literal["transient", "error", "restart", "repair", "limit", "fatal", "budget", "until"]
+Cause = Literal[
+    "transient", "error", "restart", "repair", "limit", "fatal", "budget", "until", "when", "expression"
+]
 Actor = Literal["user", "coordinator", "worker", "judge", "guard"]
 HoldKind = Literal["question", "diff", "check", "conflict", "decision"]
 SetupStage = Literal["none", "begun", "done"]
@@ -200,6 +202,15 @@ class Noted(Envelope):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class OutputSet(Envelope):
+    """A worker set one of its task's `outputs`. The latest value counts."""
+
+    type: Literal["output_set"] = "output_set"
+    name: str
+    value: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Blocked(Envelope):
     """The guard refused a tool call."""
 
@@ -363,6 +374,7 @@ Event = (
     | Checkpointed
     | ModelCalled
     | Noted
+    | OutputSet
     | Blocked
     | Spent
     | TurnEnded

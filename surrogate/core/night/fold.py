@@ -91,6 +91,8 @@ def _moved(night: Night, event: ev.Moved) -> None:
     task.repairs += event.cause == "repair"
     if event.to == "waiting" and event.cause in ("error", "transient", "repair"):
         task.setbacks.append(event.reason)
+    if event.cause == "expression":
+        night.warnings.append(f"{task.id} was skipped: {event.reason}")
     if event.instruction:
         task.news.append(event.instruction)
         task.claim = None
@@ -181,6 +183,10 @@ def _noted(night: Night, event: ev.Noted) -> None:
     night.task(event.task).notes.append(event.text)
 
 
+def _output_set(night: Night, event: ev.OutputSet) -> None:
+    night.task(event.task).outputs_set.append(event)
+
+
 def _blocked(night: Night, event: ev.Blocked) -> None:
     night.blocked.append(event)
 
@@ -244,6 +250,7 @@ def _rewound(night: Night, event: ev.Rewound) -> None:
     if event.commit is None:
         task.start = task.commit = task.session = task.fork_at = task.verdict = None
         task.changes, task.patch, task.stale = (), "", False
+        task.outputs_set = []
         _forget_checkpoints(task)
 
 
@@ -263,6 +270,7 @@ def _exploration_opened(night: Night, event: ev.ExplorationOpened) -> None:
         fork_at=hold.ruled.cursor,
         standing=dict(held.standing),
         revisions=held.revisions,
+        outputs_set=list(held.outputs_set),
         news=[hold],
     )
 
@@ -282,6 +290,7 @@ _HANDLERS: dict[type, Callable[[Night, Any], None]] = {
     ev.ModelCalled: _model_called,
     ev.Spent: _spent,
     ev.Noted: _noted,
+    ev.OutputSet: _output_set,
     ev.Blocked: _blocked,
     ev.TurnEnded: _turn_ended,
     ev.CriteriaDrawn: _criteria_drawn,

@@ -45,6 +45,13 @@ _ACTIVE: tuple[State, ...] = ("waiting", "running")
 STEPS: dict[str, Step] = {
     "start": Step(("waiting",), "running", "a slot is free and its upstreams allow it"),
     "skip": Step(("waiting",), "skipped", "its trigger can no longer be met"),
+    "not-wanted": Step(
+        ("waiting", "done", "unverified", "failed"),
+        "skipped",
+        "its `when` does not hold, or no longer does",
+        "when",
+    ),
+    "bad-expression": Step(("waiting",), "skipped", "an expression cannot be evaluated", "expression"),
     # An attempt ends, and another follows.
     "again": Step(_RUNNING, "waiting", "its worker has more to hear"),
     "continue": Step(_RUNNING, "waiting", "its work is unfinished, and it is making progress"),

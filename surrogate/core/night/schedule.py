@@ -84,6 +84,8 @@ def _moves(night: Night, now: datetime, busy: Set[str]) -> Iterator[Moved]:
                 move = moved("stop", "you stopped the night")
             elif task.not_before <= now:
                 move = moved("wake")
+        else:
+            move = triggers.no_longer_wanted(night, task)
         if move:
             yield replace(move, task=task.id)
 
@@ -97,7 +99,7 @@ def _from_waiting(night: Night, task: Task, now: datetime, paused_peer: Task | N
         return moved("stop", "its hold is closed")
     met = triggers.trigger_met(night, task)
     if not met:
-        return None if met is None else moved("skip", triggers.why_skipped(night, task))
+        return None if met is None else triggers.skip(night, task)
     if bound := budgets.exhausted(night, task, now):
         return moved(bound.cause, bound.reason)
     if paused_peer and not task.claim:

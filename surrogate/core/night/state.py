@@ -9,6 +9,7 @@ from surrogate.core.night.events import (
     Cause,
     HoldKind,
     NightOpened,
+    OutputSet,
     Progressed,
     RoundEnded,
     Ruled,
@@ -141,6 +142,8 @@ class Task:
     # Everything that the user has told it beyond the goal.
     revisions: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # Every value in order, so that an overturn can go back to the earlier ones.
+    outputs_set: list[OutputSet] = field(default_factory=list)
 
     # The worker's claim to have finished. While it stands, an attempt only checks the work.
     claim: Outcome | None = None
@@ -164,6 +167,10 @@ class Task:
     @property
     def criteria(self) -> tuple[str, ...]:
         return self.spec.criteria or self.drawn_criteria or (self.spec.goal,)
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        return {event.name: event.value for event in self.outputs_set}
 
     @property
     def since(self) -> datetime:

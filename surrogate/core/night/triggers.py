@@ -1,6 +1,8 @@
 """When a task's upstreams let it start."""
 
-from surrogate.core.night.moves import FINISHED
+from surrogate.core.night import workflow
+from surrogate.core.night.events import Moved
+from surrogate.core.night.moves import FINISHED, STEPS, moved
 from surrogate.core.night.state import Night, Task
 
 
@@ -9,7 +11,15 @@ def upstreams(night: Night, task: Task) -> list[Task]:
 
 
 def trigger_met(night: Night, task: Task) -> bool | None:
-    """None while it is too early to say. Only verified work is a success."""
+    """Whether both its `trigger` and its `when` let it start. None while it is too early to say."""
+    if not (met := _upstreams_allow(night, task)) or (task.start is not None and not task.stale):
+        return met
+    condition = workflow.condition(night, task)
+    return False if isinstance(condition, Moved) else condition or None
+
+
+def _upstreams_allow(night: Night, task: Task) -> bool | None:
+    """Only verified work is a success."""
     states = [upstream.state for upstream in upstreams(night, task)]
     if not states or task.start is not None:
         return True
@@ -26,9 +36,24 @@ def trigger_met(night: Night, task: Task) -> bool | None:
     return "done" in states if all_finished else None
 
 
-def why_skipped(night: Night, task: Task) -> str:
-    unmet = ", ".join(f"{up.id} is {up.state}" for up in upstreams(night, task) if up.state != "done")
-    return f"{unmet}, so its trigger ({task.spec.trigger}) cannot be met"
+def skip(night: Night, task: Task) -> Moved:
+    """The move of a task for which `trigger_met` is False."""
+    if _upstreams_allow(night, task) and isinstance(move := workflow.condition(night, task), Moved):
+        return move
+    unmet = [upstream for upstream in upstreams(night, task) if upstream.state != "done"]
+    states = ", ".join(f"{upstream.id} is {upstream.state}" for upstream in unmet)
+    # What follows a branch that was not taken has not failed either.
+    finished = [upstream for upstream in unmet if upstream.state in FINISHED]
+    step = "not-wanted" if all(upstream.cause == "when" for upstream in finished) else "skip"
+    return moved(step, f"{states}, so its trigger ({task.spec.trigger}) cannot be met")
+
+
+def no_longer_wanted(night: Night, task: Task) -> Moved | None:
+    """A finished task is skipped after all if an upstream was sent back, and `when` has turned false."""
+    if task.stale and task.spec.when and not task.taken and task.state in STEPS["not-wanted"].leaves:
+        move = workflow.condition(night, task)
+        return move if isinstance(move, Moved) and move.cause == "when" else None
+    return None
 
 
 def foundations(night: Night, task: Task) -> list[Task]:

@@ -88,6 +88,7 @@ def adopt_if_chosen(night: Night, side: Task) -> None:
     task.rewind = Rewind(to=side.commit)
     task.session, task.fork_at, task.summary = side.session, side.fork_at, side.summary
     task.notes += side.notes
+    task.outputs_set = side.outputs_set
     if side.claim:
         # The side task heard the leaning and nothing else.
         task.news = [item for item in task.news if item is not hold]
