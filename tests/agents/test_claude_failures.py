@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 import psutil
 import pytest
-from claude_agent_sdk import ClaudeSDKClient, RateLimitEvent, RateLimitInfo
 
 from surrogate.agents.claude import launch
+from surrogate.agents.claude.sdk import ClaudeSDKClient, RateLimitEvent, RateLimitInfo
 from surrogate.agents.scripted.steps import Drop, HttpError, Say, Silence, bash
 from surrogate.workspace.processes import is_alive
 from tests.support.cli import ROOT, eventually

@@ -49,7 +49,7 @@ launcher = Launcher()
 worker_for(TaskSpec(id="t", project=".", goal="g"), launcher).capabilities
 judge_for(Mandate(tasks=()), launcher), billing("claude", ())
 asyncio.run(login_problem("claude", launcher, ()))
-sys.exit("claude_agent_sdk" in sys.modules)
+sys.exit("surrogate.agents.claude.sdk" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 

@@ -3,8 +3,7 @@
 import time
 from datetime import datetime
 
-from claude_agent_sdk import ClaudeSDKClient, RateLimitEvent, RateLimitInfo
-
+from surrogate.agents.claude.sdk import ClaudeSDKClient, RateLimitEvent, RateLimitInfo
 from surrogate.agents.scripted.steps import Drop, HttpError, Say, Silence, Subagent, ask, bash, write
 from tests.support.nights import (
     answer_and_resume,

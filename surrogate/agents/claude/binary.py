@@ -24,4 +24,4 @@ def find() -> Path | None:
 
 async def load_sdk() -> None:
     """In a thread, as the import is slow enough to hold up other workers' questions."""
-    await asyncio.to_thread(importlib.import_module, "claude_agent_sdk")
+    await asyncio.to_thread(importlib.import_module, "surrogate.agents.claude.sdk")

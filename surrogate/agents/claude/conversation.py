@@ -5,7 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Literal
 
-from claude_agent_sdk import (
+from surrogate.agents.claude import profile
+from surrogate.agents.claude.gate import ToolCallHook
+from surrogate.agents.claude.launch import running
+from surrogate.agents.claude.meter import ClaudeSpendMeter
+from surrogate.agents.claude.sdk import (
     AssistantMessage,
     ClaudeAgentOptions,
     ClaudeSDKClient,
@@ -21,11 +25,6 @@ from claude_agent_sdk import (
     ToolResultBlock,
     UserMessage,
 )
-
-from surrogate.agents.claude import profile
-from surrogate.agents.claude.gate import ToolCallHook
-from surrogate.agents.claude.launch import running
-from surrogate.agents.claude.meter import ClaudeSpendMeter
 from surrogate.agents.claude.signals import MessageTracker, total
 from surrogate.agents.claude.start import GO_ON, ResumePoint, handle
 from surrogate.agents.claude.transcript import after_message

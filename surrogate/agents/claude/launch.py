@@ -1,21 +1,16 @@
 """What a worker's and a judge's Claude Code have in common."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
-from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient
-
 from surrogate.agents.claude import binary, user
 from surrogate.agents.claude.login import ClaudeAccess
+from surrogate.agents.claude.sdk import ClaudeAgentOptions, ClaudeSDKClient
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.run_config import RunConfig
 from surrogate.workspace.toolchains import program_files
-
-# The SDK would print an error each time that we end its process. Real failures are reported as endings.
-logging.getLogger("claude_agent_sdk").setLevel(logging.CRITICAL)
 
 # A message can hold an image or a whole file.
 _LONGEST_MESSAGE = 32_000_000

@@ -2,8 +2,7 @@
 
 import asyncio
 
-from claude_agent_sdk import ClaudeSDKClient
-
+from surrogate.agents.claude.sdk import ClaudeSDKClient
 from surrogate.agents.claude.signals import MessageTracker, total
 from surrogate.agents.worker import WorkerCallbacks
 from surrogate.core.work import Cost

@@ -6,11 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from claude_agent_sdk import ClaudeAgentOptions, HookMatcher
-
 from surrogate.agents.claude import login
 from surrogate.agents.claude.gate import decision
 from surrogate.agents.claude.launch import logged_in, running
+from surrogate.agents.claude.sdk import ClaudeAgentOptions, HookMatcher
 from surrogate.agents.claude.signals import MessageTracker, total
 from surrogate.agents.model import LONGEST_REPLY, Completion, Prompt
 from surrogate.agents.worker import Failed

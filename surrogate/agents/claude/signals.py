@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from claude_agent_sdk import AssistantMessage, Message, RateLimitEvent, ResultMessage
-
 from surrogate.agents.claude.login import LOG_IN
+from surrogate.agents.claude.sdk import AssistantMessage, Message, RateLimitEvent, ResultMessage
 from surrogate.agents.worker import Failed
 from surrogate.core.text import head, one_line
 from surrogate.core.work import Cost
