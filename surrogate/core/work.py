@@ -18,6 +18,25 @@ class FileChange:
 
 
 @dataclass(frozen=True, slots=True)
+class DiffSize:
+    files: int = 0
+    added: int = 0
+    removed: int = 0
+
+    @classmethod
+    def of(cls, changes: tuple[FileChange, ...]) -> "DiffSize":
+        return cls(len(changes), sum(c.added for c in changes), sum(c.removed for c in changes))
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    """A file or folder in a task's tree that was kept out of its commits."""
+
+    path: str
+    why: str
+
+
+@dataclass(frozen=True, slots=True)
 class Cost:
     """None is unknown, which is never the same as free."""
 

@@ -19,9 +19,10 @@ git() {{ command {shlex.join(PLAIN_GIT)} --literal-pathspecs "$@"; }}
 if [ -f .git ]; then dir=$(git rev-parse --absolute-git-dir); else dir=$PWD/.git; fi
 # Exit 1 means that a file had to be skipped, which must not cost the others.
 add_all() {{ git add -A --ignore-errors || [ $? = 1 ]; }}
+kept_out=$dir/{COPIED}
 untrack_copied() {{
-    [ ! -s "$dir/{COPIED}" ] ||
-        git rm -rfq --cached --ignore-unmatch --pathspec-from-file="$dir/{COPIED}" --pathspec-file-nul
+    [ ! -s "$kept_out" ] ||
+        git rm -rfq --cached --ignore-unmatch --pathspec-from-file="$kept_out" --pathspec-file-nul
 }}
 """
 
@@ -39,7 +40,7 @@ class ConfinedGit:
         return checked(done, git_name(args), self._run_config.cwd) if check or done.timed_out else done
 
     async def script(
-        self, what: str, script: str, *args: str, input: str = "", output: IO[bytes] | None = None
+        self, what: str, script: str, *args: str, input: str | IO[bytes] = "", output: IO[bytes] | None = None
     ) -> str:
         """Run shell lines that stop at the first failure. Values go in as `args`, never into the text."""
         done = await self._run(["/bin/sh", "-c", _PRELUDE + script, "sh", *args], input, output)
@@ -50,7 +51,9 @@ class ConfinedGit:
             ["git", *args], self._run_config, timeout=GIT_SECONDS, input=input, merge_stderr=True, tail=True
         )
 
-    async def _run(self, argv: list[str], input: str = "", output: IO[bytes] | None = None) -> CompletedRun:
+    async def _run(
+        self, argv: list[str], input: str | IO[bytes] = "", output: IO[bytes] | None = None
+    ) -> CompletedRun:
         return await self._launcher.run(
             argv,
             self._run_config,

@@ -7,6 +7,7 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -98,6 +99,31 @@ class Tree:
                 if again != staged:
                     rejected = await self._commit_with_hooks(message) if again else None
         return Committed(await self._id("committing", scripts.SCRUBBED, "HEAD"), rejected)
+
+    async def uncommit(self, start: str, prefix: str) -> None:
+        """Take back the last commits whose subjects begin so. Their changes stay, to be committed anew."""
+        await self.git.script("taking commits back", scripts.UNCOMMIT, start, prefix)
+
+    async def move_onto(self, commit: str, before: str, after: str) -> tuple[str, ...]:
+        """Go to `commit`, and make there the change from `before` to `after`, uncommitted.
+
+        Gives the conflicted paths, whose markers stay for a worker to resolve.
+        """
+        await self.restore(commit)
+        conflicted = await self.git.script("applying the work", scripts.APPLY_CHANGE, before, after)
+        return tuple(dict.fromkeys(conflicted.split("\0")[:-1]))
+
+    async def update_branches(self) -> None:
+        """Bring the tree's copies of the user's branches up to date."""
+        listed = await self.project.git(
+            "for-each-ref", "--format=update %(refname) %(objectname)", "refs/heads"
+        )
+        rows = [row for row in listed.stdout.splitlines() if not row.startswith("update refs/heads/night/")]
+        # A branch that has replaced a folder of branches cannot be written, and is no reason to stop.
+        with suppress(GitError):
+            await self.git.script(
+                "updating branches", scripts.UPDATE_BRANCHES, input="".join(f"{row}\n" for row in rows)
+            )
 
     async def publish(self, branch: str, commit: str = "HEAD") -> str:
         """Make the commit the project's `night/` branch. Raises `BranchInUse` if the user took it over."""

@@ -1,6 +1,6 @@
 """The shell behind a tree's operations. `ConfinedGit` defines `git`, `$dir` and a few helpers."""
 
-from surrogate.workspace.confined_git import COPIED, START
+from surrogate.workspace.confined_git import START
 
 _CHECKPOINT_SUBJECT = "surrogate: checkpoint"
 
@@ -92,14 +92,14 @@ left=$(git status --porcelain --untracked-files=normal --ignore-submodules=untra
 untrack_copied
 """
 
-# Prints the commit $1, made anew without the `copy` files if the worker committed one.
+# Prints the commit $1, made anew without the files listed in $kept_out if the worker committed one.
 # Commits that never held one keep their ids.
 SCRUBBED = f"""\
 tip=$(git rev-parse --verify --end-of-options "$1^{{commit}}")
 touching() {{
-    xargs -0 git --literal-pathspecs rev-list -1 --full-history "$tip" ^{START} -- < "$dir/{COPIED}"
+    xargs -0 git --literal-pathspecs rev-list -1 --full-history "$tip" ^{START} -- < "$kept_out"
 }}
-if [ -s "$dir/{COPIED}" ] && [ -n "$(touching)" ]; then
+if [ -s "$kept_out" ] && [ -n "$(touching)" ]; then
     map=$dir/surrogate-scrub
     rm -rf "$map" && mkdir "$map"
     export GIT_INDEX_FILE="$map/index"
@@ -123,6 +123,26 @@ parent $(cat "$map/$parent" 2>/dev/null || echo "$parent")"
     untrack_copied
 fi
 echo "$tip"
+"""
+
+# Takes the last commits back into the index while their subjects begin with $2, but never goes below $1.
+UNCOMMIT = """\
+while [ "$(git rev-parse HEAD)" != "$1" ] && [ ! -f "$dir/MERGE_HEAD" ] &&
+    ! git rev-parse -q --verify HEAD^2 > /dev/null; do
+    case $(git log -1 --format=%s HEAD --) in "$2"*) git reset -q --soft HEAD^ ;; *) break ;; esac
+done
+"""
+
+# Applies the change from $1 to $2, uncommitted, and prints the paths that conflict.
+APPLY_CHANGE = """\
+change=$(git commit-tree --no-gpg-sign -p "$1" -m change "$2^{tree}")
+git cherry-pick --no-commit "$change" >&2 || [ -n "$(git ls-files --unmerged)" ]
+git diff-files -z --name-only --diff-filter=U
+"""
+
+# Takes lines of `update REF COMMIT`, and leaves out the branch that is checked out.
+UPDATE_BRANCHES = """\
+grep -vF "update $(git symbolic-ref -q HEAD || echo HEAD) " | git update-ref --stdin
 """
 
 # --local leaves out what the project has already.
