@@ -73,6 +73,15 @@ class Grant:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Service:
+    """`run` stays up for the worker and for the checks. `ready` must pass `within` so many seconds."""
+
+    run: str
+    ready: str = "true"
+    within: float = 60
+
+
+@dataclass(frozen=True, kw_only=True)
 class TaskSpec:
     id: str
     project: str
@@ -85,7 +94,9 @@ class TaskSpec:
     model: str | None = None
     setup: tuple[str, ...] = ()
     teardown: tuple[str, ...] = ()
+    services: tuple[Service, ...] = ()
     copy: tuple[str, ...] = ()
+    read: tuple[str, ...] = ()
     env: dict[str, str] = field(default_factory=dict)
     lift: tuple[Literal["delete"], ...] = ()
     verify: Literal["auto", "quick", "full"] = "auto"

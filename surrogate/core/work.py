@@ -80,6 +80,10 @@ class CheckRun:
     # The tests that fail. A check that names none counts its complaints, and at least one.
     failing: int = 0
     failing_on_base: int = 0
+    # A sentence, when most of its tests were skipped, or one that the task added was.
+    skips: str = ""
+    # How the night differs from the user's day, when that is why it fails. No worker can repair that.
+    environment: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

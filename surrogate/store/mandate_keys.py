@@ -11,7 +11,7 @@ from surrogate.core.agent_table import JUDGE_NAMES, SPELLINGS, WORKER_NAMES
 from surrogate.core.errors import BadInput
 from surrogate.core.expressions import placeholders
 from surrogate.core.language.until import parse_until
-from surrogate.core.mandate import AcpCommand, Agent, Budget, Command, Grant, Limits, Trigger
+from surrogate.core.mandate import AcpCommand, Agent, Budget, Command, Grant, Limits, Service, Trigger
 from surrogate.core.naming import TASK_ID, made_id
 from surrogate.store.document import Node, Problems
 from surrogate.store.mandate_workflow import misplaced_output, output_names, when
@@ -145,6 +145,25 @@ def _criteria(node: Node) -> tuple[str, ...]:
     return criteria
 
 
+def _readable(node: Node) -> str:
+    """Absolute, from `~`, or from the project's root."""
+    if len(given := text(node)) > LONGEST_PATH:
+        raise node.wrong(f"{shown(node)} is longer than {LONGEST_PATH} characters", "shorten it")
+    if "*" in given or "\\" in given or (not node.quoted and set(given) & set(",，、;；")):
+        raise node.wrong(
+            f"{shown(node)} in `read` is not one plain path", "name each folder, as in [../shared, ~/data]"
+        )
+    return os.path.normpath(given)
+
+
+def _service(node: Node) -> Service:
+    if not isinstance(node.value, dict):
+        raise node.wrong("a service has two commands", "write `{run: COMMAND, ready: COMMAND}`")
+    return record(Service, {"run": _shell_command, "ready": _shell_command, "within": _patience}, ["run"])(
+        node
+    )
+
+
 def _infer(node: Node) -> tuple[str, ...]:
     return () if str(node.value).lower() in ("none", "off", "no", "false") else many(text)(node)
 
@@ -179,6 +198,8 @@ DEFAULT_KEYS: dict[str, Reader[Any]] = {
     "agent": _program(*WORKER_NAMES, **SPELLINGS),
     "model": optional_text,
     "env": _env,
+    "services": many(_service),
+    "read": many(_readable),
     "lift": many(choice("delete")),
     "verify": choice("auto", "quick", "full"),
     "budget": BUDGET,
