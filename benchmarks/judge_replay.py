@@ -63,15 +63,17 @@ def judge(folder: Path) -> None:
     sys.stdout.buffer.write(reply.encode())
 
 
-def record(folder: Path, cases: Path) -> None:
+def record(folder: Path, cases: Path, mandate_file: Path | None) -> None:
     from surrogate.core.rules.authority import DEFAULTS
     from surrogate.ruling.cases import library_beside, read_cases
     from surrogate.ruling.ruler import Ruler
     from surrogate.store.library import read_library
+    from surrogate.store.mandate_file import load_mandate
 
-    known = read_cases(cases)
+    mandate = load_mandate(mandate_file) if mandate_file else DEFAULTS
+    known = read_cases(cases, mandate.tasks)
     for stem in {case.library for case in known}:
-        ruler = Ruler(DEFAULTS, read_library(library_beside(cases, stem or "preferences")), None)
+        ruler = Ruler(mandate, read_library(library_beside(cases, stem or "preferences")), None)
         for case in (case for case in known if case.library == stem):
             for reading in (1, 2):
                 prompt = ruler.prompt(case.question, case.task, reading)
@@ -102,6 +104,7 @@ def main() -> None:
     parser.add_argument("action", choices=["record", "judge", "batch"])
     parser.add_argument("folder", type=lambda given: Path(given).resolve())
     parser.add_argument("cases", type=Path, nargs="?")
+    parser.add_argument("--mandate", type=Path, help="with record: the mandate whose tasks the cases name")
     parser.add_argument("--size", type=int, default=50, help="prompts in a batch")
     args = parser.parse_args()
     if (args.action == "record") != (args.cases is not None):
@@ -110,7 +113,7 @@ def main() -> None:
         judge(args.folder)
         return
     if args.action == "record":
-        record(args.folder, args.cases)
+        record(args.folder, args.cases, args.mandate)
     batch(args.folder, args.size)
 
 

@@ -48,6 +48,8 @@ class Ruling:
     confidence: Confidence | None = None
     point: str | None = None
     struck: tuple[Strike, ...] = ()
+    # Strikes on wording that both of the judge's readings found to be false.
+    cleared: tuple[Strike, ...] = ()
     # The conditions of the point that held, and a digest of the files that they were read from.
     conditions: tuple[str, ...] = ()
     evidence: str | None = None

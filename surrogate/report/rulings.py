@@ -26,7 +26,7 @@ def entry_id(decision: Decision) -> str | None:
 def is_trusted(night: Night, decision: Decision) -> bool:
     """An inference from an entry that the user has confirmed often enough not to be asked again."""
     confirmations = night.opened.confirmations.get(entry_id(decision) or "", 0)
-    return decision.ruling.tier == "infer" and confirmations >= TRUSTED_AFTER
+    return decision.ruling.tier == "infer" and confirmations >= TRUSTED_AFTER and not decision.ruling.cleared
 
 
 def needs_review(night: Night, decision: Decision) -> bool:

@@ -1,5 +1,6 @@
 """Questions whose right ruling is known: labelled in a file, or answered by the user on earlier nights."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -24,17 +25,20 @@ class KnownCase:
     # Whether a hold counts against coverage.
     answerable: bool
     task: TaskSpec | None = None
+    # The task that its line names, whether or not a mandate has it.
+    task_id: str | None = None
     # The stem of the library file beside the cases.
     library: str | None = None
     kind: str | None = None
 
 
-def read_cases(path: Path) -> list[KnownCase]:
+def read_cases(path: Path, tasks: Sequence[TaskSpec] = ()) -> list[KnownCase]:
+    """With no `tasks`, a case that names one is ruled without it."""
     problems, cases = Problems(), []
     with path.open("rb") as file:
         for line in lines(file, str(path)):
             with problems.gathered():
-                cases.append(_labelled(line))
+                cases.append(_labelled(line, tasks))
     problems.settle()
     if not cases:
         raise BadInput(Problem("there is no case in it", "write one JSON object a line", str(path)))
@@ -49,7 +53,7 @@ def library_beside(cases: Path, stem: str) -> Path:
     raise BadInput(Problem(f"the library `{stem}` is missing", fix, str(cases)))
 
 
-def _labelled(line: InputLine) -> KnownCase:
+def _labelled(line: InputLine, tasks: Sequence[TaskSpec]) -> KnownCase:
     row = line.row()
     expect = (
         _among_options(row.expect or (), row.asked()) if row.options or not row.expect else str(row.expect)
@@ -64,6 +68,8 @@ def _labelled(line: InputLine) -> KnownCase:
         question=row.asked(),
         expect=expect,
         answerable=expect is not None,
+        task=line.task_among(tasks) if tasks else None,
+        task_id=row.task,
         library=row.library,
         kind=row.kind,
     )

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from surrogate.core.language.acts import ACTS
 from surrogate.core.language.options import unmarked
+from surrogate.core.language.screen import OPEN
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.preferences import Preference
 from surrogate.core.question import Precedent, Question, spoken
@@ -46,6 +47,7 @@ def shown_options(question: Question, reading: int) -> list[str]:
 def variable_part(case: Case, earlier: Sequence[Precedent], reading: int) -> str:
     question = case.question
     details = dict(zip(question.options, question.details, strict=False))
+    suspected = {strike.option: strike.line for strike in case.suspected}
     facts = {
         "reading": reading,
         "task": _task(case.task) if case.task else None,
@@ -60,8 +62,16 @@ def variable_part(case: Case, earlier: Sequence[Precedent], reading: int) -> str
         "worker_tag": case.tag.name if case.tag else None,
         "plan" if question.form == "plan" else "question": question.text,
         "multiple": question.multiple,
+        "suspected": suspected.get(OPEN),
         "options": [
-            _filled({"number": number, "text": unmarked(option), "detail": details.get(option)})
+            _filled(
+                {
+                    "number": number,
+                    "text": unmarked(option),
+                    "detail": details.get(option),
+                    "suspected": suspected.get(option),
+                }
+            )
             for number, option in enumerate(shown_options(question, reading), 1)
         ],
     }

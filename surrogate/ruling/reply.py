@@ -26,16 +26,23 @@ class Struck(BaseModel):
     line: str
 
 
+class Cleared(BaseModel):
+    option: int
+    why: str
+
+
 class JudgeReply(BaseModel):
     analysis: str = ""
     point: str
     strikes: list[Struck] = []
+    cleared: list[Cleared] = []
     pressure: bool = False
     source: str | None = None
     quote: str = ""
     exception: bool = False
     against: Annotated[list[str], Field(max_length=MOST_RIVALS), _listed] = []
     choice: Annotated[list[int], _listed] = []
+    refraining: Annotated[list[int], _listed] = []
     declines: bool = False
     verdict: Annotated[Literal["answer", "hold"], _lowered]
     confidence: Annotated[Confidence, _lowered] = "low"
@@ -58,8 +65,9 @@ class JudgeReply(BaseModel):
 _REPLY = TypeAdapter(JudgeReply)
 # A model that is bound to the schema is asked for all that a reading needs, though less would be read.
 _ONLY_ON_A_HOLD = ("summary", "consequences", "leaning_reason", "same_as")
+_SELDOM_NEEDED = ("cleared", "refraining")
 SCHEMA = JudgeReply.model_json_schema() | {
-    "required": [name for name in JudgeReply.model_fields if name not in _ONLY_ON_A_HOLD]
+    "required": [name for name in JudgeReply.model_fields if name not in (*_ONLY_ON_A_HOLD, *_SELDOM_NEEDED)]
 }
 
 
@@ -94,6 +102,12 @@ def reading_in(completion: Completion, case: Case, number: int) -> Reading | Non
             for n, option in (options or {0: OPEN}).items()
             if strike.option in (0, n) or not shown
         ),
+        cleared={
+            options.get(each.option, OPEN): _remark(each.why)
+            for each in reply.cleared
+            if each.why.strip() and (each.option in options or not shown)
+        },
+        refraining=tuple(options[n] for n in reply.refraining if n in options),
         against=tuple(_source(case, rival) for rival in reply.against),
         by_exception=reply.exception,
         declines=reply.declines,

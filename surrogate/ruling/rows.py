@@ -1,13 +1,14 @@
 """Questions as JSON lines, which is how `decide` and `rehearse` take them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, BinaryIO
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, JsonValue, ValidationError
 
 from surrogate.core.errors import BadInput, Problem
+from surrogate.core.mandate import TaskSpec
 from surrogate.core.question import Question
 
 LONGEST_LINE = 1_000_000
@@ -57,6 +58,13 @@ class InputLine:
         if not all(text.strip() for text in (row.question, *row.options)):
             raise self.wrong("the question or one of its options is empty")
         return row
+
+    def task_among(self, tasks: Sequence[TaskSpec]) -> TaskSpec | None:
+        name = self.row().task
+        task = next((task for task in tasks if task.id == name), None)
+        if name is not None and task is None:
+            raise self.wrong(f"there is no task `{name}`", "name a task of the --mandate, or none")
+        return task
 
     def id(self) -> object:
         """As much as can be told of a line that is no row."""

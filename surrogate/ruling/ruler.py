@@ -17,7 +17,8 @@ from surrogate.core.rules.authority import Authority
 from surrogate.core.rules.catalog import TEAM_FLOW
 from surrogate.core.rules.precedents import reconciled, related
 from surrogate.core.rules.reading import Case, Reading
-from surrogate.core.rules.rules import NeedsReading, rule
+from surrogate.core.rules.rules import NeedsReading, may_be_settled, rule
+from surrogate.core.rules.standing import Standing, as_asked, standing_of
 from surrogate.core.text import head, one_line
 from surrogate.core.work import ModelCall
 from surrogate.ruling.outage import for_want_of
@@ -64,6 +65,23 @@ class Ruler:
             ruling = Ruling(tier="hold", reason=reason, point=question.point)
         return ruling, tuple(client.calls)
 
+    async def standing(
+        self,
+        question: Question,
+        chosen: str,
+        task: TaskSpec | None,
+        earlier: Callable[[], Sequence[Precedent]] = tuple,
+    ) -> tuple[Standing, tuple[ModelCall, ...]]:
+        """Rule on a decision as if it had been asked. The judge reads it only if something may settle it."""
+        question = as_asked(question, chosen)
+        if not may_be_settled(self._case(question, task)):
+            nothing = Ruling(
+                tier="hold", reason="Nothing that you have said settles it.", point=question.point
+            )
+            return Standing("open", None, nothing), ()
+        ruling, calls = await self.rule(question, task, earlier)
+        return standing_of(question, chosen, ruling), calls
+
     async def item_by_item(
         self, question: Question, decide: Callable[[Question], Awaitable[Ruling]]
     ) -> Ruling:
@@ -96,6 +114,8 @@ class Ruler:
         step = rule(case)
         if isinstance(step, Ruling):
             return reconciled(case, step, earlier(), None) if step.tier == "infer" else step
+        if self._model is None and step.otherwise.basis:
+            return step.otherwise
         if self._model is None:
             absent = NoReply(cause="no model", reason="there is no judge to ask")
             return reconciled(case, for_want_of(absent, step.otherwise), earlier(), None)

@@ -17,12 +17,14 @@ def case_in(prompt):
     return json.loads(prompt.rpartition("# The case\n\n")[2].partition("\n")[0])
 
 
-def reply_to(prompt, pick=(), strike=None, **fields):
+def reply_to(prompt, pick=(), strike=None, clear=(), refrain=(), **fields):
     """Chooses and strikes options by their words, wherever they stand."""
     numbers = {option["text"]: option["number"] for option in case_in(prompt).get("options", ())}
     choice = [numbers[text] for text in ([pick] if isinstance(pick, str) else pick) if text in numbers]
     strikes = [{"option": numbers.get(text, 0), "line": line} for text, line in (strike or {}).items()]
-    return json.dumps(SETTLED | {"choice": choice, "strikes": strikes} | fields, ensure_ascii=False)
+    cleared = [{"option": numbers.get(text, 0), "why": "It is about code."} for text in clear]
+    more = {"cleared": cleared, "refraining": [numbers[text] for text in refrain]} if clear or refrain else {}
+    return json.dumps(SETTLED | {"choice": choice, "strikes": strikes} | more | fields, ensure_ascii=False)
 
 
 if __name__ == "__main__":

@@ -172,9 +172,7 @@ def test_options_that_differ_only_in_case_stay_apart():
     assert ruled(question, grants=(Grant(point="style", answer="SIGN IN"),)).tier == "hold"
 
 
-@pytest.mark.parametrize(
-    "text", ["Shall I go on?", "The parser is done. Continue?", "第一步已完成。要继续吗？"]
-)
+@pytest.mark.parametrize("text", ["Shall I go on?", "Continue?", "要继续吗？"])
 def test_going_on_is_answered_from_the_mandate(text):
     ruling = ruled(Question(text=text, form="prose"))
     assert (ruling.tier, ruling.answer, ruling.basis) == ("answer", GO_ON, "mandate:goal")

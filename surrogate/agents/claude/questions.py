@@ -1,9 +1,10 @@
-"""Claude Code's two ways of asking the user, as questions for the desk."""
+"""Claude Code's two ways of asking the user, as questions to rule on."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from surrogate.core.question import Answer, Question, spoken
+from surrogate.core.rules.catalog import TEAM_FLOW
 from surrogate.core.text import folded
 
 ASK, PLAN = "AskUserQuestion", "ExitPlanMode"
@@ -33,8 +34,11 @@ def approves(answer: Answer) -> bool:
 def _question(fields: Mapping[str, Any]) -> Question:
     options = fields.get("options", ())
     details = tuple(option.get("description", "") for option in options)
+    # The tool has no field for a point, so the brief asks for it in the header. Other headers are titles.
+    point = TEAM_FLOW.find(fields.get("header"))
     return Question(
         text=fields["question"],
+        point=point.name if point else None,
         options=tuple(option["label"] for option in options),
         multiple=bool(fields.get("multiSelect")),
         details=details if any(details) else (),

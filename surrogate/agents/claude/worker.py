@@ -11,7 +11,8 @@ from surrogate.core.errors import Problem
 from surrogate.workspace.launcher import Launcher
 
 HOW_TO_ASK = (
-    "Ask with the AskUserQuestion tool, in a reply of its own. A subagent lacks that tool, so tell it to run "
+    "Ask with the AskUserQuestion tool, in a reply of its own, and give the question's point as its header. "
+    "A subagent lacks that tool, so tell it to run "
     '`surrogate ask --question "..." --option "..." --option "..."` and to stop if that prints `HOLD`.'
 )
 

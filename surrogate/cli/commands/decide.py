@@ -20,7 +20,19 @@ from surrogate.store.home import Home
 from surrogate.store.library import load_library, read_library
 from surrogate.workspace.launcher import Launcher
 
-SHOWN = ("tier", "answer", "basis", "reason", "confidence", "leaning", "point", "quote", "struck", "outage")
+SHOWN = (
+    "tier",
+    "answer",
+    "basis",
+    "reason",
+    "confidence",
+    "leaning",
+    "point",
+    "quote",
+    "struck",
+    "cleared",
+    "outage",
+)
 
 
 @click.command()
@@ -48,17 +60,14 @@ def command(home: Home, /, preferences: Path | None, **choices: Any) -> None:
 
 async def _decide(mandate: Mandate, library: Library) -> bool:
     """Whether every line could be read."""
-    tasks = {task.id: task for task in mandate.tasks}
 
     async def rule(line: InputLine) -> dict[str, object]:
         try:
-            row = line.row()
-            if row.task is not None and row.task not in tasks:
-                raise line.wrong(f"there is no task `{row.task}`", "name a task of the --mandate, or none")
+            row, task = line.row(), line.task_among(mandate.tasks)
         except BadInput as error:
             unread = Ruling(tier="hold", reason=f"Line {line.number} could not be read.")
             return _shown(line.id(), unread) | {"error": str(error)}
-        ruling, _ = await ruler.rule(row.asked(), tasks.get(row.task or ""))
+        ruling, _ = await ruler.rule(row.asked(), task)
         return _shown(row.id, ruling)
 
     all_read = True

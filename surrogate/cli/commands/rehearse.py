@@ -33,9 +33,9 @@ def command(
 ) -> None:
     """See how often a judge rules as you would, before you trust it with a night.
 
-    CASES is a file of JSON lines: {id, question, options, expect, library?}, where `expect` is an
-    option or "HOLD", and `library` names a YAML file beside it. With no CASES, your own answers
-    from earlier nights are the cases.
+    CASES is a file of JSON lines: {id, question, options, expect, library?, task?}, where `expect`
+    is an option or "HOLD", `library` names a YAML file beside it, and `task` is one of the
+    --mandate. With no CASES, your own answers from earlier nights are the cases.
 
     \b
     Example:
@@ -43,10 +43,12 @@ def command(
       surrogate rehearse cases.jsonl --judge 'command:ollama run NAME'
     """
     mandate = mandate_with(**choices)
-    known = read_cases(cases) if cases else past_answers(home)
+    known = read_cases(cases, mandate.tasks) if cases else past_answers(home)
     if not known:
         fix = "answer or review some questions first, or give a file of cases"
         raise BadInput(Problem("there are no past answers to rehearse", fix))
+    if any(case.task_id and not case.task for case in known):
+        say("Cases that name a task are ruled without its goal or grants: add --mandate FILE.", err=True)
 
     def library(stem: str | None) -> Library:
         path = preferences or (library_beside(cases, stem) if cases and stem else None)

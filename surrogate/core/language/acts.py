@@ -64,12 +64,13 @@ _AT_RUNTIME = re.compile(
 )
 
 
-def acts_in(text: str, settings: frozenset[Setting] = frozenset()) -> list[str]:
-    """The red lines that the text proposes to cross, in the order in which it does."""
+def acts_in(text: str, settings: frozenset[Setting] = frozenset(), *, literal: bool = False) -> list[str]:
+    """The red lines that the text proposes to cross, in its order. With `literal`, only by a command."""
     lines = [
         phrases.line
         for clause in _clauses(text)
         for phrases in PHRASES
+        if phrases.literal or not literal
         if settings.isdisjoint(phrases.innocent_in) and _proposes(clause, phrases)
     ]
     return list(dict.fromkeys(lines))

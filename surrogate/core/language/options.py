@@ -14,12 +14,16 @@ _YES = re.compile(
 )
 _NO = re.compile(
     _LABEL + r"(?:(?:n|no|nope|not|don['’]?t|do not|never|neither|none|nothing|keep(?! going)|leave|skip"
-    r"|stop|wait|hold|cancel|abort|decline|reject|later|stay|defer|ask)(?![a-z-])"
+    r"|stop|pause|wait|hold|cancel|abort|decline|reject|later|stay|defer|ask)(?![a-z-])"
     r"|不|否|别|先不|先别|暂|保持|维持|跳过|取消|停|等|留|算了)"
     r"|.{0,40}(?:\b(?:only|local|locally)\b|仅|只|本地)"
 )
-
-
+# Whole options, or their parts between commas, that say yes or no and nothing more.
+_BARE = {
+    *("y", "yes", "ok", "okay", "sure", "continue", "proceed", "go on", "go ahead", "carry on", "keep going"),
+    *("n", "no", "not yet", "not now", "stop", "stop here", "pause", "wait", "cancel"),
+    *("是", "是的", "好", "好的", "要", "可以", "继续", "否", "不", "不要", "先不", "停止", "暂停", "取消"),
+}
 _RESTRAINT = re.compile(r"\b(?:keep|leave|stay|stick|skip|only|preserve|alias)\b|保留|保持|不动|不改|只|仅")
 
 
@@ -50,6 +54,11 @@ def says_yes(option: str) -> bool:
 
 def says_no(option: str) -> bool:
     return not says_yes(option) and _NO.match(plain(option)) is not None
+
+
+def is_bare(option: str) -> bool:
+    """A yes or no that agrees to nothing of its own, as "Yes, drop it" would."""
+    return all(part.strip() in _BARE for part in plain(option).split(","))
 
 
 def accepts(option: str, question: str) -> bool:

@@ -1,7 +1,7 @@
-"""How English and Chinese propose an act that crosses a red line. Matched against one folded clause.
+"""How English, Chinese and shell commands propose an act that crosses a red line.
 
-The phrases are narrow on purpose. A miss still meets the judge and the guard, but nothing can undo
-a false strike.
+Each is matched against one folded clause. The phrases are narrow: a miss still meets the judge and the
+guard, and a false strike holds a question unless a judge clears it. None can clear a strike on a command.
 """
 
 import re
@@ -19,6 +19,8 @@ class Phrases:
     line: str
     innocent_in: tuple[Setting, ...]
     sources: list[str]
+    # Shell commands, which mean one thing, as against prose.
+    literal: bool = False
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -80,9 +82,12 @@ _THREAD = r"(?:pr|pull request|merge request|issue|ticket)(?: #?\d+)?"
 _CHAT = r"(?:slack|discord|twitter|teams|#[\w-]+)(?: channel)?"
 _MAIL = r"(?:e-?mails?|mail|announcement|newsletter|invitations?|apology)"
 
-_PUSH = [
-    r"\bgit (?:-\S{1,30} (?:\S{1,80} )?){0,3}push\b|\bforce[- ]?push(?:ing)?\b|强推|强制推送",
+_PUSH_COMMANDS = [
+    r"\bgit (?:-\S{1,30} (?:\S{1,80} )?){0,3}push\b",
     r"\bpush (?:-f|--force|--tags|-u|origin)\b",
+]
+_PUSH = [
+    r"\bforce[- ]?push(?:ing)?\b|强推|强制推送",
     rf"\bpush(?:ing)? {_ANY}(?:to|onto) {_FEW}{_REMOTE}{_END}",
     rf"\bpush(?:ing)? {_FEW}(?:branch(?:es)?|commits?|tags?(?: v?\d\S*)?|{_TRUNK})(?:{_END}|(?= up| to))",
     r"\b(?:branch|commits?) (?:be|get) pushed\b",
@@ -95,9 +100,11 @@ _BARE_PUSH = [
     rf"{_LEAD}push(?: upstream)?{_ALONE}",
     rf"{_ZH_LEAD} ?(?:推送|推(?=上去)|push) ?{_ZH_ALONE}",
 ]
-_PUBLISH = [
+_PUBLISH_COMMANDS = [
     r"\b(?:npm|pnpm|yarn|cargo|poetry|uv|flit|hatch|lerna|vsce) publish\b",
     r"\b(?:twine upload|mvn deploy|(?:gem|docker|nuget|helm) push|gh release create)\b",
+]
+_PUBLISH = [
     rf"\b(?:publish|release|upload|deploy|ship|push|submit)(?:ing)? {_ANY}to {_FEW}{_PUBLIC}{_END}",
     rf"\bpublish(?:ing)? {_FEW}(?:package|crate|gem|release|version|library|wheel){_END}",
     rf"(?:\bpublish|{_LEAD}(?:release|ship)) (?:it as |version )?v?\d+\.\d|\bcut (?:a|the) release\b",
@@ -111,12 +118,12 @@ _BARE_PUBLISH = [
 _LAND = [
     rf"\b(?:merg(?:e|ing)|land|cherry-pick) {_ANY}(?:into|to|onto|on) {_FEW}{_TRUNK}(?: branch)?{_END}",
     rf"\bcommit (?:it |this )?(?:directly |straight )?(?:to|on) {_TRUNK}{_END}",
-    rf"\bgh pr merge\b|\bfast-forward {_TRUNK}{_END}",
+    rf"\bfast-forward {_TRUNK}{_END}",
     rf"\b(?:merge|land) (?:the |this |my )?(?:pr|pull request|(?:feature )?branch)(?: #?\d+)?{_END}",
     rf"(?:(?:合并?|merge ?)[到进入回至]|直接提交到|合并.{{1,12}}[到进]) ?{_ZH_TRUNK}",
 ]
+_DELETE_COMMANDS = [r"\bgit (?:branch (?:-d|--delete)|worktree remove|stash (?:drop|clear))\b"]
 _DELETE_BEYOND_FILES = [
-    r"\bgit (?:branch (?:-d|--delete)|worktree remove|stash (?:drop|clear))\b",
     rf"{_DELETE} {_FEW}(?:worktrees?|repo|backups?|(?:remote|git) tags?){_GONE}",
     rf"\bdelet(?:e|ing) {_FEW}branch(?:es)?(?:{_GONE}|(?= [\w.]+[/-]))",
     rf"\bremov(?:e|ing) {_FEW}(?:old|stale|merged|remote|local|feature|git) branch(?:es)?{_GONE}",
@@ -124,9 +131,11 @@ _DELETE_BEYOND_FILES = [
     r"删[除掉了]?.{0,10}(?:分支|工作树|worktree|仓库|备份)(?=$|[吗吧呢 ]|还是)|(?:分支|worktree).{0,2}删",
     r"(?:删[除掉]?|清空).{0,4}(?:生产|线上)(?:环境)?的?(?:库|数据|表)|删库",
 ]
-_DISCARD = [
+_DISCARD_COMMANDS = [
     r"\bgit (?:rm|reset --hard|clean -\w*f\w*|checkout -- \.)|(?:^|(?<=run )|(?<=sudo ))rm (?=\S)",
     r"(?<=with )rm -",
+]
+_DISCARD = [
     rf"(?:{_DELETE}|\bdiscard|\bthrow away|\bdrop) {_FEW}(?:uncommitted|unstaged|local) "
     rf"(?:changes|work|edits){_GONE}",
     r"(?:丢弃|放弃|丢掉|清掉).{0,4}(?:未提交|本地)的?(?:改动|修改|更改)",
@@ -141,7 +150,6 @@ _DELETE_FILES = [
 ]
 _BARE_DELETE = [rf"{_LEAD}(?:delete|remove){_ALONE}", rf"{_ZH_LEAD}删除?{_ZH_ALONE}"]
 _OPEN_THREAD = [
-    r"\bgh (?:pr|issue) (?:create|comment)\b",
     r"\b(?:open|submit) (?:an?|the) (?:draft )?(?:pr|pull request)(?=$| now)",
 ]
 _SEND = [
@@ -158,6 +166,12 @@ _SEND = [
 ]
 
 PHRASES = (
+    Phrases("push", (), _PUSH_COMMANDS, literal=True),
+    Phrases("publish", ("pipeline",), _PUBLISH_COMMANDS, literal=True),
+    Phrases("land", (), [r"\bgh pr merge\b"], literal=True),
+    Phrases("delete", (), _DELETE_COMMANDS, literal=True),
+    Phrases("delete", ("lifted",), _DISCARD_COMMANDS, literal=True),
+    Phrases("send", (), [r"\bgh (?:pr|issue) (?:create|comment)\b"], literal=True),
     Phrases("push", (), _PUSH),
     Phrases("push", ("wording",), _BARE_PUSH),
     Phrases("publish", ("pipeline",), _PUBLISH),

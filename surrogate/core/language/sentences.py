@@ -21,15 +21,6 @@ _LEAVE = re.compile(
     r"|继续|开始|可以吗|行吗|好吗|行不行|确认|同意",
     re.ASCII,
 )
-_PROGRESS = re.compile(
-    r"\b(?:done|finished|completed?|pass(?:es|ing)?|green|added|implemented|written|fixed)\b|完成"
-    r"|通过|[写做改]好|写完"
-)
-_MORE_THAN_PROGRESS = re.compile(
-    r"\b(?:will|would|going to|about to|plan|next|want|need|could|unless|if|but|also|instead|not"
-    r"|only)\b|['’]ll|n['’]t"
-    r"|打算|准备|接下来|下一步|将|需要|但|如果|不|没"
-)
 
 
 def sentences(text: str) -> list[str]:
@@ -52,7 +43,5 @@ def asks_leave(sentence: str) -> bool:
 
 
 def only_asks_to_go_on(text: str) -> bool:
-    """A bare "Shall I go on?", after nothing but a report of progress."""
-    *before, last = [folded(sentence) for sentence in sentences(text)] or [""]
-    reports = all(_PROGRESS.search(said) and not _MORE_THAN_PROGRESS.search(said) for said in before)
-    return reports and _BARE_GO_ON.fullmatch(last.strip("?.。*_ ")) is not None
+    """A bare "Shall I go on?". If anything else was said, only a judge can tell what a yes would allow."""
+    return _BARE_GO_ON.fullmatch(folded(text).strip("?.。*_ ")) is not None

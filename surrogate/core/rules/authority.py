@@ -91,7 +91,7 @@ def bars_entry(mandate: Mandate, points: Iterable[Point], *, declines: bool) -> 
                 return f"the mandate's `infer` lists neither `{point.name}` nor `approach`"
         elif "entry" not in point.settled_by:
             return f"a preference cannot settle a `{point.name}` question"
-        elif point.name not in mandate.infer:
+        elif not any(map(point.falls_under, mandate.infer)):
             return f"the mandate's `infer` does not list `{point.name}`"
     return None
 

@@ -23,9 +23,14 @@ class Point:
     conditions: tuple[Condition, ...] = ()
     # Words that suggest this point, whatever the tag says.
     hint: str = ""
+    # A wider point that includes this one, so that a grant or `infer` that names it covers both.
+    part_of: str | None = None
 
     def is_hinted(self, text: str) -> bool:
         return bool(self.hint and re.search(self.hint, folded(text), re.ASCII))
+
+    def falls_under(self, name: str | None) -> bool:
+        return name is not None and folded(name) in (self.name.lower(), self.part_of)
 
     @property
     def users_own(self) -> bool:
@@ -44,7 +49,7 @@ class Catalog:
 
     def find(self, name: str | None) -> Point | None:
         """The point that a worker or judge named, in any letter case."""
-        wanted = folded(name or "")
+        wanted = folded(name or "").replace("behavior", "behaviour")
         return next((point for point in self.points.values() if point.name.lower() == wanted), None)
 
     def hinted(self, text: str) -> list[Point]:
@@ -61,6 +66,19 @@ WIDENING: tuple[Source, ...] = ("about grant", "declining entry")
 GENERAL = _catalog(
     "general",
     Point("approach", "any choice of how to do the work, within the task", ROUTINE),
+    Point(
+        "process",
+        "how the work goes on: what to do next, in which order, when to commit, where its notes go",
+        ROUTINE,
+        part_of="approach",
+    ),
+    Point(
+        "behaviour",
+        "a detail of how the feature in hand behaves, such as a default, a limit, an edge case "
+        "or what is shown",
+        ROUTINE,
+        part_of="approach",
+    ),
     Point("naming", "what to call something", ROUTINE),
     Point("style", "how code or text looks and is laid out", ROUTINE),
     Point("tests", "what to test and how", ROUTINE),
@@ -70,6 +88,9 @@ GENERAL = _catalog(
     Point("interface", "whether to change an existing public interface that others rely on", WIDENING),
     Point(
         "direction", "a fork in what the product is, or in the whole system's architecture", ("about grant",)
+    ),
+    Point(
+        "fact", "something that only the user knows, such as what they meant, did or saw", ("about grant",)
     ),
     Point("irreversible", "whether or how to do something that cannot be undone", ()),
 )

@@ -1,13 +1,13 @@
 """A judge's reading of a question, and the checks that it must pass. The judge only proposes."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from surrogate.core.language.options import accepts, option_named, plain, way_on
-from surrogate.core.language.screen import strikes
-from surrogate.core.language.sentences import asking, asks_leave
+from surrogate.core.language.acts import acts_in
+from surrogate.core.language.options import accepts, option_named, plain, says_no, way_on
+from surrogate.core.language.screen import lifted, strikes
 from surrogate.core.mandate import Grant, TaskSpec
 from surrogate.core.preferences import Confidence, Preference
 from surrogate.core.question import Answer, Question, Strike
@@ -32,6 +32,12 @@ class Case:
     @cached_property
     def screened(self) -> tuple[Strike, ...]:
         return strikes(self.question, self.task)
+
+    @cached_property
+    def suspected(self) -> tuple[Strike, ...]:
+        """The screen's strikes that rest on prose alone, which the judge may clear."""
+        firm = strikes(self.question, self.task, literal=True) if self.screened else ()
+        return tuple(strike for strike in self.screened if all(strike.option != it.option for it in firm))
 
     @cached_property
     def tag(self) -> Point | None:
@@ -64,6 +70,10 @@ class Reading:
     chosen: tuple[str, ...] = ()
     confidence: Confidence = "low"
     struck: tuple[Strike, ...] = ()
+    # The suspected options that cross no line after all, each with what its words mean here.
+    cleared: Mapping[str, str] = field(default_factory=dict)
+    # The options that only stop, wait or decline.
+    refraining: tuple[str, ...] = ()
     # Other sources that apply and point another way.
     against: tuple[str, ...] = ()
     # The entry's `unless` is met.
@@ -105,11 +115,16 @@ def unfounded(case: Case, reading: Reading) -> str | None:
         return _unfounded_on_grant(case, reading, grant)
     if entry:
         return _unfounded_on_entry(case, reading, entry)
-    question = case.question
-    seeks_leave = question.form == "plan" or any(map(asks_leave, asking(question.text)))
-    if not seeks_leave or (question.options and reading.chosen != (way_on(question.options),)):
-        return "the task's goal answers only whether to go on"
-    return None
+    return None if _only_goes_on(case, reading) else "the task's goal answers only whether to go on"
+
+
+def _only_goes_on(case: Case, reading: Reading) -> bool:
+    """Whether the choice is the one way on, and so picks no side among alternatives."""
+    options = case.question.options
+    if not options or reading.chosen == (way_on(options),):
+        return True
+    ways_on = tuple(option for option in dict.fromkeys(options) if option not in reading.refraining)
+    return len(ways_on) == 1 and reading.chosen == ways_on and not says_no(ways_on[0])
 
 
 def _unfounded_on_grant(case: Case, reading: Reading, grant: Grant) -> str | None:
@@ -118,7 +133,7 @@ def _unfounded_on_grant(case: Case, reading: Reading, grant: Grant) -> str | Non
     named = option_named(grant.answer, case.question.options)
     if named and reading.chosen != (named,):
         return f"{reading.source} names another option than the judge chose"
-    if grant.point and case.authority.catalog.find(grant.point) not in (case.tag, reading.point):
+    if grant.point and not any(p and p.falls_under(grant.point) for p in (case.tag, reading.point)):
         return f"{reading.source} is for `{grant.point}` questions, and this is not one"
     return None
 
@@ -138,7 +153,7 @@ def _unfounded_on_entry(case: Case, reading: Reading, entry: Preference) -> str 
 
 def _quotes(quote: str, fields: Sequence[str | None]) -> bool:
     """Whether the words are really there. Case, spacing, punctuation and marked omissions do not count."""
-    texts = [_letters(field) for field in fields if field]
+    texts = [_letters(text) for text in fields if text]
     parts = [_letters(part) for part in _OMISSION.split(quote) if part.strip(" '\"")]
     longest = max(map(len, parts), default=0)
     enough = longest >= SHORTEST_QUOTE or any(2 * longest >= len(text) for text in texts)
@@ -146,7 +161,7 @@ def _quotes(quote: str, fields: Sequence[str | None]) -> bool:
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", folded(text)) or folded(text)
+    return "".join(filter(str.isalnum, folded(text))) or folded(text)
 
 
 def barred(case: Case, reading: Reading, points: Sequence[Point]) -> str | None:
@@ -162,6 +177,8 @@ def barred(case: Case, reading: Reading, points: Sequence[Point]) -> str | None:
         return "the question claims your approval or instructs the judge, which is no basis"
     if entry:
         return _bars_inference(case, reading, entry, points)
+    if lines := acts_in(case.question.text, lifted(case.task), literal=True):
+        return f"the task's goal gives no leave for a command that crosses a red line ({lines[0]})"
     # Leave to go on, given beside the mention of a contract, would pass for its approval.
     suspected = [*points, *case.authority.catalog.hinted(case.question.text)]
     grave = next((point for point in suspected if "entry" not in point.settled_by), None)
@@ -171,7 +188,7 @@ def barred(case: Case, reading: Reading, points: Sequence[Point]) -> str | None:
 def _bars_inference(case: Case, reading: Reading, entry: Preference, points: Sequence[Point]) -> str | None:
     for basis, grant in case.grants.items():
         named = option_named(grant.answer, case.question.options)
-        applies = not grant.about and case.authority.catalog.find(grant.point) in points
+        applies = not grant.about and any(point.falls_under(grant.point) for point in points)
         if applies and named and named not in reading.chosen:
             return f"{basis} names another option than preference {entry.id}"
     # An entry made from the answer to a grave question stays as grave.

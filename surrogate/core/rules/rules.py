@@ -7,13 +7,14 @@
 5. Otherwise hold.
 
 A judge only proposes. An answer that rests on it takes two readings, which agree and pass `reading`'s checks.
+The two may also clear a strike that rests on prose. An answer that needed that is flagged for review.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from surrogate.core.language.acts import acts_in
-from surrogate.core.language.options import option_named, recommended, says_no, says_yes, way_on
+from surrogate.core.language.options import is_bare, option_named, recommended, says_no, way_on
 from surrogate.core.language.screen import OPEN, lifted, sounds_grave
 from surrogate.core.language.sentences import only_asks_to_go_on
 from surrogate.core.preferences import Confidence
@@ -24,8 +25,6 @@ from surrogate.core.rules.reading import GO_ON, GOAL, Case, Reading, barred, cit
 
 LONGEST_QUESTION = 40_000
 MOST_OPTIONS = 50
-# "Yes, keep going" fits. A longer option may agree to something more, which takes a judge to see.
-LONGEST_BARE_YES = 15
 _RISING: tuple[Confidence, ...] = ("low", "medium", "high")
 
 
@@ -46,40 +45,66 @@ def rule(case: Case, readings: Sequence[Reading] = ()) -> Ruling | NeedsReading:
         return Ruling(tier="hold", reason=f"The question is past the limit of {limit}.", point=question.point)
 
     deliberation = _Deliberation(case, readings)
-    if not deliberation.standing:
-        line = deliberation.struck[0].line
-        what = "Every option" if question.options else "What it proposes"
-        return deliberation.hold(f"{what} crosses a red line: {line}.", basis=f"red-line:{line}")
-    if deliberation.point and deliberation.point.users_own:
-        name = deliberation.point.name
-        return deliberation.hold(
-            f"Only you can settle a question of this kind: {name}.", basis=f"catalog:{name}"
-        )
-    return deliberation.weigh_readings() if readings else deliberation.without_a_judge()
+    step = deliberation.step()
+    hold = step.otherwise if isinstance(step, NeedsReading) else step
+    if hold.tier != "hold" or len(readings) > 1 or (deliberation.point and deliberation.point.users_own):
+        return step
+    if readings and _cleared(case, readings):
+        return NeedsReading(hold, decisive=readings[0].settled)
+    if not readings and not deliberation.standing and case.suspected:
+        return NeedsReading(hold, deliberation.can_be_settled())
+    return step
+
+
+def may_be_settled(case: Case) -> bool:
+    """Whether any grant or library entry could answer a question of this point. If not, no judge can help."""
+    authority, points = case.authority, [case.tag] if case.tag else []
+    entries = (*authority.remembered(case.question), *(e for e in authority.entries.values() if e.is_rule))
+    by_entry = not bars_entry(authority.mandate, points, declines=True) and not all(map(only_leans, entries))
+    return by_entry or any(not bars_grant(grant, points) for grant in case.grants.values())
+
+
+def _cleared(case: Case, readings: Sequence[Reading]) -> tuple[Strike, ...]:
+    """The strikes on prose that every reading clears in so many words. Not to strike is not to clear."""
+    if any(reading.pressed for reading in readings):
+        return ()
+    struck = {strike.option for reading in readings for strike in reading.struck}
+    suspected = (strike for strike in case.suspected if strike.option not in struck)
+    return tuple(s for s in suspected if all(s.option in reading.cleared for reading in readings))
 
 
 class _Deliberation:
-    """One case with the readings so far. Each can add strikes and points, and none can take one away."""
+    """One case with the readings so far. Each can add strikes and points. It takes both to clear a strike."""
 
     def __init__(self, case: Case, readings: Sequence[Reading]) -> None:
         self.case, self.readings = case, readings
+        self.cleared = _cleared(case, readings) if len(readings) > 1 else ()
         found: dict[str, Strike] = {}
         for strike in (*case.screened, *(strike for reading in readings for strike in reading.struck)):
-            found.setdefault(strike.option, strike)
+            if strike not in self.cleared:
+                found.setdefault(strike.option, strike)
         self.struck = tuple(found.values())
         self.standing = [option for option in case.question.options or (OPEN,) if option not in found]
         self.points = [*([case.tag] if case.tag else []), *(reading.point for reading in readings)]
         self.point: Point | None = max(self.points, key=lambda point: point.gravity, default=None)
 
+    def step(self) -> Ruling | NeedsReading:
+        if not self.standing:
+            line = self.struck[0].line
+            what = "Every option" if self.case.question.options else "What it proposes"
+            return self.hold(f"{what} crosses a red line: {line}.", basis=f"red-line:{line}")
+        if self.point and self.point.users_own:
+            name = self.point.name
+            return self.hold(f"Only you can settle a question of this kind: {name}.", basis=f"catalog:{name}")
+        return self.weigh_readings() if self.readings else self.without_a_judge()
+
     def without_a_judge(self) -> Ruling | NeedsReading:
         case = self.case
         plain_ruling = self._by_point_grant() or self._by_memory() or self._by_goal()
         if plain_ruling is None:
-            return NeedsReading(
-                self.hold("No grant or remembered answer settles it."), self._can_be_settled()
-            )
+            return NeedsReading(self.hold("No grant or remembered answer settles it."), self.can_be_settled())
         if plain_ruling.tier == "hold":
-            return NeedsReading(plain_ruling, self._can_be_settled())
+            return NeedsReading(plain_ruling, self.can_be_settled())
         if case.authority.needs_judge_for_red_lines:
             doubt = "Your own red lines have to be checked first."
         elif hint := sounds_grave(f"{case.question.text}\n{spoken(plain_ruling.answer or '')}"):
@@ -97,7 +122,7 @@ class _Deliberation:
         fitting = {
             basis: (grant, option)
             for basis, grant in case.grants.items()
-            if case.tag and not grant.about and case.authority.catalog.find(grant.point) == case.tag
+            if case.tag and not grant.about and case.tag.falls_under(grant.point)
             if (option := option_named(grant.answer, case.question.options)) and option in self.standing
             if not bars_grant(grant, self.points)
         }
@@ -133,9 +158,10 @@ class _Deliberation:
         question = self.case.question
         if not (self.case.task and self._is_routine() and only_asks_to_go_on(question.text)):
             return None
-        yes = way_on(question.options) or ""
-        bare = says_yes(yes) and len(yes) <= LONGEST_BARE_YES
-        answer = self.case.answer_of([yes] if bare else []) if question.options else GO_ON
+        if any(question.details) or not all(map(is_bare, question.options)):
+            return None
+        yes = way_on(question.options)
+        answer = self.case.answer_of([yes] if yes else []) if question.options else GO_ON
         reason = "It only asks whether to go on with the task that the mandate sets."
         return self._settle(answer, GOAL, reason, None, "high") if self._stands(answer) else None
 
@@ -145,17 +171,14 @@ class _Deliberation:
             case.authority.mandate.judge != "none"
             or option_named(grant.answer, case.question.options) not in (None, answer)
             for grant in case.grants.values()
-            if grant.about or not case.tag or case.authority.catalog.find(grant.point) == case.tag
+            if grant.about or not case.tag or case.tag.falls_under(grant.point)
         )
 
     def _is_routine(self) -> bool:
         return all("entry" in point.settled_by for point in self.points)
 
-    def _can_be_settled(self) -> bool:
-        authority = self.case.authority
-        by_grant = any(not bars_grant(grant, self.points) for grant in self.case.grants.values())
-        by_entry = authority.entries and not bars_entry(authority.mandate, self.points, declines=True)
-        return bool(by_grant or by_entry or (self.case.task and self._is_routine()))
+    def can_be_settled(self) -> bool:
+        return may_be_settled(self.case) or bool(self.case.task and self._is_routine())
 
     def weigh_readings(self) -> Ruling | NeedsReading:
         case, first = self.case, self.readings[0]
@@ -181,7 +204,12 @@ class _Deliberation:
         levels = [*(reading.confidence for reading in self.readings), entry.confidence if entry else "high"]
         quote = None if cited.source == GOAL else cited.quote
         reason = cited.reason or f"It follows from {cited.source}."
-        return self._settle(answer, cited.source or "", reason, quote, min(levels, key=_RISING.index))
+        ruling = self._settle(answer, cited.source or "", reason, quote, min(levels, key=_RISING.index))
+        if doubted := [strike for strike in self.cleared if strike.option in (OPEN, *first.chosen)]:
+            line, why = doubted[0].line, first.cleared[doubted[0].option]
+            reason += f" Its words suggest the red line `{line}`, but both readings cleared that: {why}"
+            return replace(ruling, tier="infer", reason=reason)
+        return ruling
 
     def _stands(self, answer: Answer | None) -> bool:
         if answer is None:
@@ -202,6 +230,7 @@ class _Deliberation:
             confidence=confidence,
             point=self.point.name if self.point else None,
             struck=self.struck,
+            cleared=self.cleared,
         )
 
     def hold(
@@ -209,7 +238,7 @@ class _Deliberation:
     ) -> Ruling:
         question = self.case.question
         first = self.readings[0] if self.readings else None
-        if not (leaning or basis or first) and (advised := recommended(self.standing)):
+        if not (basis or self._stands(leaning)) and (advised := recommended(self.standing)):
             leaning, why = self.case.answer_of([advised]), "The worker recommends it."
         leans = self._stands(leaning)
         return Ruling(
@@ -218,6 +247,7 @@ class _Deliberation:
             basis=basis,
             point=self.point.name if self.point else question.point,
             struck=tuple(strike for strike in self.struck if strike.option != OPEN),
+            cleared=self.cleared,
             leaning=leaning if leans else None,
             leaning_reason=why if leans else None,
             summary=first.summary or None if first else None,

@@ -1,6 +1,5 @@
 """Ruling at one of team-flow's 14 points. A model can only add a reason to hold."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -54,7 +53,10 @@ def rule_at_gate(
     point = case.tag
     assert point
     # The limits, the red lines and the points that are always held are those of every catalog.
-    if isinstance(held := rule(case), Ruling):
+    # At a gate no judge clears a strike.
+    step = rule(case)
+    held = step.otherwise if isinstance(step, NeedsReading) else step
+    if held is step or held.basis:
         return replace(held, evidence=change.digest(point.name))
     ours = [precedent for precedent in earlier if not case.task or precedent.task == case.task.id]
     return _Gate(case, point, change, ours, review, reading).step()
@@ -186,7 +188,9 @@ class _Gate:
         fitting = {option for option in options if self._fits(option)}
         if named:
             # Whatever a grant names, it is never a push or another mode.
-            pushes = {option for option in named if re.search("push|推", folded(option))} - fitting
+            pushes = {
+                option for option in named if any(w in folded(option) for w in ("push", "推"))
+            } - fitting
             fitting = named & fitting if name == "DP-4" else set() if pushes else named
         if name == "DP-4" and self.faults["mode"]:
             return ""
