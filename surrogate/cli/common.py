@@ -1,6 +1,8 @@
 """Options and output that commands share."""
 
 import json
+from collections.abc import Callable
+from typing import Any
 
 import click
 
@@ -11,6 +13,20 @@ pass_home = click.make_pass_decorator(Home)
 night_option = click.option("--night", "night_id", metavar="ID", help="Which night. Default: the latest.")
 only_night_option = click.option("--night", "night_id", metavar="ID", help="Only this night. Default: all.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+
+
+def recipe_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    setup = click.option("--setup", multiple=True, metavar="CMD", help="The task's set-up. '' is none.")
+    check = click.option(
+        "--check", multiple=True, metavar="CMD", help="A command that must pass. '' is none."
+    )
+    return setup(check(command))
+
+
+def recipe_given(setup: tuple[str, ...], check: tuple[str, ...]) -> dict[str, Any]:
+    """The mandate keys that those two options set."""
+    given = {"setup": setup, "done_when": check}
+    return {key: tuple(filter(str.strip, commands)) for key, commands in given.items() if commands}
 
 
 def say(text: str = "", *, err: bool = False) -> None:

@@ -43,6 +43,7 @@ async def run_attempt(context: Context, task: Task, interruption: "asyncio.Futur
 
     However the work ends, its processes are ended and its files are saved before the move is logged.
     """
+    revisions_told = len(task.revisions)
     working = asyncio.create_task(_work(context, task))
     try:
         await asyncio.wait([working, interruption], return_when=asyncio.FIRST_COMPLETED)
@@ -63,6 +64,8 @@ async def run_attempt(context: Context, task: Task, interruption: "asyncio.Futur
     elif move.to == "held":
         # The user answered while the task was being parked.
         move = replace(move, to="waiting")
+    elif move.to == "failed" and len(task.revisions) > revisions_told:
+        move = moved("again", move.reason)
     await context.record(task, move)
 
 

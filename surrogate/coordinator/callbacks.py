@@ -37,6 +37,9 @@ class TurnCallbacks:
     def __init__(self, context: Context, task: Task, policy: Policy, capabilities: Capabilities) -> None:
         self.hold: str | None = None
         self.held = asyncio.Event()
+        # Set at the first tool call after the user has revised the task, which is a safe moment to stop.
+        self.steered = asyncio.Event()
+        self._revisions_told = len(task.revisions)
         self._context, self._task, self._place = context, task, context.place(task)
         self.policy, self.watchdog, self._capabilities = policy, Watchdog(self._place), capabilities
         self._flood_limit = _FloodLimit()
@@ -143,6 +146,9 @@ class TurnCallbacks:
         if self.hold is not None or self._context.journal.failure:
             return Verdict(False, None, "This task is on HOLD. End your turn now.", tool)
         policy = replace(self.policy, may_discard=not self.policy.in_place)
+        if len(self._task.revisions) > self._revisions_told:
+            self.steered.set()
+            return Verdict(False, None, "The user has new instructions for you. They follow.", tool)
         self.activity("tool", _call_in_words(tool, tool_input))
         verdict = await asyncio.to_thread(vet, policy, tool, tool_input, cwd)
         if verdict.discards:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from surrogate.agents.model import Model
 from surrogate.agents.registry import judge_for
-from surrogate.core.night.events import Event, ModelCalled, Moved
+from surrogate.core.night.amendments import amended
+from surrogate.core.night.events import Corrected, Event, ModelCalled, Moved, TaskAdded
 from surrogate.core.night.state import Night, Task
 from surrogate.core.work import ModelCall
 from surrogate.ruling.ruler import Ruler
@@ -57,6 +58,11 @@ class Context:
     @cached_property
     def places(self) -> Places:
         return Places(self.home, self.night.id, self.mandate, self.launcher)
+
+    def amend(self, event: TaskAdded | Corrected) -> None:
+        """Take in a change to the mandate."""
+        self.mandate = ConfirmedMandate(amended(self.mandate, event))
+        vars(self).pop("places", None)
 
     def place(self, task: Task) -> TaskPlace:
         return self.places[task.spec.id]

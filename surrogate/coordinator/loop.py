@@ -11,7 +11,7 @@ from surrogate.coordinator.attempt import park, run_attempt
 from surrogate.coordinator.context import Context
 from surrogate.core.errors import BadInput, Problem
 from surrogate.core.night import events as ev
-from surrogate.core.night import schedule
+from surrogate.core.night import schedule, triggers
 from surrogate.core.night.moves import moved
 from surrogate.core.night.state import Task
 from surrogate.core.night.user_acts import refusal
@@ -40,6 +40,8 @@ class Coordinator:
         context.journal.listeners.append(self._heard)
 
     def _heard(self, event: ev.Event) -> None:
+        if isinstance(event, ev.TaskAdded | ev.Corrected):
+            self._context.amend(event)
         if not isinstance(event, ev.Ruled | ev.Checkpointed | ev.Noted | ev.Blocked):
             self._changed.set()
 
@@ -163,22 +165,39 @@ class Coordinator:
 
     async def _apply(self, act: ev.UserAct) -> None:
         night = self._context.night
-        touched: list[Task] = []
         if isinstance(act, ev.Answered | ev.Confirmed | ev.Overturned):
             act = replace(act, task=night.decisions[act.id].task)
-        if isinstance(act, ev.Overturned):
-            touched = [night.task(act.task)]
-        elif isinstance(act, ev.Answered):
-            touched = [night.tasks[h.task] for h in night.held_with(act.id) if h.id in night.explorations]
+        touched = self._interrupted_by(act)
         for task in touched:
             await self._take_tree(task)
         # An earlier act of the same batch may have settled or voided this one's subject.
         if refusal(night, act) is None:
-            attempt = night.task(act.task).attempt if act.task else None
+            attempt = night.task(act.task).attempt if act.task in night.tasks else None
             self._context.journal.write(replace(act, actor="user", attempt=attempt))
+        if isinstance(act, ev.Dropped):
+            self._skip_dependants(night.task(act.task))
         for task in touched:
             if task.rewind:
                 await self._rewind(task)
+
+    def _interrupted_by(self, act: ev.UserAct) -> list[Task]:
+        night = self._context.night
+        match act:
+            case ev.Overturned() | ev.Dropped() | ev.Corrected():
+                return [night.task(act.task)]
+            case ev.Answered():
+                return [night.tasks[h.task] for h in night.held_with(act.id) if h.id in night.explorations]
+            # Checks can be cut short at any moment. A worker goes on until its next tool call.
+            case ev.Revised() if night.task(act.task).claim:
+                return [night.task(act.task)]
+        return []
+
+    def _skip_dependants(self, task: Task) -> None:
+        """At once, since no loop may be running to do it."""
+        night = self._context.night
+        for other in night.dependants(task.id):
+            if other.state == "waiting" and triggers.trigger_met(night, other) is False:
+                self._context.write(other, triggers.skip(night, other))
 
     async def _take_tree(self, task: Task) -> None:
         """Stop whatever works in the task's tree, so that the user's act finds it still."""

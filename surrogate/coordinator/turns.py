@@ -76,7 +76,7 @@ async def _take_turn(
 async def _watch(
     context: Context, task: Task, worker: Worker, turn: Turn, callbacks: TurnCallbacks
 ) -> Ending | Moved:
-    """Until the worker ends by itself, is found to be stuck, or goes on for too long after a hold."""
+    """Until the worker ends by itself, is stuck, is revised, or goes on for too long after a hold."""
 
     async def grace_after_hold() -> None:
         await callbacks.held.wait()
@@ -84,7 +84,8 @@ async def _watch(
 
     working = asyncio.create_task(worker.run(turn, callbacks))
     watching = asyncio.create_task(callbacks.watchdog.watch())
-    racing = (working, watching, asyncio.create_task(grace_after_hold()))
+    steered = asyncio.create_task(callbacks.steered.wait())
+    racing = (working, watching, steered, asyncio.create_task(grace_after_hold()))
     try:
         first, _ = await asyncio.wait(racing, return_when=asyncio.FIRST_COMPLETED)
     finally:
@@ -95,6 +96,8 @@ async def _watch(
         return working.result()
     if callbacks.hold is not None:
         return Held()
+    if steered in first:
+        return moved("again")
     stuck = watching.result()
     advice = f"Your last run was stopped because {stuck}. Find another way, or report that you are blocked."
     return after_failure(task, "error", stuck, context.mandate.limits, context.now(), instruction=advice)

@@ -3,13 +3,15 @@
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from surrogate.coordinator.control import is_running, resume_detached, submit
 from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.language.options import says_no
 from surrogate.core.language.screen import strikes
 from surrogate.core.mandate import TaskSpec
-from surrogate.core.night.events import Answered, Confirmed, Overturned, Revised, UserAct
+from surrogate.core.night.events import Answered, Confirmed, Corrected, Overturned, Revised, UserAct
+from surrogate.core.night.moves import FINISHED
 from surrogate.core.night.state import Decision, Night
 from surrogate.core.night.user_acts import refusal
 from surrogate.core.question import Answer, Question, spoken
@@ -20,6 +22,7 @@ from surrogate.report import offers
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
 from surrogate.store.suspension import suspend_overturned
+from surrogate.tasks.confirmed import confirmed_mandate, refuse_secrets
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,9 @@ def _check(night: Night, act: UserAct) -> None:
 class Morning:
     """Each act is on disk when its method returns. No work starts until `finish`."""
 
-    def __init__(self, home: Home, say: Callable[[str], None]) -> None:
+    def __init__(self, home: Home, say: Callable[[str], None], channel: str = "", sender: str = "") -> None:
+        """`channel` and `sender` are logged with answers that come from the page or a phone."""
+        self._answered = partial(Answered, channel=channel, sender=sender)
         self.home, self.say = home, say
         self._changed: dict[str, Night] = {}
 
@@ -64,7 +69,7 @@ class Morning:
         for night in {choice.night.id: choice.night for choice in choices}.values():
             own = [choice for choice in choices if choice.night.id == night.id]
             self._submit(
-                night, [Answered(id=c.decision.id, task=c.decision.task, answer=c.answer) for c in own]
+                night, [self._answered(id=c.decision.id, task=c.decision.task, answer=c.answer) for c in own]
             )
             for choice in own:
                 tasks = ", ".join(dict.fromkeys(hold.task for hold in night.held_with(choice.decision.id)))
@@ -91,9 +96,19 @@ class Morning:
 
     def revise(self, night: Night, task_id: str, text: str) -> None:
         self._submit(night, [Revised(task=task_id, text=checked_text(text))])
-        self.say(f"Sent {task_id} back.")
+        task = night.tasks[task_id]
+        if task.state in FINISHED:
+            self.say(f"Sent {task_id} back.")
+        else:
+            when = {"running": "at its next safe moment", "held": "once its hold is answered"}
+            self.say(f"{task_id} hears it {when.get(task.state, 'when it starts')}.")
         if stale := [task.id for task in night.dependants(task_id) if task.start]:
             self.say(f"Now stale, since they build on it: {', '.join(stale)}.")
+
+    def correct(self, night: Night, act: Corrected) -> None:
+        refuse_secrets(confirmed_mandate(self.home, night), (*(act.setup or ()), *(act.done_when or ())))
+        self._submit(night, [act])
+        self.say(f"Corrected {act.task}, for this night.")
 
     def finish(self, resume: bool) -> None:
         """A night that cannot go on keeps none of the others back."""

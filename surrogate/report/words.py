@@ -59,6 +59,7 @@ PHRASES: dict[str, tuple[str, str]] = {
     "state.failed": ("failed", "失败"),
     "state.skipped": ("skipped", "已跳过"),
     "state.stopped": ("stopped", "已停止"),
+    "state.dropped": ("dropped", "已放弃"),
     "state.retried": ("tried again", "已重试"),
     "state.unknown": ("state unknown", "状态未知"),
     "why": ("Why", "理由"),

@@ -1,17 +1,19 @@
 """Opening a night, and getting back the mandate as confirmed, with the secrets that the log masks."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import NewType
 
-from surrogate.core.errors import SurrogateError
+from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.mandate import Mandate
+from surrogate.core.night.amendments import amended
 from surrogate.core.night.events import NightOpened
 from surrogate.core.night.state import Night
-from surrogate.core.secrets import MASK, secrets_in
+from surrogate.core.secrets import MASK, mask, secrets_in
 from surrogate.report.trend import counts
 from surrogate.store import log
 from surrogate.store.home import Home
@@ -53,7 +55,15 @@ def confirmed_mandate(home: Home, night: Night) -> ConfirmedMandate:
     path = home.mandate(night.id)
     if not path.exists() or log.digest(path.read_bytes()) != night.opened.mandate_sha256:
         raise SurrogateError(f"{path} is missing or was changed, and the night needs what the log has masked")
-    return ConfirmedMandate(load_mandate(path))
+    return ConfirmedMandate(reduce(amended, night.amendments, load_mandate(path)))
+
+
+def refuse_secrets(mandate: Mandate, commands: Iterable[str]) -> None:
+    """A command that is given during the night is kept in the log alone, so it must survive masking."""
+    secrets = known_secrets(mandate)
+    if any(mask(command, secrets) != command for command in commands):
+        fix = "name the variable that holds it, such as $API_KEY"
+        raise BadInput(Problem("that command holds a secret, which the log would mask", fix))
 
 
 def known_secrets(mandate: Mandate) -> set[str]:

@@ -2,9 +2,11 @@
 
 import click
 
-from surrogate.cli.common import night_option, pass_home, say
+from surrogate.cli.common import night_option, pass_home, recipe_given, recipe_options, say
+from surrogate.core.night.events import Corrected
 from surrogate.morning import terminal
 from surrogate.morning.acts import Morning, must_be_revisable
+from surrogate.morning.replies import checked_text
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
 
@@ -12,23 +14,37 @@ from surrogate.store.log import read_night
 @click.command("revise")
 @click.argument("task")
 @click.argument("words", metavar="[TEXT]", nargs=-1)
+@recipe_options
 @night_option
 @click.option("--no-resume", is_flag=True, help="Log it, and leave the night at rest.")
 @pass_home
-def command(home: Home, task: str, words: tuple[str, ...], night_id: str | None, no_resume: bool) -> None:
-    """Send finished work back to its worker, in the same tree and conversation.
+def command(
+    home: Home,
+    task: str,
+    words: tuple[str, ...],
+    night_id: str | None,
+    no_resume: bool,
+    setup: tuple[str, ...],
+    check: tuple[str, ...],
+) -> None:
+    """Send finished work back, or tell a task something while it runs or waits.
 
+    It goes on in the same tree and conversation. --setup and --check correct its commands for this night.
     With a TASK alone it asks what should change, if there is a terminal.
 
     \b
     Example:
       surrogate revise csv-export "Add a header row"
+      surrogate revise csv-export --check "pytest -q tests"
     """
     night = read_night(home, night_id)
     must_be_revisable(night, task)
-    text = (
-        terminal.read_line("What should change") if not words and terminal.is_attended() else " ".join(words)
-    )
-    morning = Morning(home, say)
-    morning.revise(night, task, text)
+    given, morning = recipe_given(setup, check), Morning(home, say)
+    if not words and not given and terminal.is_attended():
+        words = (terminal.read_line("What should change"),)
+    text = checked_text(" ".join(words)) if words or not given else None
+    if given:
+        morning.correct(night, Corrected(task=task, **given))
+    if text:
+        morning.revise(night, task, text)
     morning.finish(resume=not no_resume)

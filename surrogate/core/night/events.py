@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
-from surrogate.core.mandate import Budget, Mandate
+from surrogate.core.mandate import Budget, Mandate, TaskSpec
 from surrogate.core.preferences import Library
 from surrogate.core.question import Answer, Question, Ruling
 from surrogate.core.work import Cost, FileChange, Finding, ModelCall, Outcome, UnaskedDecision, Verdict
@@ -12,7 +12,9 @@ from surrogate.core.work import Cost, FileChange, Finding, ModelCall, Outcome, U
 FORMAT_VERSION = 1
 _NOT_YET_WRITTEN = datetime.min.replace(tzinfo=UTC)
 
-State = Literal["waiting", "running", "held", "paused", "done", "unverified", "failed", "skipped", "stopped"]
+State = Literal[
+    "waiting", "running", "held", "paused", "done", "unverified", "failed", "skipped", "stopped", "dropped"
+]
 # Why a task moved, where that decides what happens next. `moves.STEPS` explains each.
 Cause = Literal[
     "transient", "error", "restart", "repair", "limit", "fatal", "budget", "until", "when", "expression"
@@ -293,11 +295,13 @@ class Verified(Envelope):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Answered(Envelope):
-    """The user answered a hold."""
+    """The user answered a hold. `channel` and `sender` say from where, unless it was the command line."""
 
     type: Literal["answered"] = "answered"
     id: str
     answer: Answer
+    channel: str = ""
+    sender: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -328,7 +332,7 @@ class Rewound(Envelope):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Revised(Envelope):
-    """The user sent finished work back."""
+    """The user sent finished work back, or gave an unfinished task an instruction."""
 
     type: Literal["revised"] = "revised"
     text: str
@@ -358,7 +362,44 @@ class Cleaned(Envelope):
     type: Literal["cleaned"] = "cleaned"
 
 
-UserAct = Answered | Confirmed | Overturned | Revised | Taken | Cleaned | StopRequested
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Dropped(Envelope):
+    """The user stopped one task. Its holds are closed, and its work stays on its branch."""
+
+    type: Literal["dropped"] = "dropped"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TaskAdded(Envelope):
+    """The user added a task, which starts from the commit `base`. It inherits from the task `like`."""
+
+    type: Literal["task_added"] = "task_added"
+    spec: TaskSpec
+    base: str
+    like: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Corrected(Envelope):
+    """The user replaced a task's `setup` or `done_when`. One that is null stays as it was."""
+
+    type: Literal["corrected"] = "corrected"
+    setup: tuple[str, ...] | None = None
+    done_when: tuple[str, ...] | None = None
+
+
+UserAct = (
+    Answered
+    | Confirmed
+    | Overturned
+    | Revised
+    | Taken
+    | Cleaned
+    | StopRequested
+    | Dropped
+    | TaskAdded
+    | Corrected
+)
 Event = (
     NightOpened
     | Resumed

@@ -23,7 +23,7 @@ from surrogate.core.mandate import Limits
 from surrogate.core.night.events import Cause, Moved, State
 from surrogate.core.night.state import Decision, Task
 
-FINISHED: frozenset[State] = frozenset({"done", "unverified", "failed", "skipped"})
+FINISHED: frozenset[State] = frozenset({"done", "unverified", "failed", "skipped", "dropped"})
 ERRORS_IN_A_ROW = 3
 LONGEST_BACKOFF = 600
 
@@ -63,6 +63,11 @@ STEPS: dict[str, Step] = {
     "done": Step(_RUNNING, "done", "the checks passed on its final commit"),
     "unverified": Step(_RUNNING, "unverified", "the worker says done, and nothing could confirm it"),
     "fail": Step(_RUNNING, "failed", "it could not be set up, or its retries ran out"),
+    "drop": Step(
+        ("waiting", "held", "paused", "stopped", "done", "unverified", "failed", "skipped"),
+        "dropped",
+        "the user stopped this task",
+    ),
     # The task waits for the user or the clock.
     "hold": Step(_ACTIVE, "held", "a question or its finished work needs the user"),
     "limit": Step(_ACTIVE, "paused", "its agent has reached a usage limit", "limit"),
@@ -76,9 +81,9 @@ STEPS: dict[str, Step] = {
     "wake": Step(("paused",), "waiting", "the limit reset"),
     "resume": Step(("paused", "stopped"), "waiting", "the user resumed"),
     "reopen": Step(
-        ("waiting", "held", "paused", "stopped", "done", "unverified", "failed", "skipped"),
+        ("waiting", "held", "paused", "stopped", "done", "unverified", "failed", "skipped", "dropped"),
         "waiting",
-        "the user revised it, or overturned a ruling",
+        "the user revised or corrected it, or overturned a ruling",
     ),
     "unskip": Step(("skipped",), "waiting", "an upstream task runs again"),
 }

@@ -7,6 +7,7 @@ from surrogate.core.mandate import Budget, Mandate, TaskSpec
 from surrogate.core.night.events import (
     Blocked,
     Cause,
+    Corrected,
     HoldKind,
     NightOpened,
     OutputSet,
@@ -17,6 +18,7 @@ from surrogate.core.night.events import (
     SetupStage,
     State,
     Taken,
+    TaskAdded,
 )
 from surrogate.core.question import Answer, Question, QuestionKey, Ruling, spoken
 from surrogate.core.text import folded
@@ -191,6 +193,8 @@ class Night:
     explorations: dict[str, Task] = field(default_factory=dict)
     decisions: dict[str, Decision] = field(default_factory=dict)
     rulings_made: int = 0
+    # Changes to the mandate since bedtime. `opened` has them applied.
+    amendments: list[TaskAdded | Corrected] = field(default_factory=list)
     blocked: list[Blocked] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     cost: Cost = field(default_factory=Cost)

@@ -27,7 +27,7 @@ def _upstreams_allow(night: Night, task: Task) -> bool | None:
     match task.spec.trigger:
         case "all_success" if any(state in FINISHED and state != "done" for state in states):
             return False
-        case "none_failed_min_one_success" if "failed" in states:
+        case "none_failed_min_one_success" if "failed" in states or "dropped" in states:
             return False
         case "one_success" if "done" in states and "running" not in states:
             return True

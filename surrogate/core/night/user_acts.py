@@ -1,10 +1,13 @@
 """What the user may do to a night, and what each act changes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from surrogate.core.mandate import TaskSpec
 from surrogate.core.night import events as ev
+from surrogate.core.night.amendments import amended
 from surrogate.core.night.moves import FINISHED, advance, close_hold
 from surrogate.core.night.state import Decision, Night, Rewind, Task
 from surrogate.core.question import Answer, spoken
@@ -12,7 +15,7 @@ from surrogate.core.text import folded
 
 ACCEPT, REVERT = "accept", "revert"
 
-_VOID = "{id} is void: the work that it was about has been rewound or redone"
+_VOID = "{id} is void: the work that it was about has been rewound, redone or dropped"
 _NOT_A_HOLD = "{id} is not a hold; `surrogate overturn` reverses a ruling"
 _NOT_A_RULING = "{id} is a hold, not a ruling; `surrogate answer` settles an open one"
 _ANSWERED = "{id} was answered: {answer}"
@@ -42,13 +45,24 @@ def refusal(night: Night, act: ev.UserAct) -> str | None:
         if isinstance(act, ev.Overturned) and night.tasks[decision.task].cleaned:
             return f"the tree of {decision.task} was removed by `surrogate clean`, so it cannot be rewound"
         return _refusal_on(decision, act)
+    if isinstance(act, ev.TaskAdded):
+        return f"night {night.id} has a task {act.spec.id} already" if act.spec.id in night.tasks else None
     task = night.tasks.get(act.task or "")
     if task is None:
         return f"night {night.id} has no task {act.task}; it has {', '.join(night.tasks)}"
-    if not isinstance(act, ev.Taken) and task.state not in FINISHED:
-        return f"{task.id} is {task.state}, not finished"
-    if isinstance(act, ev.Revised) and (task.state == "skipped" or task.cleaned):
-        return f"{task.id} has no tree to go on in"
+    return _refusal_on_task(task, act)
+
+
+def _refusal_on_task(task: Task, act: ev.UserAct) -> str | None:
+    match act:
+        case ev.Cleaned() if task.state not in FINISHED:
+            return f"{task.id} is {task.state}, not finished"
+        case ev.Revised() | ev.Corrected() if task.state == "skipped" or task.cleaned:
+            return f"{task.id} has no tree to go on in"
+        case ev.Dropped() if task.state == "dropped":
+            return f"{task.id} is dropped already; `surrogate revise` brings it back"
+        case ev.Dropped() if task.taken:
+            return f"{task.id} was taken onto {task.taken.branch}, so there is nothing left to stop"
     return None
 
 
@@ -110,7 +124,8 @@ def _reopen(night: Night, task: Task, at: datetime) -> None:
     """The task's work is about to change, so whatever was built on it is out of date."""
     _release(night, task, at)
     task.claim = task.taken = None
-    advance(task, "reopen", at)
+    if not task.holds:
+        advance(task, "reopen", at)
     for dependant in night.dependants(task.id):
         dependant.stale = dependant.start is not None
         advance(dependant, "unskip", at)
@@ -197,10 +212,46 @@ def _void_after(task: Task, decision: Decision) -> None:
 
 def _revised(night: Night, event: ev.Revised) -> None:
     task = night.task(event.task)
-    if task.stale:
+    if task.stale and task.state in FINISHED:
         task.rewind = Rewind(to=None, aside="stale")
     _instruct(task, event.text)
     _reopen(night, task, event.at)
+
+
+def _dropped(night: Night, event: ev.Dropped) -> None:
+    task = night.task(event.task)
+    _void_holds(task, list(task.holds.values()))
+    advance(task, "drop", event.at)
+
+
+def _void_holds(task: Task, holds: list[Decision]) -> None:
+    """Closed with no answer, so a worker that asks again gets a new hold."""
+    for hold in holds:
+        task.holds.pop(hold.id).void = True
+    task.standing = {key: standing for key, standing in task.standing.items() if not standing.void}
+
+
+def _task_added(night: Night, event: ev.TaskAdded) -> None:
+    night.opened = replace(night.opened, bases={**night.opened.bases, event.spec.id: event.base})
+    spec = _amend(night, event)[event.spec.id]
+    night.tasks[spec.id] = Task(id=spec.id, spec=spec, timeline=[(event.at, "waiting")], released_at=event.at)
+
+
+def _corrected(night: Night, event: ev.Corrected) -> None:
+    """A claim to have finished stands, so the work is only checked again."""
+    task = night.task(event.task)
+    task.spec, claim = _amend(night, event)[task.id], task.claim
+    if event.setup is not None and task.setup == "done":
+        task.setup = "begun"
+    _void_holds(task, [hold for hold in task.holds.values() if hold.kind == "check"])
+    _reopen(night, task, event.at)
+    task.claim, task.verdict = claim, None
+
+
+def _amend(night: Night, event: ev.TaskAdded | ev.Corrected) -> dict[str, TaskSpec]:
+    night.opened = replace(night.opened, mandate=amended(night.mandate, event))
+    night.amendments.append(event)
+    return {spec.id: spec for spec in night.mandate.tasks}
 
 
 def _taken(night: Night, event: ev.Taken) -> None:
@@ -220,6 +271,9 @@ HANDLERS: dict[type, Callable[[Night, Any], None]] = {
     ev.Confirmed: _confirmed,
     ev.Overturned: _overturned,
     ev.Revised: _revised,
+    ev.Dropped: _dropped,
+    ev.TaskAdded: _task_added,
+    ev.Corrected: _corrected,
     ev.Taken: _taken,
     ev.Cleaned: _cleaned,
     ev.StopRequested: _stop_requested,
