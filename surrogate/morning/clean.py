@@ -15,6 +15,7 @@ from surrogate.store.log import read_night
 from surrogate.tasks.place import Places, TaskPlace
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import GitError, Project
+from surrogate.workspace.scratch import remove_unused_temp
 from surrogate.workspace.tree import remove_folder
 
 _TIPS = "git rev-parse HEAD; git for-each-ref --format='%(objectname)' refs/heads refs/stash"
@@ -54,6 +55,7 @@ def remove(home: Home, night_id: str, agreed: Collection[str]) -> list[str]:
     for task in tasks:
         remove_folder(home.tree(night_id, task))
         remove_folder(home.task_dir(night_id, task))
+    remove_unused_temp(home.root)
     return tasks
 
 

@@ -15,6 +15,7 @@ from surrogate.verify.runs import LONGEST_OUTPUT, Run
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
 from surrogate.workspace.run_config import RunConfig
+from surrogate.workspace.scratch import remove_home
 from surrogate.workspace.tree import Tree
 
 # The night is stopping, and cannot wait for long.
@@ -47,6 +48,7 @@ class CheckRunner:
             yield tree
         finally:
             await asyncio.shield(tree.remove())
+            await asyncio.shield(asyncio.to_thread(remove_home, self.run_config.sandbox))
 
     async def trial(self, commit: str, alter: Callable[[Tree], Awaitable[object]] | None = None) -> Trial:
         """`alter` changes the fresh tree before `setup` runs."""

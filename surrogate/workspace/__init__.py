@@ -7,16 +7,20 @@ task's clone, inside the task's sandbox.
 """
 
 __all__ = [
+    "access",
     "confined_git",
     "copied",
     "environment",
     "gitfiles",
     "launcher",
+    "network",
     "output",
     "processes",
     "project",
+    "removal",
     "run_config",
     "sandbox_check",
+    "scratch",
     "toolchains",
     "tree",
     "tree_scripts",

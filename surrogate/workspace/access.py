@@ -1,12 +1,36 @@
 """What a sandboxed process may see and change, whatever enforces it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 Access = Literal["hidden", "readable", "writable"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Network:
+    """What a task may reach, as patterns of `core.hosts`. Launches with an equal value share one network."""
+
+    task: str
+    allowed: tuple[str, ...] = ()
+    agent_hosts: tuple[str, ...] = ()
+    own_ports: range = range(0)
+    # False leaves the machine's network open, and uses the proxy only to learn which hosts are asked for.
+    closed: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkEntry:
+    """How one launch gets into its task's network."""
+
+    env: Mapping[str, str]
+    # On Linux, the command that joins the namespace.
+    enter: tuple[str, ...]
+    # On macOS, the ports of the shared loopback that it may and may not reach. None closes all others.
+    open_ports: frozenset[int]
+    closed_ports: frozenset[int] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +44,10 @@ class Sandbox:
     readable: tuple[Path, ...] = ()
     hidden: tuple[Path, ...] = ()
     temp: Path
+    # A writable HOME in place of the user's.
+    home: Path | None = None
+    # None is the machine's own.
+    network: Network | None = None
 
 
 class Rules:
@@ -29,7 +57,9 @@ class Rules:
     """
 
     def __init__(self, sandbox: Sandbox, always_hidden: Iterable[str]) -> None:
-        self._open = [os.path.abspath(path) for path in (*sandbox.writable, sandbox.temp)]
+        self._open = [
+            os.path.abspath(path) for path in filter(None, (*sandbox.writable, sandbox.temp, sandbox.home))
+        ]
         self._followed: dict[str, str] = {}
         self.links: dict[str, str] = {}
         found: dict[str, Access] = {}

@@ -13,19 +13,24 @@ import tempfile
 import time
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT, Process, SubprocessStreamProtocol
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
 from surrogate.workspace import ledger as ledgers
 from surrogate.workspace import processes
+from surrogate.workspace.access import Network, NetworkEntry
 from surrogate.workspace.environment import MARK, WRAPPED, allowed
 from surrogate.workspace.output import Capture, CompletedRun
 from surrogate.workspace.processes import Activity
 from surrogate.workspace.run_config import RunConfig
 from surrogate.workspace.sandbox import confined, ends_as_a_whole
+from surrogate.workspace.scratch import prepare_home
 from surrogate.workspace.wrapper import write_wrapper
+
+if TYPE_CHECKING:
+    from surrogate.workspace.network.task_network import TaskNetwork
 
 __all__ = ["Activity", "CompletedRun", "Launcher"]
 
@@ -68,6 +73,11 @@ class Launcher:
         self._wrappers: dict[str, list[Path]] = defaultdict(list)
         self._keeper: subprocess.Popen[bytes] | None = None
         self._scratch: Path | None = None
+        # By owner, on macOS: its private tree, and when that was first used.
+        self._trees: dict[str, tuple[str, float]] = {}
+        self._networks: dict[Network, TaskNetwork] = {}
+        # Hears of each connection through a task's proxy: the task, the host, and whether it was allowed.
+        self.on_host: Callable[[str, str, bool], None] = lambda task, host, allowed: None
 
     async def __aenter__(self) -> Self:
         return self
@@ -76,6 +86,8 @@ class Launcher:
         if self._keeper is None:
             return
         await self._end(f"{self._token}/", list(self._children))
+        while self._networks:
+            await self._networks.popitem()[1].close()
         for owner in list(self._wrappers):
             self._drop_wrappers(owner)
         self._keeper.communicate(b"done\n")
@@ -151,8 +163,8 @@ class Launcher:
         Whoever starts it must pass our environment on, as the Claude SDK does. It lasts until `end(owner)`.
         """
         path = self._prepare() / f"{self._token}_{next(self._serial)}"
-        env = {**run_config.environment(), MARK: self._new_mark(run_config.owner)}
-        write_wrapper(path, confined(argv, run_config), run_config.cwd, env, WRAPPED + path.name)
+        command, env = self._command(argv, run_config, self._new_mark(run_config.owner))
+        write_wrapper(path, command, run_config.cwd, env, WRAPPED + path.name)
         self._wrappers[run_config.owner].append(path)
         return path
 
@@ -160,6 +172,9 @@ class Launcher:
         """End an owner's processes. The count includes those left by a process that has exited."""
         self._drop_wrappers(owner)
         ended = await self._end(self._mark(owner), self._of(owner))
+        if tree := self._trees.pop(owner, None):
+            orphans = await asyncio.to_thread(processes.unmarked_orphans, *tree)
+            ended += await asyncio.to_thread(processes.end, self._mark(owner), orphans)
         return ended + self._leftovers.pop(owner, 0)
 
     def activity(self, owner: str) -> Activity:
@@ -185,15 +200,16 @@ class Launcher:
             limit,
             sweep=sweep and not ends_as_a_whole(run_config),
         )
+        command, env = self._command(argv, run_config, child.mark)
         try:
             child.transport, _ = await loop.subprocess_exec(
                 lambda: child,
-                *confined(argv, run_config),
+                *command,
                 stdin=streams[0],
                 stdout=streams[1],
                 stderr=streams[2],
                 cwd=run_config.cwd,
-                env={**run_config.environment(), MARK: child.mark},
+                env=env,
                 start_new_session=True,
             )
         except asyncio.CancelledError:
@@ -206,6 +222,31 @@ class Launcher:
         self._children.add(child)
         child.cleared = asyncio.create_task(self._clear(child))
         return child
+
+    def _command(
+        self, argv: Sequence[str], run_config: RunConfig, mark: str
+    ) -> tuple[list[str], dict[str, str]]:
+        """The command line and variables of one launch."""
+        env, sandbox = {**run_config.environment(), MARK: mark}, run_config.sandbox
+        if sandbox:
+            prepare_home(sandbox)
+            if not ends_as_a_whole(run_config) and sandbox.home and run_config.cwd not in sandbox.hidden:
+                self._trees.setdefault(run_config.owner, (str(run_config.cwd), time.time()))
+        if sandbox is None or sandbox.network is None:
+            return confined(argv, run_config, None), env
+        entry = self._enter(sandbox.network, env)
+        return confined(argv, run_config, entry if sandbox.network.closed else None), {**env, **entry.env}
+
+    def _enter(self, network: Network, env: dict[str, str]) -> NetworkEntry:
+        if network not in self._networks:
+            # Slow to import, and most commands never need it.
+            from surrogate.workspace.network.task_network import TaskNetwork
+
+            def tell(host: str, allowed: bool) -> None:
+                self.on_host(network.task, host, allowed)
+
+            self._networks[network] = TaskNetwork(network, env, tell)
+        return self._networks[network].entry(env, {other.port for other in self._networks.values()})
 
     async def _clear(self, child: _Child) -> None:
         await child.exited.wait()

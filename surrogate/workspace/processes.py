@@ -12,7 +12,8 @@ import psutil
 from surrogate.workspace.environment import MARK
 
 # A process that ends while it is being read can give an empty file, hence IndexError.
-_GONE = (psutil.Error, OSError, IndexError)
+# On macOS, psutil can raise SystemError for the variables of a process that is not ours.
+_GONE = (psutil.Error, OSError, IndexError, SystemError)
 _GRACE_SECONDS = 2.0
 _GIVE_UP_SECONDS = 10.0
 _PROMPTS = "vi vim nvim view nano pico emacs joe micro editor less more most pager"
@@ -94,7 +95,7 @@ def is_alive(process: psutil.Process) -> bool:
 def _look(pid: int, mark: str) -> tuple[int, bool]:
     """A process's parent, and whether it carries the mark."""
     process = psutil.Process(pid)
-    with suppress(psutil.AccessDenied):
+    with suppress(psutil.AccessDenied, SystemError):
         return process.ppid(), process.environ().get(MARK, "").startswith(mark)
     return process.ppid(), False
 
@@ -130,3 +131,15 @@ def _wait(processes: list[psutil.Process], seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while any(map(is_alive, processes)) and time.monotonic() < deadline:
         time.sleep(0.01)
+
+
+def unmarked_orphans(folder: str, since: float) -> list[int]:
+    """On macOS, Apple's own programs show no variables, and so no mark. One that was left behind in a task's
+    tree is known by its folder and its age, and by having neither parent nor terminal."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(*_GONE):
+            left = process.ppid() == 1 and process.create_time() >= since and not process.terminal()
+            if left and f"{process.cwd()}/".startswith(f"{folder}/") and not process.environ():
+                found.append(process.pid)
+    return found

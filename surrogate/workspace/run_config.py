@@ -1,12 +1,13 @@
 """Where and how a process runs."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import MappingProxyType
 
-from surrogate.workspace import environment, gitfiles
-from surrogate.workspace.access import Sandbox
+from surrogate.workspace import environment, gitfiles, scratch
+from surrogate.workspace.access import Network, Sandbox
 from surrogate.workspace.toolchains import credentials, link_cargo_config, toolchains
 
 __all__ = ["RunConfig", "Sandbox", "task_run_config"]
@@ -33,8 +34,8 @@ class RunConfig:
         named = {
             name: value for name, value in environment.allowed(self.pass_env).items() if name in self.pass_env
         }
-        temp = {"TMPDIR": str(self.sandbox.temp)} if self.sandbox else {}
-        return {**base, **environment.NO_TERMINAL, **named, **temp, "PWD": str(self.cwd), **self.env}
+        folders = scratch.settings(self.sandbox, base.get("PATH", os.defpath)) if self.sandbox else {}
+        return {**base, **environment.NO_TERMINAL, **named, **folders, "PWD": str(self.cwd), **self.env}
 
     def widened(
         self,
@@ -63,14 +64,16 @@ def task_run_config(
     sandboxed: bool,
     env: Mapping[str, str] = _NOTHING,
     pass_env: Iterable[str] = (),
+    network: Network | None = None,
 ) -> RunConfig:
     """How a task's worker, commands and git calls run. Creates the task's folders, but not its tree."""
     tree, project, task_dir, home, caches = (
         path.resolve() for path in (tree, project, task_dir, home, caches)
     )
-    temp, agent = task_dir / "tmp", task_dir / "agent"
-    for folder in (home, temp, agent, caches):
+    agent = task_dir / "agent"
+    for folder in (home, agent, caches):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    temp = scratch.temp_folder(home, task_dir)
     link_cargo_config(caches / "cargo")
     git_env, git_files = gitfiles.task_settings(project, task_dir, in_place=tree == project)
     settings = {**environment.cache_settings(caches), **git_env, "TMPDIR": str(temp), **env}
@@ -81,9 +84,11 @@ def task_run_config(
     tools = [path for path in toolchains((*private, Path("/tmp").resolve())) if not path.is_relative_to(tree)]
     sandbox = Sandbox(
         writable=(tree, agent, caches),
-        readable=(*tools, *git_files),
+        readable=(*tools, *git_files, task_dir / "tmp"),
         hidden=(*private, *credentials(tools)),
         temp=temp,
+        home=scratch.home_folder(task_dir, tree),
+        network=network,
     )
     run_config = replace(run_config, sandbox=sandbox)
     return (

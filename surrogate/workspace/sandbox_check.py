@@ -31,4 +31,4 @@ async def sandbox_problem(launcher: Launcher) -> Problem | None:
             what = "the sandbox starts, but does not keep a process away from files outside it"
         else:
             return None
-    return Problem(what, f"{BACKEND.INSTALL}; or write `sandbox: off` in the mandate")
+    return Problem(what, f"{BACKEND.remedy(done.stderr)}; or write `sandbox: off` in the mandate")

@@ -109,7 +109,7 @@ class Bench:
             base="main",
             branch="night/night/task",
             tracked=frozenset(git(self.tree, "ls-files").splitlines()),
-            temp=task_dir / "tmp",
+            temp=(task_dir / "tmp").resolve(),
         )
         self.callbacks = RecordingCallbacks(policy)
         self.turn = Turn(

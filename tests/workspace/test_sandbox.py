@@ -211,4 +211,16 @@ def test_the_seatbelt_profile_puts_deeper_rules_last_and_paths_outside_it(tmp_pa
         f'(deny file-read-data file-read-xattr (subpath (param "{number[str(tree.parent)]}")))'
     )
     assert hide < argv[2].index(f'(allow file-write* (subpath (param "{number[str(tree)]}")))')
-    assert str(tmp_path) not in argv[2]
+    assert str(tmp_path) not in argv[2] and argv[2].splitlines()[1] == "(deny default)"
+    assert f'(allow file-read-data (literal (param "{number[str(tree.parent)]}")))' in argv[2][hide:]
+
+
+def test_seatbelt_lets_no_folder_above_a_read_only_file_be_renamed(tmp_path):
+    write_files(tmp_path, {"tree/.git/config": "", "tree/src/a": ""})
+    tree = tmp_path / "tree"
+    argv = seatbelt.prefix(Sandbox(readable=(tree / ".git/config",), temp=tree), tree)
+    paths = dict(word.split("=", 1) for word in argv[4:-1:2])
+    pinned = [paths[rule.split('"')[1]] for rule in argv[2].splitlines() if "file-write-unlink" in rule]
+    assert pinned == [str(tree), str(tree / ".git")]
+    rules = "".join(rule for rule in argv[2].splitlines() if not rule.startswith(";"))
+    assert rules.count("(") == rules.count(")") and "SecurityServer" not in rules
