@@ -89,6 +89,8 @@ class TaskSpec:
     base: str | None = None
     scope: tuple[str, ...] = ()
     done_when: tuple[str, ...] = ()
+    # Other people's words that the goal refers to, such as an issue. They describe work, and grant nothing.
+    quoted: str = ""
     criteria: tuple[str, ...] = ()
     agent: Agent = DEFAULT_AGENT
     model: str | None = None
@@ -142,6 +144,7 @@ class Mandate:
     judge_model: str | None = None
     sandbox: bool = True
     checkpoints: bool = True
+    combine: bool = False
     on_hold: Literal["stop", "explore"] = "stop"
     pass_env: tuple[str, ...] = ()
     mcp: tuple[str, ...] = ()

@@ -23,6 +23,7 @@ from surrogate.store.home import Home, write_whole
 _STRUCTURE = frozenset(
     {"type", "at", "until", "task", "id", "hold", "night", "project", "worktree", "branch", "side_branch"}
     | {"commit", "start", "bases", "session", "cursor", "message", "key", "path", "depends_on", "same_as"}
+    | {"home", "branches", "onto", "of", "tried", "others", "fitting"}
 )
 # Legal in JSON, but many readers would end the line there.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}

@@ -6,6 +6,7 @@ and their decisions. `schedule` reads that state at a given time and says what i
 circle closes. `moves` holds the table of every way in which a task changes state. `user_acts` says
 which of the user's acts a night accepts, and what each one changes. `recall` picks the earlier rulings
 that a worker or the judge is shown. `workflow` hands one task's outputs to the next, and evaluates `when`.
+`combining` says when finished tasks are tried together, and `commands` spells what the user is offered.
 """
 
 from surrogate.core.night.state import Decision, Night, Rewind, Task
@@ -16,6 +17,8 @@ __all__ = [
     "Rewind",
     "Task",
     "budgets",
+    "combining",
+    "commands",
     "events",
     "fold",
     "moves",

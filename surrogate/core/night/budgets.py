@@ -1,9 +1,11 @@
 """Whether a task may go on spending, and until when."""
 
+import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from surrogate.core.mandate import Budget
+from surrogate.core.night.commands import on_night
 from surrogate.core.night.events import Cause
 from surrogate.core.night.state import Night, Task
 from surrogate.core.work import Cost
@@ -13,6 +15,8 @@ from surrogate.core.work import Cost
 class Bound:
     reason: str
     cause: Cause
+    # A command that lifts it.
+    command: str
 
 
 def bound_by_until(night: Night, task: Task) -> bool:
@@ -24,18 +28,19 @@ def deadlines(night: Night, task: Task, now: datetime) -> list[tuple[datetime, B
     """When each limit on time runs out, should the task run from now on."""
     found = []
     if bound_by_until(night, task):
-        reason = f"the night ended at {night.until:%H:%M}; `surrogate resume --until 2h` goes on"
-        found.append((night.until, Bound(reason, "until")))
+        command = on_night(night, "resume", "--until", "2h")
+        reason = f"the night ended at {night.until:%H:%M}; `{command}` goes on"
+        found.append((night.until, Bound(reason, "until", command)))
     if night.budget.time is not None:
         end = night.alive_at + timedelta(seconds=night.budget.time - night.seconds)
-        found.append((end, _spent("the night's", "time", "")))
+        found.append((end, _spent(night, None, "time")))
     owner = night.tasks[task.spec.id]
     if owner.budget.time is not None:
-        sides = (side for side in night.explorations.values() if side.spec.id == owner.id)
+        sides = (side for side in night.side_tasks() if side.spec.id == owner.id)
         used = owner.seconds + sum(side.seconds for side in sides)
         began = task.since if task.state == "running" else now
         end = began + timedelta(seconds=owner.budget.time - used)
-        found.append((end, _spent("its", "time", f" --task {owner.id}")))
+        found.append((end, _spent(night, owner, "time")))
     return found
 
 
@@ -48,9 +53,9 @@ def exhausted(night: Night, task: Task, now: datetime) -> Bound | None:
         return None
     owner, quota = night.tasks[task.spec.id], night.quota.get(task.spec.agent_name)
     if key := _overspent(night.budget, night.cost, quota):
-        return _spent("the night's", key, "")
+        return _spent(night, None, key)
     if key := _overspent(owner.budget, owner.cost, quota):
-        return _spent("its", key, f" --task {owner.id}")
+        return _spent(night, owner, key)
     return None
 
 
@@ -69,7 +74,15 @@ def _overspent(budget: Budget, cost: Cost, quota: float | None) -> str | None:
     return next((key for key, (cap, spent) in used.items() if cap is not None and (spent or 0) >= cap), None)
 
 
-def _spent(whose: str, key: str, flag: str) -> Bound:
-    return Bound(
-        f"{whose} {key} budget is used up; `surrogate resume{flag} --{key} MORE` raises it", "budget"
-    )
+def _spent(night: Night, task: Task | None, key: str) -> Bound:
+    """The command doubles the task's budget, or with no task the night's."""
+    budget, cost = (task.budget, task.cost) if task else (night.budget, night.cost)
+    total = {
+        "usd": f"{max(0.01, 2 * max(budget.usd or 0, cost.usd or 0)):.2f}",
+        "tokens": str(max(1, 2 * max(budget.tokens or 0, cost.tokens or 0))),
+        "quota": "100",
+        "time": f"{math.ceil(2 * (budget.time or 0) / 60)}m",
+    }[key]
+    command = on_night(night, "resume", *(("--task", task.id) if task else ()), f"--{key}", total)
+    whose = "its" if task else "the night's"
+    return Bound(f"{whose} {key} budget is used up; `{command}` raises it", "budget", command)

@@ -7,7 +7,17 @@ from typing import Literal
 from surrogate.core.mandate import Budget, Mandate, TaskSpec
 from surrogate.core.preferences import Library
 from surrogate.core.question import Answer, Question, Ruling
-from surrogate.core.work import Cost, FileChange, Finding, ModelCall, Outcome, UnaskedDecision, Verdict
+from surrogate.core.work import (
+    Cost,
+    DiffSize,
+    FileChange,
+    Finding,
+    LeftOut,
+    ModelCall,
+    Outcome,
+    UnaskedDecision,
+    Verdict,
+)
 
 FORMAT_VERSION = 1
 _NOT_YET_WRITTEN = datetime.min.replace(tzinfo=UTC)
@@ -67,6 +77,10 @@ class NightOpened(Envelope):
     # How often the user has confirmed an inference from each entry.
     confirmations: dict[str, int] = field(default_factory=dict)
     mandate_sha256: str = ""
+    # By project: the branch that was checked out, which is the base of each task that names none.
+    branches: dict[str, str] = field(default_factory=dict)
+    # The home, unless it is `~/.surrogate`, so that the commands in the report can name it.
+    home: str = ""
     # By task: the state file of its team-flow change, before any worker could write to it.
     changes: dict[str, dict[str, str]] = field(default_factory=dict)
     # By task: the questions foreseen at bedtime that the user left open.
@@ -273,6 +287,84 @@ class WorkSaved(Envelope):
     commit: str
     changes: tuple[FileChange, ...] = ()
     patch: str = ""
+    # Of the whole diff, since `changes` and `patch` are cut when they are long.
+    size: DiffSize | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LitterLeft(Envelope):
+    """The files in the task's tree that are kept out of its commits."""
+
+    type: Literal["litter_left"] = "litter_left"
+    files: tuple[LeftOut, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rebased(Envelope):
+    """The task's work now builds on `start`. Its worker is told the `instruction`."""
+
+    type: Literal["rebased"] = "rebased"
+    start: str
+    conflicts: tuple[str, ...] = ()
+    instruction: str = ""
+    # For the work that was brought along, which is uncommitted again.
+    commit_message: str = ""
+    side_branch: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Member:
+    """A task in a combination: its own `commit`, and the combination's commit once it was added."""
+
+    task: str
+    commit: str
+    head: str
+    # The side task whose version of the work went in.
+    fitting: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Misfit:
+    """A task that a combination had to leave out."""
+
+    task: str
+    kind: Literal["conflict", "checks", "upstream", "message", "unchecked"]
+    why: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Combined(Envelope):
+    """A project's finished tasks were tried together on `tip`. `commit` has those that passed the checks."""
+
+    type: Literal["combined"] = "combined"
+    key: str
+    project: str
+    # Each task with the commits of its that were tried.
+    tried: tuple[str, ...]
+    base: str = ""
+    tip: str = ""
+    commit: str = ""
+    branch: str | None = None
+    members: tuple[Member, ...] = ()
+    misfits: tuple[Misfit, ...] = ()
+    checks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FittingOpened(Envelope):
+    """The side task that `task` names makes a finished task's change again, on top of `others`."""
+
+    type: Literal["fitting_opened"] = "fitting_opened"
+    # The finished task, and its commit.
+    of: str
+    commit: str
+    start: str
+    # From one commit to the other.
+    change: tuple[str, str]
+    others: tuple[str, ...]
+    why: str
+    # How many of `limits.repairs` are used, with this one.
+    repairs: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -336,6 +428,8 @@ class Revised(Envelope):
 
     type: Literal["revised"] = "revised"
     text: str
+    # A branch that the work is first moved onto, and that is its base from then on.
+    onto: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -423,6 +517,10 @@ Event = (
     | RoundEnded
     | ConversationDropped
     | WorkSaved
+    | LitterLeft
+    | Rebased
+    | Combined
+    | FittingOpened
     | Progressed
     | Verified
     | Rewound

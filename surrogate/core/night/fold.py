@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from surrogate.core.ids import task_branch
+from surrogate.core.night import combining, user_acts
 from surrogate.core.night import events as ev
-from surrogate.core.night import user_acts
 from surrogate.core.night.moves import advance, close_hold, move
 from surrogate.core.night.state import Decision, Night, Rewind, Task
-from surrogate.core.work import Cost
+from surrogate.core.work import Cost, DiffSize
 
 # These are also written to a night whose coordinator died hours ago.
 _NO_SIGN_OF_LIFE = ev.UserAct | ev.LineTorn | ev.Warned
@@ -53,6 +53,7 @@ def _resumed(night: Night, event: ev.Resumed) -> None:
             f"The coordinator died after {night.alive_at:%H:%M:%S} and took up again at {event.at:%H:%M:%S}."
         )
     night.awake, night.resumed_at = True, event.at
+    night.combined_since_resume.clear()
     night.until = event.until or night.until
     if event.task:
         night.task(event.task).raised_budget = event.budget
@@ -64,6 +65,11 @@ def _resumed(night: Night, event: ev.Resumed) -> None:
     if event.actor == "user":
         night.stopping = False
         night.quota.clear()
+        for task in night.tasks.values():
+            if event.budget and task.cause == "budget" and event.task in (None, task.id):
+                # Raising a budget is the user's word to go on, also when `until` has passed since.
+                for released in (task, *night.dependants(task.id)):
+                    released.released_at = event.at
         for task in night.tasks.values():
             if advance(task, "resume", event.at):
                 task.transient_failures = 0
@@ -100,11 +106,12 @@ def _moved(night: Night, event: ev.Moved) -> None:
         task.attempt += 1
         task.news_told = len(task.news)
         night.cost_is_partial |= not task.spec.agent_kind.names_price
-    elif task.explores and event.to != "waiting":
+    elif task.is_side and event.to != "waiting":
         # The side task is over, and gives the tree back.
         held = night.tasks[task.spec.id]
         held.rewind = held.rewind or Rewind(to=held.commit)
         user_acts.adopt_if_chosen(night, task)
+        combining.adopt_rulings(night, task)
 
 
 def _tree_requested(night: Night, event: ev.TreeRequested) -> None:
@@ -148,7 +155,7 @@ def _ruled(night: Night, event: ev.Ruled) -> None:
     night.rulings_made += 1
     decision = Decision(ruled=event, task=task.id, session=task.session)
     task.decisions.append(decision)
-    if not task.explores:
+    if not task.is_side:
         night.decisions[event.id] = decision
     if event.kind == "question":
         task.standing[event.question.key] = decision
@@ -221,6 +228,24 @@ def _work_saved(night: Night, event: ev.WorkSaved) -> None:
     if task.verdict and task.verdict.commit != event.commit:
         task.verdict = task.review = None
     task.commit, task.changes, task.patch = event.commit, event.changes, event.patch
+    task.size = event.size or DiffSize.of(event.changes)
+
+
+def _litter_left(night: Night, event: ev.LitterLeft) -> None:
+    night.task(event.task).left_out = event.files
+
+
+def _rebased(night: Night, event: ev.Rebased) -> None:
+    task = night.task(event.task)
+    task.start = event.start
+    if task.onto:
+        task.onto, task.conflicts, task.message = None, event.conflicts, event.commit_message
+        _forget_checkpoints(task)
+    if event.side_branch:
+        task.side_branches.append(event.side_branch)
+    if event.instruction:
+        task.news.append(event.instruction)
+        task.news_told += 1
 
 
 def _progressed(night: Night, event: ev.Progressed) -> None:
@@ -250,6 +275,7 @@ def _rewound(night: Night, event: ev.Rewound) -> None:
     if event.commit is None:
         task.start = task.commit = task.session = task.fork_at = task.verdict = None
         task.changes, task.patch, task.stale = (), "", False
+        task.size, task.left_out, task.onto, task.message = DiffSize(), (), None, ""
         task.outputs_set = []
         _forget_checkpoints(task)
 
@@ -297,9 +323,12 @@ _HANDLERS: dict[type, Callable[[Night, Any], None]] = {
     ev.RoundEnded: _round_ended,
     ev.ConversationDropped: _conversation_dropped,
     ev.WorkSaved: _work_saved,
+    ev.LitterLeft: _litter_left,
+    ev.Rebased: _rebased,
     ev.Progressed: _progressed,
     ev.Verified: _verified,
     ev.Rewound: _rewound,
     ev.ExplorationOpened: _exploration_opened,
+    **combining.HANDLERS,
     **user_acts.HANDLERS,
 }

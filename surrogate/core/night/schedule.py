@@ -4,21 +4,22 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from surrogate.core.night import budgets, triggers
-from surrogate.core.night.events import ExplorationOpened, Moved
+from surrogate.core.night import budgets, combining, triggers
+from surrogate.core.night.events import ExplorationOpened, FittingOpened, Moved
 from surrogate.core.night.moves import backoff, moved
 from surrogate.core.night.state import Decision, Night, Task
 
 # How long work that `until` no longer binds will wait for a usage limit to reset.
 LONGEST_WAIT = timedelta(hours=12)
 _ACTIVE = ("waiting", "running")
+_OUTDATED = "the work that it was to fit has changed or was taken"
 
 
 @dataclass(frozen=True, slots=True)
 class Log:
     """An event that needs nothing done in the world."""
 
-    event: Moved | ExplorationOpened
+    event: Moved | ExplorationOpened | FittingOpened
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,13 +46,21 @@ class RetryHold:
 
 
 @dataclass(frozen=True, slots=True)
+class Combine:
+    """Try a group of finished tasks together. While that runs, `key` is among the busy names."""
+
+    key: str
+    tasks: list[Task]
+
+
+@dataclass(frozen=True, slots=True)
 class Wake:
     """Ask again at this time. With no such effect and no work in hand, the night is at rest."""
 
     at: datetime
 
 
-Effect = Log | Start | Interrupt | Restore | RetryHold | Wake
+Effect = Log | Start | Interrupt | Restore | RetryHold | Combine | Wake
 
 
 def next_effects(night: Night, now: datetime, busy: Set[str] = frozenset()) -> list[Effect]:
@@ -61,6 +70,8 @@ def next_effects(night: Night, now: datetime, busy: Set[str] = frozenset()) -> l
     effects = [*_bounds(night, now), *_restores(night, busy)]
     if night.stopping:
         return effects
+    if fitting := combining.next_fitting(night, now, busy):
+        return [Log(fitting)]
     starts = list(_starts(night, now, busy))
     if not starts and (opened := _exploration(night, now, busy)):
         return [Log(opened)]
@@ -79,7 +90,7 @@ def _moves(night: Night, now: datetime, busy: Set[str]) -> Iterator[Moved]:
         move = None
         if task.state == "waiting":
             move = _from_waiting(night, task, now, paused_agents.get(task.spec.agent_name))
-        elif task.state == "paused" and task.not_before and not task.explores:
+        elif task.state == "paused" and task.not_before and not task.is_side:
             if night.stopping:
                 move = moved("stop", "you stopped the night")
             elif task.not_before <= now:
@@ -97,6 +108,8 @@ def _from_waiting(night: Night, task: Task, now: datetime, paused_peer: Task | N
         return moved("stop", "you stopped the night")
     if task.explores and task.explores.id not in night.tasks[task.spec.id].holds:
         return moved("stop", "its hold is closed")
+    if combining.is_outdated(night, task):
+        return moved("stop", _OUTDATED)
     met = triggers.trigger_met(night, task)
     if not met:
         return None if met is None else triggers.skip(night, task)
@@ -113,6 +126,8 @@ def _bounds(night: Night, now: datetime) -> Iterator[Effect]:
             continue
         if night.stopping:
             yield Interrupt(task, moved("stop", "you stopped the night"))
+        elif combining.is_outdated(night, task):
+            yield Interrupt(task, moved("stop", _OUTDATED))
         elif bound := budgets.exhausted(night, task, now):
             yield Interrupt(task, moved(bound.cause, bound.reason))
         else:
@@ -120,7 +135,7 @@ def _bounds(night: Night, now: datetime) -> Iterator[Effect]:
 
 
 def _lent_trees(night: Night) -> set[str]:
-    return {side.spec.id for side in night.explorations.values() if side.state in _ACTIVE}
+    return {side.spec.id for side in night.side_tasks() if side.state in _ACTIVE}
 
 
 def _restores(night: Night, busy: Set[str]) -> Iterator[Restore]:
@@ -136,10 +151,21 @@ def _claims(task: Task) -> set[str]:
     return {*task.spec.exclusive, *in_place}
 
 
-def _starts(night: Night, now: datetime, busy: Set[str]) -> Iterator[Start]:
+def _starts(night: Night, now: datetime, busy: Set[str]) -> Iterator[Start | Combine]:
     running = [task for task in night.all_tasks() if task.state == "running"]
     slots = night.mandate.parallel - len(running)
     taken = {name for task in running for name in _claims(task)}
+    # A combination's checks take a slot, and whatever its tasks cannot share.
+    for key, tasks in combining.groups(night).items():
+        if key in busy:
+            slots -= 1
+            taken |= {name for task in tasks for name in _claims(task)}
+    for key, tasks in combining.due(night, now):
+        claims = {name for task in tasks for name in _claims(task)}
+        if slots > 0 and key not in busy and not taken & claims:
+            slots -= 1
+            taken |= claims
+            yield Combine(key, tasks)
     lent = _lent_trees(night)
     for task in night.all_tasks():
         if slots <= 0:

@@ -7,7 +7,9 @@ from surrogate.core.mandate import Budget, Mandate, TaskSpec
 from surrogate.core.night.events import (
     Blocked,
     Cause,
+    Combined,
     Corrected,
+    FittingOpened,
     HoldKind,
     NightOpened,
     OutputSet,
@@ -22,7 +24,7 @@ from surrogate.core.night.events import (
 )
 from surrogate.core.question import Answer, Question, QuestionKey, Ruling, spoken
 from surrogate.core.text import folded
-from surrogate.core.work import Cost, FileChange, Outcome, Review, UnaskedDecision, Verdict
+from surrogate.core.work import Cost, DiffSize, FileChange, LeftOut, Outcome, Review, UnaskedDecision, Verdict
 
 
 @dataclass(slots=True, kw_only=True)
@@ -125,6 +127,14 @@ class Task:
     commit: str | None = None
     changes: tuple[FileChange, ...] = ()
     patch: str = ""
+    size: DiffSize = field(default_factory=DiffSize)
+    left_out: tuple[LeftOut, ...] = ()
+    # The branch or commit that its work is yet to be moved onto, and the branch that the user last named so.
+    onto: str | None = None
+    base: str | None = None
+    # What that move left: files with conflict markers, and a message for the uncommitted work.
+    conflicts: tuple[str, ...] = ()
+    message: str = ""
     progress: Progressed | None = None
     side_branches: list[str] = field(default_factory=list)
     rewind: Rewind | None = None
@@ -161,6 +171,12 @@ class Task:
 
     # The hold that this side task explores. It shares the held task's tree and spec.
     explores: Decision | None = None
+    # Set on a side task that fits a finished task to the others. It too shares that task's tree and spec.
+    fits: FittingOpened | None = None
+
+    @property
+    def is_side(self) -> bool:
+        return bool(self.explores or self.fits)
 
     @property
     def budget(self) -> Budget:
@@ -191,6 +207,10 @@ class Night:
     tasks: dict[str, Task] = field(default_factory=dict)
     # Side tasks, by the id of the hold that each explores. Their rulings count once the user takes them.
     explorations: dict[str, Task] = field(default_factory=dict)
+    # Side tasks by their own ids, and each group's latest combination: see `combining`.
+    fittings: dict[str, Task] = field(default_factory=dict)
+    combinations: dict[str, Combined] = field(default_factory=dict)
+    combined_since_resume: set[str] = field(default_factory=set)
     decisions: dict[str, Decision] = field(default_factory=dict)
     rulings_made: int = 0
     # Changes to the mandate since bedtime. `opened` has them applied.
@@ -220,10 +240,13 @@ class Night:
         """A task of the mandate, or a side task."""
         if task_id in self.tasks:
             return self.tasks[task_id]
-        return {side.id: side for side in self.explorations.values()}[task_id or ""]
+        return {side.id: side for side in self.side_tasks()}[task_id or ""]
+
+    def side_tasks(self) -> list[Task]:
+        return [*self.explorations.values(), *self.fittings.values()]
 
     def all_tasks(self) -> list[Task]:
-        return [*self.tasks.values(), *self.explorations.values()]
+        return [*self.tasks.values(), *self.side_tasks()]
 
     def all_holds(self) -> list[Decision]:
         holds = (hold for task in self.tasks.values() for hold in task.holds.values())

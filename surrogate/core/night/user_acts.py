@@ -214,6 +214,8 @@ def _revised(night: Night, event: ev.Revised) -> None:
     task = night.task(event.task)
     if task.stale and task.state in FINISHED:
         task.rewind = Rewind(to=None, aside="stale")
+    elif event.onto:
+        task.onto = task.base = event.onto
     _instruct(task, event.text)
     _reopen(night, task, event.at)
 
