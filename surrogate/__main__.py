@@ -6,7 +6,7 @@ import sys
 def main() -> None:
     args = sys.argv[1:]
     wants_help = args[1:] == ["--help"]
-    if args[:1] in (["ask"], ["note"]) and not wants_help:
+    if args[:1] in (["ask"], ["note"], ["output"]) and not wants_help:
         from surrogate.worker_call import call
 
         sys.exit(call(args))

@@ -1,4 +1,4 @@
-"""`surrogate ask` and `surrogate note`, as workers run them. It imports next to nothing, so it starts fast.
+"""`surrogate ask`, `note` and `output`, as workers run them. It imports next to nothing, to start fast.
 
 The request is the arguments joined by NUL. The reply is one byte of exit code, then the text to print.
 """

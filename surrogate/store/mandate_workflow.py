@@ -52,11 +52,7 @@ def check_references(tasks: Sequence[TaskSpec], nodes: Sequence[Node], problems:
             if key.lower() in ("goal", "env"):
                 named += found
             elif found and key.lower() != "when":
-                what = (
-                    f"an output cannot stand in `{key}`, where a worker's words would become code or orders"
-                )
-                fix = 'use it in `goal`, or set it in `env` and write "$NAME" in a command'
-                problems.add(found[0][0].problem(what, fix))
+                problems.add(misplaced_output(found[0][0], key))
         upstream = _upstream(task, by_id) if named else set()
         for at, reference in named:
             if mistake := _mistake(reference, task, upstream, by_id):

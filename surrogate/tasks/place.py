@@ -3,11 +3,13 @@
 import asyncio
 import re
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from surrogate.core.expressions import fill
 from surrogate.core.mandate import Mandate, TaskSpec
+from surrogate.core.night import workflow
 from surrogate.core.night.state import Night
 from surrogate.guard.policy import Policy
 from surrogate.store.home import Home
@@ -32,6 +34,13 @@ class TaskPlace:
     mandate: ConfirmedMandate
     spec: TaskSpec
     launcher: Launcher
+    # The outputs of earlier tasks that its goal and `env` name.
+    inputs: workflow.Inputs = field(default_factory=dict)
+
+    @property
+    def goal(self) -> str:
+        """As the worker and the reviewer read it. The judge gets `spec.goal`, which no worker wrote in."""
+        return workflow.quoted_goal(self.spec.goal, self.inputs)
 
     @property
     def folder(self) -> Path:
@@ -87,7 +96,7 @@ class TaskPlace:
         names = "|".join(ours)
         mention = re.compile(rf"\$\{{({names})\}}|\$({names})\b")
         theirs = {
-            name: mention.sub(lambda found: ours[found[1] or found[2]], value)
+            name: fill(mention.sub(lambda found: ours[found[1] or found[2]], value), self.inputs.get)
             for name, value in self.spec.env.items()
         }
         return {**ours, **theirs, "SURROGATE_TASK": self.spec.id}
@@ -121,13 +130,20 @@ class TaskPlace:
 class Places:
     """The one way to a task's place: `places[task_id]`."""
 
-    def __init__(self, home: Home, night_id: str, mandate: ConfirmedMandate, launcher: Launcher) -> None:
-        self.mandate = mandate
+    def __init__(
+        self,
+        home: Home,
+        night_id: str,
+        mandate: ConfirmedMandate,
+        launcher: Launcher,
+        night: Night | None = None,
+    ) -> None:
+        self.mandate, self._night = mandate, night
         self._places = {spec.id: TaskPlace(home, night_id, mandate, spec, launcher) for spec in mandate.tasks}
 
     @classmethod
     def of_night(cls, home: Home, night: Night, launcher: Launcher) -> "Places":
-        return cls(home, night.id, confirmed_mandate(home, night), launcher)
+        return cls(home, night.id, confirmed_mandate(home, night), launcher, night)
 
     @classmethod
     def for_trial(cls, home: Home, name: str, planned: Mandate, launcher: Launcher) -> "Places":
@@ -135,4 +151,7 @@ class Places:
         return cls(home, name, ConfirmedMandate(planned), launcher)
 
     def __getitem__(self, task_id: str) -> TaskPlace:
-        return self._places[task_id]
+        place = self._places[task_id]
+        if self._night and (inputs := workflow.inputs(self._night, place.spec)) != place.inputs:
+            place = self._places[task_id] = replace(place, inputs=inputs)
+        return place

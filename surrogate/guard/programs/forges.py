@@ -57,9 +57,14 @@ def _cloud_storage(call: Call) -> str | None:
 @handles("surrogate")
 def _surrogate(call: Call) -> str:
     verb, *rest = call.options("--home", stop=True).words or ["status"]
-    reads = verb in ("status", "holds", "log", "report", "check", "doctor", "guard") and not call.has(
+    reads = verb in ("status", "show", "holds", "log", "report", "check", "doctor", "guard") and not call.has(
         "--record"
     )
-    if verb in ("ask", "note") or reads or call.rehearses() or (verb, rest[:1]) == ("prefs", ["list"]):
+    if (
+        verb in ("ask", "note", "output")
+        or reads
+        or call.rehearses()
+        or (verb, rest[:1]) == ("prefs", ["list"])
+    ):
         return UNKNOWN
-    raise call.crosses("tamper", "is the user's command; a worker has `surrogate ask` and `surrogate note`")
+    raise call.crosses("tamper", "is the user's command; a worker has `surrogate ask`, `note` and `output`")
