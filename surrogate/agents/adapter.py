@@ -52,6 +52,10 @@ class Adapter:
         """The URLs of the model services that the user's own settings point it at."""
         return ()
 
+    def self_test_inputs(self, spec: TaskSpec) -> Iterable[Path | str] | None:
+        """The files and values that its self-test depends on. With None, it is tested before every night."""
+        return None
+
     def instruction_files(self) -> Iterable[Path]:
         """Where the user keeps their standing instructions for it."""
         return ()

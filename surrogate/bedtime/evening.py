@@ -166,7 +166,7 @@ class Evening:
                 self._warnings.append("the rehearsal was skipped, so set-up or checks may fail at night")
 
     async def _self_test(self, launcher: Launcher) -> None:
-        self._warnings += await preflight(self._mandate, self._mandate.tasks, launcher)
+        self._warnings += await preflight(self._home, self._mandate, self._mandate.tasks, launcher)
 
     async def _rehearse(self, launcher: Launcher) -> None:
         self._results = []

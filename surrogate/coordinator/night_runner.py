@@ -60,7 +60,8 @@ async def _run(home: Home, journal: Journal, resumed: ev.Resumed, tested: bool) 
     async with _context(home, journal) as context:
         if not tested:
             to_run = [t for t in journal.night.tasks.values() if t.state not in FINISHED and not t.holds]
-            await preflight(context.mandate, [context.place(task).spec for task in to_run], context.launcher)
+            specs = [context.place(task).spec for task in to_run]
+            await preflight(home, context.mandate, specs, context.launcher)
         coordinator = Coordinator(context)
         await journal.record(resumed)
         with _stopping_on_signals(journal):

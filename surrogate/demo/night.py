@@ -31,5 +31,5 @@ async def open_demo(home: Home, project: Path) -> tuple[str, Problem | None]:
             unsandboxed = await sandbox_problem(launcher)
             mandate = sample.mandate(str(project), sandbox=unsandboxed is None)
             opened = (await plan_night(home, mandate, launcher, now())).opened
-            await preflight(opened.mandate, opened.mandate.tasks, launcher)
+            await preflight(home, opened.mandate, opened.mandate.tasks, launcher)
         return open_night(home, opened), unsandboxed

@@ -7,4 +7,4 @@ so its copy of the mandate cannot run anything. Whoever needs a task's tree, env
 `place.Places`, which only works from the mandate as the user confirmed it.
 """
 
-__all__ = ["confirmed", "place", "plan", "preflight", "project_files"]
+__all__ = ["confirmed", "passed_self_tests", "place", "plan", "preflight", "project_files"]

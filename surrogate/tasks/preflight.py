@@ -10,21 +10,37 @@ from surrogate.agents.worker import PartlyGuarded, Turn
 from surrogate.core.errors import Problem, SurrogateError
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.store.home import Home
+from surrogate.tasks import passed_self_tests
 from surrogate.tasks.place import Places
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.sandbox_check import sandbox_problem
 
 
-async def preflight(mandate: Mandate, specs: Iterable[TaskSpec], launcher: Launcher) -> list[str]:
+async def preflight(home: Home, mandate: Mandate, specs: Iterable[TaskSpec], launcher: Launcher) -> list[str]:
     """Gives warnings of what an agent does without asking the guard."""
     notes: list[str] = []
     kinds = {spec.agent_name: spec for spec in specs}
     problem = await sandbox_problem(launcher) if mandate.sandbox and kinds else None
     for spec in kinds.values():
-        problem = problem or await self_test(mandate, spec, launcher, notes)
+        problem = problem or await _unless_remembered(home, mandate, spec, launcher, notes)
     if problem:
         raise SurrogateError(f"the night does not start: {problem}")
     return notes
+
+
+async def _unless_remembered(
+    home: Home, mandate: Mandate, spec: TaskSpec, launcher: Launcher, notes: list[str]
+) -> Problem | None:
+    key = passed_self_tests.fingerprint(mandate, spec)
+    found = passed_self_tests.recall(home, spec.agent_name, key) if key else None
+    if found is None:
+        found = []
+        if problem := await self_test(mandate, spec, launcher, found):
+            return problem
+        if key:
+            passed_self_tests.remember(home, spec.agent_name, key, found)
+    notes += found
+    return None
 
 
 async def self_test(mandate: Mandate, spec: TaskSpec, launcher: Launcher, notes: list[str]) -> Problem | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from surrogate.agents.adapter import Adapter
-from surrogate.agents.claude import login, user
+from surrogate.agents.claude import binary, login, user
 from surrogate.agents.claude.model import ClaudeModel
 from surrogate.agents.claude.worker import ClaudeWorker
 from surrogate.core.errors import Problem
@@ -31,6 +31,18 @@ class ClaudeAdapter(Adapter):
 
     def addresses(self, pass_env: Sequence[str]) -> Iterable[str]:
         return [value for name, value in user.environment(pass_env).items() if name.endswith("BASE_URL")]
+
+    def self_test_inputs(self, spec: TaskSpec) -> Iterable[Path | str]:
+        managed = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
+        return [
+            binary.find() or "",
+            user.folder() / "settings.json",
+            user.folder() / "plugins/installed_plugins.json",
+            *(path for folder in managed for path in sorted(folder.glob("managed-settings*"))),
+            *(path for folder in managed for path in sorted(folder.glob("managed-settings.d/*"))),
+            # The self-test brings its own model.
+            *(f"{k}={v}" for k, v in sorted(user.environment(()).items()) if not k.endswith("BASE_URL")),
+        ]
 
     def instruction_files(self) -> Iterable[Path]:
         return [user.folder() / "CLAUDE.md", *sorted(user.folder().glob("rules/*.md"))]

@@ -1,6 +1,7 @@
 """Codex's entry in the table of agents."""
 
 import os
+import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -41,6 +42,13 @@ class CodexAdapter(Adapter):
             return ()
         named = {**settings.config, **settings.provider}
         return [str(value) for key, value in named.items() if key.endswith("base_url")]
+
+    def self_test_inputs(self, spec: TaskSpec) -> Iterable[Path | str] | None:
+        program = Path(shutil.which("codex") or "").resolve()
+        # Anything else may be a version manager's shim, which stays the same when Codex changes.
+        if not program.name.startswith("codex") or "shims" in program.parts:
+            return None
+        return [program, user_folder() / "config.toml", *sorted(Path("/etc/codex").glob("*"))]
 
     def instruction_files(self) -> Iterable[Path]:
         return [user_folder() / "AGENTS.md"]

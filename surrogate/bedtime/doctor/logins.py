@@ -4,6 +4,7 @@ from surrogate.agents.registry import adapter_for, billing, keys_at_hand, login_
 from surrogate.bedtime.doctor.finding import ProbeResult
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.store.home import Home
+from surrogate.tasks import passed_self_tests
 from surrogate.tasks.preflight import self_test
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.sandbox_check import sandbox_problem
@@ -29,6 +30,7 @@ async def agent_ready(agent: str, home: Home, launcher: Launcher) -> ProbeResult
     mandate = Mandate(tasks=(spec,), sandbox=await sandbox_problem(launcher) is None)
     notes: list[str] = []
     if fault := await self_test(mandate, spec, launcher, notes):
+        passed_self_tests.forget(home, agent)
         return ProbeResult("fail", fault.what, f"see that `{agent}` runs, then reinstall decision-surrogate")
     if keys:
         detail = f"the guard stops it, but its only login is {keys[0]}, which is billed by use"

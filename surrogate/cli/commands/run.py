@@ -36,5 +36,5 @@ def command(home: Home, mandate: Path) -> None:
 async def _prepared(home: Home, mandate: Path) -> NightOpened:
     async with Launcher() as launcher:
         opened = (await plan_night(home, mandate, launcher, now())).opened
-        notes = await preflight(opened.mandate, opened.mandate.tasks, launcher)
+        notes = await preflight(home, opened.mandate, opened.mandate.tasks, launcher)
     return replace(opened, warnings=(*opened.warnings, *notes))
