@@ -13,7 +13,7 @@ from surrogate.learning.asking import Adviser, as_json, filled, lowered, shown_e
 from surrogate.learning.notebook import Proposal
 from surrogate.learning.remember import exact_entry
 from surrogate.learning.signals import Signal
-from surrogate.learning.wording import fault_in, tidy
+from surrogate.learning.wording import fault_in, tidy, words
 from surrogate.store.overlay import Change, key_of
 
 MOST_PER_BATCH = 12
@@ -123,8 +123,7 @@ def _added(given: Suggestion, signals: Sequence[Signal]) -> Preference | None:
 def _changed(given: Suggestion, entry: Preference) -> Preference | None:
     match given.action:
         case "narrow":
-            # The exception that it has stays, so that narrowing can never widen.
-            return replace(entry, unless="; ".join(filter(None, [entry.unless, tidy(given.unless)])) or None)
+            return replace(entry, unless=_with_exception(entry.unless or "", tidy(given.unless)) or None)
         case "reword":
             prefer = tidy(given.prefer) or entry.prefer
             entry = replace(entry, situation=tidy(given.situation) or entry.situation)
@@ -134,3 +133,20 @@ def _changed(given: Suggestion, entry: Preference) -> Preference | None:
         case "confidence":
             return replace(entry, confidence=given.entry_confidence or entry.confidence)
     return None
+
+
+def _with_exception(old: str, given: str) -> str:
+    """The old exception stays, so that narrowing never widens. It is said once, if the reply restates it."""
+    kept = _clauses(old)
+    for clause in kept:
+        if (at := given.lower().find(clause.lower())) >= 0:
+            given = f"{given[:at]};{given[at + len(clause) :]}"
+    added = (
+        clause.removeprefix("or ").removesuffix(", or").removeprefix("或者") for clause in _clauses(given)
+    )
+    new = [clause for clause in added if all(set(words(clause)) - set(words(it)) for it in (*kept, "or"))]
+    return "; ".join([*kept, *new]) if new else old
+
+
+def _clauses(text: str) -> list[str]:
+    return list(filter(None, (clause.strip(" .,。，") for clause in text.replace("；", ";").split(";"))))

@@ -70,16 +70,19 @@ def sources() -> dict[Path, tuple[str, Dialect]]:
     }
 
 
-def read_history(home: Home, bookmarks: Mapping[str, Bookmark], *, typed: bool) -> History:
-    """What is new since the bookmarks, from the newest file back. With `typed` off, only picked options."""
-    history, secrets = History(), secrets_in(os.environ.items())
-    found = [
+def conversations() -> list[tuple[Path, Dialect]]:
+    return [
         (path, dialect)
         for folder, (pattern, dialect) in sources().items()
         for path in folder.glob(pattern)
         if path.is_file()
     ]
-    for path, dialect in sorted(found, key=lambda pair: -pair[0].stat().st_mtime):
+
+
+def read_history(home: Home, bookmarks: Mapping[str, Bookmark], *, typed: bool) -> History:
+    """What is new since the bookmarks, from the newest file back. With `typed` off, only picked options."""
+    history, secrets = History(), secrets_in(os.environ.items())
+    for path, dialect in sorted(conversations(), key=lambda pair: -pair[0].stat().st_mtime):
         name, size = printable(str(path)), path.stat().st_size
         old = bookmarks.get(name, Bookmark())
         bookmark = history.bookmarks[name] = replace(old) if old.offset <= size else Bookmark()

@@ -60,7 +60,9 @@ def test_with_no_terminal_only_what_is_named_is_accepted(library, quick, project
 def test_the_interview_keeps_finished_rounds_and_goes_on_where_it_stopped(library, quick, home):
     write_files(home, {"preferences/library.yaml": "# Mine\npreferences: []\n"})
     terminal = Terminal("init")
-    for keys in ("11\n", "2-3\n", "\n"):
+    for keys in ("\n", "3\n", "2\n", "1\n", "q\n"):
+        terminal.after("Enter for neither:", keys)
+    for keys in ("11\n", "\n"):
         terminal.after("Enter for none:", keys)
     terminal.after("Take it now?", "\n")
     terminal.after("1 of 8", "2\nThe code is what runs\n\n我来决定\n\n")
@@ -74,6 +76,7 @@ def test_the_interview_keeps_finished_rounds_and_goes_on_where_it_stopped(librar
         "docs-and-code",
         "heavy-process",
     ]
+    assert library()[0]["prefer"] == "Add a well-maintained library"
     assert (library()[2]["why"], library()[3]["prefer"]) == ("The code is what runs", "我来决定")
 
     terminal = Terminal("init", "--only", "interview")
@@ -82,6 +85,29 @@ def test_the_interview_keeps_finished_rounds_and_goes_on_where_it_stopped(librar
     assert library()[-1]["prefer"].endswith("security, then correctness, then simplicity")
     assert "Red line: Never touch billing" in quick("prefs", "list")
     assert (home / "preferences/library.yaml").read_text().startswith("# Mine\n")
+
+
+def test_a_starters_other_side_is_accepted_by_name(library, quick):
+    quick("init", "--accept", "starters", "--accept", "errors-are-loud=2")
+    preferred = {entry["id"]: entry["prefer"] for entry in library()}
+    assert len(preferred) == 10 and preferred["simplest-that-works"] == "The direct solution"
+    assert preferred["errors-are-loud"].startswith("Log a warning")
+
+
+@pytest.mark.parametrize("consent", ["y", "n"])
+def test_history_is_offered_first_and_sent_only_after_its_cost_and_a_yes(library, consent):
+    typed = {"type": "user", "message": {"role": "user", "content": "Always use pnpm"}}
+    write_files(Path.home(), {".claude/projects/shop/one.jsonl": json.dumps(typed) + "\n"})
+    with scripted(judge=lambda request: {"proposals": []}) as model:
+        terminal = Terminal("init")
+        terminal.after("Read them?", "\n")
+        terminal.after("$0.01", "")
+        terminal.after("billed by use", "")
+        assert not model.requests
+        terminal.after("Send it?", f"{consent}\n")
+        terminal.after("Enter for neither:", "\x03")
+        terminal.end(1)
+    assert any("Always use pnpm" in request.prompts[-1] for request in model.requests) == (consent == "y")
 
 
 def test_a_models_rule_must_quote_the_file(library):

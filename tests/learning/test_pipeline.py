@@ -24,6 +24,7 @@ from tests.learning.kit import (
     write_library,
 )
 from tests.morning.terminal import Terminal
+from tests.support.scripted import scripted
 
 MINE = "preferences:\n  - id: http\n    situation: Choosing an HTTP client\n    prefer: Use httpx\n"
 
@@ -253,3 +254,36 @@ def test_without_asking_an_entry_changes_once_a_day(home):
     age(home, 25)
     learn()
     assert listed()[0]["confidence"] == "high"
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        "the code is synchronous",
+        "It is a script; the code is synchronous",
+        "it is a script, or the code is synchronous.",
+        "the code is synchronous, or It is a script",
+        "a script; the code is synchronous",
+    ],
+)
+def test_narrowing_says_a_restated_exception_once(home, given):
+    write_library(home, "preferences: [{id: http, situation: HTTP, prefer: httpx, unless: It is a script.}]")
+    three_answers()
+    learn(
+        Judge(
+            propose=proposing({"action": "narrow", "entry": "http", "unless": given}),
+            critic=ACCEPT,
+            ruling=HOLD,
+        )
+    )
+    assert listed("proposals")[0]["after"]["unless"] == "It is a script; the code is synchronous"
+
+
+def test_learning_uses_the_key_that_the_user_agreed_to_at_bedtime(home):
+    three_answers()
+    with scripted(judge=lambda request: {"proposals": []}) as model:
+        prefs("learn", code=1)
+        assert not model.requests
+        (home / "bedtime.json").write_text('{"metered": ["ANTHROPIC_API_KEY"]}')
+        assert "as you agreed" in prefs("learn")
+    assert model.requests

@@ -4,4 +4,4 @@ A probe looks at one thing and changes nothing. `probes` lists them and runs the
 `readiness` runs those that one night needs, for `surrogate start`.
 """
 
-__all__ = ["probes", "readiness"]
+__all__ = ["logins", "probes", "readiness"]

@@ -15,6 +15,7 @@ from surrogate.bedtime.init.instructions import (
     worded_rules,
 )
 from surrogate.bedtime.init.interview import interview, open_topics
+from surrogate.bedtime.init.starters import choose_starters, open_starters, what_it_prefers
 from surrogate.bedtime.prompter import Prompter, launched, numbers_in
 from surrogate.core.agent_table import JUDGE_NAMES
 from surrogate.core.errors import BadInput, Problem, SurrogateError
@@ -22,9 +23,8 @@ from surrogate.core.mandate import Mandate
 from surrogate.core.naming import suggestion, unused_id
 from surrogate.core.preferences import Library, Preference
 from surrogate.core.text import folded, one_line
-from surrogate.report.templating import shipped
 from surrogate.store.home import Home
-from surrogate.store.library import add_entries, load_library, read_library
+from surrogate.store.library import add_entries, load_library
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
 
@@ -41,7 +41,7 @@ def start_library(
     home: Home, prompter: Prompter, folder: Path, ways: Collection[str] = WAYS, *, use_model: bool = True
 ) -> None:
     if "starters" in ways:
-        _offer(home, prompter, "starters", _starters(load_library(home)))
+        choose_starters(home, prompter)
     if "rules" in ways and (files := _files(prompter, folder)):
         rules = {file: list(worded_rules(file)) for file in files}
         if use_model:
@@ -73,8 +73,9 @@ def accept_named(
     chosen: dict[str, Preference] = {}
     for name in names:
         if name in ("starters", "rules"):
-            # A guess is accepted only by its own id.
-            chosen |= {entry.id: entry for entry in proposals[name].values() if not entry.guess}
+            # A guess, or a starter's other side, is accepted only by its own name.
+            usual = {key: e for key, e in proposals[name].items() if key == e.id and not e.guess}
+            chosen |= {key: entry for key, entry in usual.items() if f"{key}=2" not in names}
         elif name in by_name:
             if chosen.setdefault(by_name[name].id, by_name[name]) != by_name[name]:
                 raise BadInput(
@@ -93,7 +94,11 @@ def _proposals(home: Home, prompter: Prompter, folder: Path) -> dict[str, dict[s
     library = load_library(home)
     rules = _new(library, (rule for file in _files(prompter, folder) for rule in worded_rules(file)))
     return {
-        "starters": {entry.id: entry for entry in _starters(library)},
+        "starters": {
+            name: side
+            for sides in open_starters(library)
+            for name, side in zip((sides[0].id, f"{sides[0].id}=2"), sides, strict=True)
+        },
         "rules": {entry.id: entry for entry in rules},
         "interview": {
             f"{topic.id}={number}": topic.entry([choice])
@@ -101,12 +106,6 @@ def _proposals(home: Home, prompter: Prompter, folder: Path) -> dict[str, dict[s
             for number, choice in enumerate(topic.choices, 1)
         },
     }
-
-
-def _starters(library: Library) -> list[Preference]:
-    had = {entry.id for entry in library.entries}
-    offered = read_library(shipped("preferences") / "starter.yaml").entries
-    return [replace(entry, source="a starter entry") for entry in offered if entry.id not in had]
 
 
 def _files(prompter: Prompter, folder: Path) -> list[Instructions]:
@@ -138,7 +137,7 @@ def _new(library: Library, rules: Iterable[Preference]) -> list[Preference]:
     return new
 
 
-async def _reader(launcher: Launcher) -> Mandate | None:
+async def logged_in_judge(launcher: Launcher) -> Mandate | None:
     """The first agent that can log in, as a judge. A subscription comes before a key."""
     for with_key in (False, True):
         for agent in JUDGE_NAMES:
@@ -149,7 +148,7 @@ async def _reader(launcher: Launcher) -> Mandate | None:
 
 
 def _distil_if_wanted(prompter: Prompter, rules: dict[Instructions, list[Preference]]) -> None:
-    if not (reader := launched(_reader)):
+    if not (reader := launched(logged_in_judge)):
         return
     free = billing(str(reader.judge), reader.pass_env) == "subscription"
     prompter.heading(f"Found {', '.join(file.source(1).removesuffix(':1') for file in rules)}")
@@ -186,7 +185,7 @@ def _offer(home: Home, prompter: Prompter, way: str, entries: list[Preference]) 
 
 
 def _show(prompter: Prompter, label: str, entry: Preference) -> None:
-    prefer = entry.prefer + (f" (unless: {entry.unless})" if entry.unless else "")
+    prefer = what_it_prefers(entry)
     guess = " [a guess, so it only leans]" * entry.guess
     if entry.situation.startswith(ANY_CHOICE):
         prompter.say(f"  {label} {prefer}{guess}")

@@ -12,12 +12,12 @@ from surrogate.store.home import Home
 @click.option(
     "--only",
     multiple=True,
-    type=click.Choice(["interview", "rules", "starters"], case_sensitive=False),
+    type=click.Choice(["history", "interview", "rules", "starters"], case_sensitive=False),
     help="Just this way of starting. May be repeated.",
 )
 @click.option("--accept", multiple=True, metavar="ID", help="Accept one proposal, or `rules` or `starters`.")
 @click.option("--red-line", multiple=True, metavar="TEXT", help="Add something that must never happen.")
-@click.option("--no-model", is_flag=True, help="Find rules by their wording alone.")
+@click.option("--no-model", is_flag=True, help="Call no model: go by wording and picked options.")
 @click.option("--skill", is_flag=True, help="Only install the skill that hands over from Claude Code.")
 @pass_home
 def command(
@@ -28,9 +28,11 @@ def command(
     no_model: bool,
     skill: bool,
 ) -> None:
-    """Start your preference library: from an interview, your CLAUDE.md and AGENTS.md, and starter entries.
+    """Start your preference library: from your history, your rules and a few questions.
 
-    Without a terminal it lists what it would propose, and adds only what --accept names.
+    It offers to learn from your past Claude Code and Codex conversations, then starter entries, the
+    rules in your CLAUDE.md and AGENTS.md, and an interview. Without a terminal it lists what it
+    would propose, and adds only what --accept names.
 
     \b
     Example:
@@ -40,8 +42,9 @@ def command(
     from surrogate.bedtime.init import first_library
     from surrogate.bedtime.init.skill import install_skill
     from surrogate.bedtime.prompter import Prompter, on_terminal
+    from surrogate.cli.prefs.learning_run import offer_history
 
-    prompter, ways = Prompter(on_terminal()), only or first_library.WAYS
+    prompter, ways = Prompter(on_terminal()), only or ("history", *first_library.WAYS)
     if skill:
         prompter.say(f"Installed {install_skill(home)}.")
         prompter.say('In Claude Code, say: "I\'m off to bed, push the CSV export forward tonight."')
@@ -50,7 +53,11 @@ def command(
     if skill or accept or red_line:
         return
     if prompter.attended:
+        if "history" in ways:
+            offer_history(home, prompter, use_model=not no_model, asked_for=bool(only))
         first_library.start_library(home, prompter, Path.cwd(), ways, use_model=not no_model)
         prompter.say('At bedtime, in your project: surrogate start "what to do"')
     else:
         first_library.list_proposals(home, prompter, Path.cwd(), ways)
+        if "history" in ways:
+            prompter.say("To learn from your past conversations: surrogate prefs learn --history")

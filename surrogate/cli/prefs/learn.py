@@ -34,7 +34,8 @@ def learn(home: Home, /, with_history: bool, yes: bool, **choices: Any) -> None:
     # Only this subcommand starts processes.
     from surrogate.cli.prefs import learning_run
 
-    learning_run.learn(home, mandate_with(**choices), with_history=with_history, yes=yes)
+    mandate = learning_run.with_agreed_keys(home, mandate_with(**choices))
+    learning_run.learn(home, mandate, with_history=with_history, yes=yes)
 
 
 @click.command()

@@ -2,10 +2,15 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 
 import click
 
-from surrogate.agents.registry import judge_agent, judge_for
+from surrogate.agents.registry import billing, judge_agent, judge_for, login_problem
+from surrogate.bedtime.doctor.logins import only_keys
+from surrogate.bedtime.init.first_library import logged_in_judge
+from surrogate.bedtime.prompter import Prompter, launched
+from surrogate.bedtime.record import read_record
 from surrogate.cli.common import say
 from surrogate.cli.prefs.entries import named, show_proposal
 from surrogate.core.errors import BadInput, Problem, SurrogateError
@@ -18,7 +23,7 @@ from surrogate.learning.notebook import LearningNotebook, open_notebook
 from surrogate.learning.patterns import contradictions
 from surrogate.learning.pipeline import MOST_CHECKED, Learner, Lesson, batches
 from surrogate.learning.signals import Signal, night_signals
-from surrogate.learning.transcripts import MOST_A_RUN, History, read_history, sources
+from surrogate.learning.transcripts import MOST_A_RUN, History, conversations, read_history, sources
 from surrogate.morning import terminal
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
@@ -28,6 +33,46 @@ from surrogate.workspace.launcher import Launcher
 USD_PER_MILLION_TOKENS = 5
 BYTES_PER_TOKEN = 3.5
 INSTRUCTION_TOKENS = 1500
+_BILLED = {"subscription": "It counts against your subscription.", "metered": "It is billed by use."}
+
+
+class NotSent(click.Abort):
+    """The user said no to sending their history."""
+
+
+def offer_history(home: Home, prompter: Prompter, *, use_model: bool, asked_for: bool) -> None:
+    """The first step of `init`. A no, or a judge that fails, leaves the other steps to follow."""
+    if not (found := len(conversations())):
+        if asked_for:
+            prompter.say(f"There is no conversation in {', '.join(map(str, sources()))}.")
+        return
+    prompter.heading(f"Your own answers are the best start. Past conversations on this machine: {found}.")
+    if not prompter.confirm("Read them? Nothing is sent before you have seen what it costs.", default=True):
+        return
+    judge = launched(logged_in_judge) if use_model else None
+    try:
+        learn(home, judge or Mandate(tasks=(), judge="none"), with_history=True, yes=False)
+    except NotSent:
+        prompter.say("Nothing was sent. To do it later: surrogate prefs learn --history")
+    except SurrogateError as error:
+        prompter.say(f"{error}\nThe command is: surrogate prefs learn --history", "yellow")
+
+
+def with_agreed_keys(home: Home, mandate: Mandate) -> Mandate:
+    """Pass on the judge's key, if it has no other login and the user agreed at bedtime to be billed by it."""
+    agent, agreed = judge_agent(mandate), read_record(home).metered
+    if agent == "none" or not agreed:
+        return mandate
+
+    async def needed(launcher: Launcher) -> tuple[str, ...]:
+        problem = await login_problem(agent, launcher, mandate.pass_env)
+        return await only_keys(agent, launcher, mandate.pass_env) if problem else ()
+
+    keys = launched(needed)
+    if not keys or not set(keys) <= set(agreed):
+        return mandate
+    say(f"Using {keys[0]}, which is billed by use, as you agreed at bedtime.")
+    return replace(mandate, pass_env=(*mandate.pass_env, *keys))
 
 
 def learn(home: Home, mandate: Mandate, *, with_history: bool, yes: bool) -> None:
@@ -93,12 +138,15 @@ def _ask_leave(parts: Sequence[Sequence[Signal]], mandate: Mandate, yes: bool) -
         f"Each of up to {MOST_CHECKED} proposals then takes a call to the critic, and about two for each "
         f"of up to {MOST_JUDGED} past answers that it is tried on."
     )
+    if how := _BILLED.get(billing(judge_agent(mandate), mandate.pass_env)):
+        say(how)
     if not yes:
         if not terminal.is_attended():
             raise BadInput(
                 Problem("nothing was sent, as there is no terminal to ask on", "add --yes to send it")
             )
-        click.confirm("Send it?", abort=True)
+        if not click.confirm("Send it?"):
+            raise NotSent
 
 
 async def _run(
