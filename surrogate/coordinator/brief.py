@@ -14,6 +14,7 @@ def brief(night: Night, task: Task, place: TaskPlace, capabilities: Capabilities
     text = render(
         "brief.md.j2",
         spec=place.spec,
+        goal=place.goal,
         task=task,
         mandate=place.mandate,
         red_lines=(*place.mandate.red_lines, *night.opened.library.red_lines),

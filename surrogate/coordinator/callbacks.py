@@ -15,6 +15,7 @@ from surrogate.coordinator.watchdog import Watchdog
 from surrogate.core.night import events as ev
 from surrogate.core.night import recall
 from surrogate.core.night.state import Decision, Task
+from surrogate.core.night.workflow import LONGEST_OUTPUT
 from surrogate.core.question import Answer, Question, Ruling
 from surrogate.core.rules.rules import LONGEST_QUESTION
 from surrogate.core.secrets import mask
@@ -178,6 +179,15 @@ class TurnCallbacks:
 
     async def note(self, text: str) -> None:
         await self._record_unless_flooded(ev.Noted(text=self._short(text), actor="worker"))
+
+    async def output(self, name: str, value: str) -> str | None:
+        """Gives the reason, if the value is refused."""
+        if name not in (declared := self._task.spec.outputs):
+            return f"this task's outputs are: {', '.join(declared) or 'none'}"
+        if len(value) > LONGEST_OUTPUT:
+            return f"a value is at most {LONGEST_OUTPUT:,} characters; say it more briefly"
+        await self._record_unless_flooded(ev.OutputSet(name=name, value=value, actor="worker"))
+        return None
 
     async def warn(self, text: str) -> None:
         await self._record_unless_flooded(ev.Warned(text=self._short(text)))

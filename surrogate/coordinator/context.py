@@ -57,7 +57,7 @@ class Context:
 
     @cached_property
     def places(self) -> Places:
-        return Places(self.home, self.night.id, self.mandate, self.launcher)
+        return Places(self.home, self.night.id, self.mandate, self.launcher, self.night)
 
     def amend(self, event: TaskAdded | Corrected) -> None:
         """Take in a change to the mandate."""

@@ -1,4 +1,4 @@
-"""A task's own Unix socket. It offers `ask` and `note`, and nothing else."""
+"""A task's own Unix socket. It offers `ask`, `note` and `output`, and nothing else."""
 
 import asyncio
 import os
@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from surrogate import worker_call
-from surrogate.agents.worker import WorkerCallbacks
+from surrogate.coordinator.callbacks import TurnCallbacks
 from surrogate.core.question import Question
 from surrogate.core.rules.rules import MOST_OPTIONS
 from surrogate.core.text import one_line
@@ -30,7 +30,7 @@ class BadRequest(Exception):
 
 @asynccontextmanager
 async def worker_socket(
-    sockets: Path, run_config: RunConfig, bin_folder: Path, callbacks: WorkerCallbacks
+    sockets: Path, run_config: RunConfig, bin_folder: Path, callbacks: TurnCallbacks
 ) -> AsyncIterator[RunConfig]:
     """Serve the callbacks. Gives the run config in which `surrogate ask` reaches them."""
     calls: set[asyncio.Task[object]] = set()
@@ -73,20 +73,22 @@ def _write_launch_script(folder: Path) -> None:
     script = folder / "surrogate"
     script.write_text(
         "#!/bin/sh\n"
-        f'case "$1" in ask | note) [ "$2" = --help ] || exec {python} -IS {client} "$@" ;; esac\n'
+        f'case "$1" in ask | note | output) [ "$2" = --help ] || exec {python} -IS {client} "$@" ;; esac\n'
         f'exec {python} -P -m surrogate "$@"\n'
     )
     script.chmod(0o700)
 
 
-async def _reply(reader: asyncio.StreamReader, callbacks: WorkerCallbacks) -> tuple[int, str]:
+async def _reply(reader: asyncio.StreamReader, callbacks: TurnCallbacks) -> tuple[int, str]:
     try:
         verb, *args = await _request(reader)
         if verb == "note" and "".join(args).strip():
             await callbacks.note(" ".join(args[1:] if args[0] == "--" else args))
             return 0, ""
+        if verb == "output":
+            return await _output(args, callbacks)
         if verb != "ask":
-            raise BadRequest("this socket offers `ask --question TEXT` and `note TEXT`")
+            raise BadRequest("this socket offers `ask --question TEXT`, `note TEXT` and `output NAME VALUE`")
         reply = await callbacks.ask([_question(args)])
     except BadRequest as error:
         return 2, f"Error: {error}."
@@ -94,6 +96,18 @@ async def _reply(reader: asyncio.StreamReader, callbacks: WorkerCallbacks) -> tu
         return HOLD, f"HOLD: {one_line(reply.hold)}"
     answer = reply.answers[0]
     return 0, answer if isinstance(answer, str) else "\n".join(answer)
+
+
+async def _output(args: list[str], callbacks: TurnCallbacks) -> tuple[int, str]:
+    if len(args) == 3 and "--" in args[:2]:
+        args.remove("--")
+    if len(args) != 2:
+        raise BadRequest('write `surrogate output NAME "VALUE"`, with the value in quotes')
+    if callbacks.hold is not None:
+        return HOLD, f"HOLD: {one_line(callbacks.hold)}"
+    if refusal := await callbacks.output(*args):
+        raise BadRequest(refusal)
+    return 0, ""
 
 
 async def _request(reader: asyncio.StreamReader) -> list[str]:

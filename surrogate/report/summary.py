@@ -31,6 +31,7 @@ def needs(report: Record, say: Words) -> list[Need]:
         f"{f['task']} ({say('state.' + f['state'])})" for f in report["failures"] if f["state"] != "retried"
     ]
     stale = [task["id"] for task in tasks if task["stale"]]
+    found_out = [task["id"] for task in tasks if task.get("outputs") and not task["changes"]]
     counted = [
         ("holds", "lead.holds", len(holds), asked, review),
         (
@@ -43,6 +44,7 @@ def needs(report: Record, say: Words) -> list[Need]:
         ("failures", "lead.short", len(short), short, None),
         ("tasks", "lead.stale", len(stale), stale, None),
         ("tasks", "lead.ready", len(ready), ready, None),
+        ("tasks", "lead.findings", len(found_out), found_out, None),
         ("failures", "lead.blocked", len(report["blocked"]), [], None),
         ("health", "lead.warnings", len(health["warnings"]), health["warnings"], None),
     ]

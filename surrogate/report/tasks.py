@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from surrogate.core.night import workflow
 from surrogate.core.night.moves import FINISHED
 from surrogate.core.night.state import Night, Task
 from surrogate.report import offers
@@ -21,13 +22,14 @@ def task_record(night: Night, task: Task) -> Record:
         "branch": task.branch,
         "worktree": None if task.cleaned else task.worktree,
         "project": task.spec.project,
-        "goal": task.spec.goal,
+        "goal": workflow.quoted_goal(task.spec.goal, workflow.inputs(night, task.spec), explained=False),
         "criteria": criteria_of(task),
         "agent": task.spec.agent_name,
         "depends_on": task.spec.depends_on,
         "reason": reason(task),
         "not_before": task.not_before and task.not_before.isoformat(),
         "summary": task.summary,
+        "outputs": task.outputs,
         "attempts": task.attempt,
         "commit": task.commit,
         "diff": {
@@ -64,7 +66,7 @@ def failures(night: Night) -> list[Record]:
     ended = [
         {"task": task.id, "state": task.state, "reason": reason(task) or task.state}
         for task in tasks
-        if task.state in FELL_SHORT
+        if task.state in FELL_SHORT and task.cause != "when"
     ]
     return ended + [{"task": t.id, "state": "retried", "reason": why} for t in tasks for why in t.setbacks]
 

@@ -22,6 +22,10 @@ PHRASES: dict[str, tuple[str, str]] = {
     "lead.holds": ("{n} question waits for you|{n} questions wait for you", "{n} 个问题等你决定"),
     "lead.review": ("{n} inference to review|{n} inferences to review", "{n} 项推断待复核"),
     "lead.ready": ("{n} task is ready to take|{n} tasks are ready to take", "{n} 个任务可以收下"),
+    "lead.findings": (
+        "{n} task has findings to read|{n} tasks have findings to read",
+        "{n} 个任务有调查结果",
+    ),
     "lead.short": ("{n} task fell short|{n} tasks fell short", "{n} 个任务未达成"),
     "lead.stale": ("{n} task is stale|{n} tasks are stale", "{n} 个任务已过期"),
     "lead.blocked": ("{n} action was blocked|{n} actions were blocked", "{n} 个操作被拦截"),
@@ -83,6 +87,7 @@ PHRASES: dict[str, tuple[str, str]] = {
     "check.new_failures": ("New failures", "新增失败"),
     "review.passed": ("Review passed", "评审通过"),
     "review.failed": ("Review failed", "评审未通过"),
+    "output": ("Output", "输出"),
     "assumed": ("Assumed", "假设"),
     "revised": ("You said", "你的要求"),
     "stale": (

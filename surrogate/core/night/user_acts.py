@@ -179,6 +179,7 @@ def _overturned(night: Night, event: ev.Overturned) -> None:
     task = night.tasks[decision.task]
     decision.user_answer, decision.overturned, decision.confirmed = event.answer, True, False
     task.standing[decision.question.key] = decision
+    task.outputs_set = [output for output in task.outputs_set if output.seq < decision.ruled.seq]
     if decision.unasked:
         _settle_unasked(task, decision)
     elif decision.checkpoint:
