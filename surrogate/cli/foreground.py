@@ -17,7 +17,7 @@ from surrogate.store.home import Home
 
 def work_in_foreground(home: Home, night_id: str, resumed: Resumed, *, tested: bool) -> None:
     try:
-        with agents_environment(home), showing() as show:
+        with agents_environment(home), showing(home) as show:
             night = run_night(home, night_id, resumed, tested=tested, watcher=partial(_tell, show))
     except (SurrogateError, OSError):
         raise

@@ -81,6 +81,8 @@ async def _where_it_went(night: Night, task: Task, place: TaskPlace) -> str | No
     project = place.project
     if not task.changes:
         return "it changed nothing"
+    if task.state == "dropped" and await project.resolve(f"refs/heads/{task.branch}") == task.commit:
+        return f"you dropped it, and its work is on {task.branch}"
     if task.taken and (branch := await _branch_with(project, task.taken.commit)):
         return f"taken, and in {branch}"
     if branch := await _branch_with(project, task.commit or ""):

@@ -1,5 +1,8 @@
 """The live view of a night. Every cell is `Text`, so nothing that a worker wrote is read as markup."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from rich.console import Group
@@ -18,15 +21,26 @@ _STYLES = {"running": "cyan", "held": "yellow", "paused": "yellow", "done": "gre
 _STYLES |= {"answer": "green", "infer": "cyan", "hold": "yellow"}
 
 
-def night_view(night: Night, running: bool, height: int) -> Group:
+@dataclass
+class _Fresh:
+    """A cell that is looked up at each redraw, since activity moves between the log's events."""
+
+    look_up: Callable[[], str]
+
+    def __rich__(self) -> Text:
+        return _line(self.look_up(), "dim")
+
+
+def night_view(night: Night, running: bool, height: int, at_work: Callable[[str], str]) -> Group:
+    """`at_work` says what the task of that id is doing."""
     room, tasks = max(3, height - _OTHER_ROWS), list(night.tasks.values())
     if len(tasks) > room:
         tasks.sort(key=lambda task: task.state not in ("running", "held"))
     table = _table()
     for task in tasks[:room]:
-        table.add_row(
-            _line(task.id), _line(task.state, _STYLES.get(task.state, "")), _line(detail(task), "dim")
-        )
+        is_live = running and task.state == "running"
+        said = _Fresh(partial(at_work, task.id)) if is_live else _line(detail(task), "dim")
+        table.add_row(_line(task.id), _line(task.state, _STYLES.get(task.state, "")), said)
     parts: list[Text | Table] = [Text(headline(night, running), "bold"), table]
     if len(tasks) > room:
         parts.append(_line(f"and {len(tasks) - room} more tasks", "dim"))

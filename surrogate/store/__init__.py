@@ -8,6 +8,7 @@ the user's files, with the `overlay` of learned changes applied on top.
 
 __all__ = [
     "accepted",
+    "activity",
     "diagnostics",
     "document",
     "home",

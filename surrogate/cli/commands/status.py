@@ -1,9 +1,10 @@
 import click
 
 from surrogate.cli.common import json_option, night_option, pass_home, say, say_json
-from surrogate.cli.watching import name_other_running_nights, watch
+from surrogate.cli.watching import name_other_running_nights, status_now, watch
 from surrogate.coordinator.control import is_running
-from surrogate.report.status import status, status_text
+from surrogate.morning.story import running_now
+from surrogate.report.status import status
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
 
@@ -31,7 +32,7 @@ def command(home: Home, night_id: str | None, as_json: bool, live: bool) -> None
     running = is_running(home, night_id)
     night = read_night(home, night_id)
     if as_json:
-        say_json(status(night, running))
+        say_json(status(night, running, running_now(home, night) if running else {}))
     else:
-        say(status_text(night, running))
+        say(status_now(home, night, running))
         name_other_running_nights(home, night_id)
