@@ -2,11 +2,10 @@
 
 import asyncio
 from dataclasses import replace
-from pathlib import Path
 
-from surrogate.coordinator import checking, trees, turns
+from surrogate.coordinator import checking, history, mishaps, trees, turns
 from surrogate.coordinator.context import Context
-from surrogate.core.errors import Problem, SurrogateError
+from surrogate.core.errors import SurrogateError
 from surrogate.core.night.events import Moved, Warned
 from surrogate.core.night.moves import after_failure, moved
 from surrogate.core.night.state import Task
@@ -19,6 +18,7 @@ async def _work(context: Context, task: Task) -> Moved:
     place = context.place(task)
     await context.journal.sync()
     context.activity.phase(task.spec.id, "setup")
+    await history.start_afresh_if_lost(context, task)
     if early := await trees.prepare(context, task, place):
         return early
     # While a claim to have finished stands, only the checks are left.
@@ -56,6 +56,7 @@ async def run_attempt(context: Context, task: Task, interruption: "asyncio.Futur
         move = _after_error(context, task, error)
     else:
         move = working.result()
+    move = mishaps.excuse(context, task, move)
     # Work that a hook refused stays uncommitted, so that the hook sees it again.
     saved = move.to in ("done", "unverified") and not task.explores
     await park(context, task, save=not saved and move.cause != "repair")
@@ -74,10 +75,6 @@ def _after_error(context: Context, task: Task, error: BaseException) -> Moved:
         raise error
     if isinstance(error, BranchInUse):
         return moved("pause", str(error))
-    # A project on another server needs no folder here.
-    if not task.spec.on and not Path(project := task.spec.project).is_dir():
-        gone = Problem(f"{project} is gone", "put the project back there, then run `surrogate resume`")
-        return moved("pause", gone.sentence())
     reason = str(error)
     if not isinstance(error, SurrogateError | OSError):
         record_fault("an attempt crashed", error, task=task.id)

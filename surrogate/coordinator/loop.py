@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from surrogate.coordinator import holds, trees, turns
+from surrogate.coordinator import holds, mishaps, trees, turns
 from surrogate.coordinator.attempt import park, run_attempt
 from surrogate.coordinator.context import Context
 from surrogate.core.errors import BadInput, Problem
@@ -17,9 +17,8 @@ from surrogate.core.night.state import Task
 from surrogate.core.night.user_acts import refusal
 from surrogate.workspace.project import GitError
 
-# The loop's timer stands still while the machine sleeps, so it looks at the wall clock this often.
-LONGEST_NAP = timedelta(seconds=60)
-SHORTEST_GAP = timedelta(seconds=30)
+# Timers stand still while the machine sleeps, so the loop looks at the wall clock this often.
+LONGEST_NAP = timedelta(seconds=5)
 
 
 class Coordinator:
@@ -68,13 +67,16 @@ class Coordinator:
             await turns.leave_hosted(self._context, task)
             await park(self._context, task, save=not task.rewind)
 
-    async def run(self) -> None:
-        """Until no task can go on."""
+    async def run(self, *, patient: bool) -> None:
+        """Until no task can go on. A `patient` one also waits for trouble outside a task to pass."""
+        paused = mishaps.PausedTasks(self._context)
         try:
             while True:
                 self._changed.clear()
                 self._collect_jobs()
-                wake = self._do_what_is_due()
+                mishaps.keep_temporary_folder()
+                look_again = paused.wake()
+                wake = self._do_what_is_due() or (look_again if patient else None)
                 if not (wake or self._jobs or self._changed.is_set() or self._one_user.locked()):
                     return
                 await self._nap(wake)
@@ -135,9 +137,6 @@ class Coordinator:
         nap = min(wake - began, LONGEST_NAP) if wake else LONGEST_NAP
         with suppress(TimeoutError):
             await asyncio.wait_for(self._changed.wait(), max(0.001, nap.total_seconds()))
-        if (woke := self._context.now()) - began > max(nap, timedelta()) + SHORTEST_GAP:
-            text = f"The machine slept, or the night was suspended, between {began:%H:%M} and {woke:%H:%M}."
-            self._context.journal.write(ev.Warned(text=text))
 
     async def _rewind(self, task: Task) -> None:
         await self._leave(task)

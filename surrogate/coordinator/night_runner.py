@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
+from surrogate.coordinator.clock import run_awake
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.control_server import control_server
 from surrogate.coordinator.control_socket import address_file, is_running
@@ -21,7 +22,7 @@ from surrogate.report.render import render_report
 from surrogate.report.summary import summary
 from surrogate.store.diagnostics import diagnostics_to
 from surrogate.store.home import Home, write_whole
-from surrogate.store.journal import Journal, LogFailure, NightInUse, open_journal
+from surrogate.store.journal import Clock, Journal, LogFailure, NightInUse, now, open_journal
 from surrogate.tasks.confirmed import confirmed_mandate, known_secrets
 from surrogate.tasks.preflight import preflight
 from surrogate.workspace.launcher import Launcher
@@ -33,11 +34,24 @@ _SOCKETS = "surrogate-"
 Watcher = Callable[[Night, ev.Event], None]
 
 
-def run_night(home: Home, night_id: str, resumed: ev.Resumed, *, tested: bool, watcher: Watcher) -> Night:
-    """Run the night until no task can go on. `tested` says that the self-test has just passed."""
+def run_night(
+    home: Home,
+    night_id: str,
+    resumed: ev.Resumed,
+    *,
+    tested: bool,
+    watcher: Watcher,
+    patient: bool = False,
+    clock: Clock = now,
+) -> Night:
+    """Run the night until no task can go on.
+
+    `tested` says that the self-test has just passed. A `patient` night waits for a full disk or a missing
+    project to be mended, where a script would rather have it end.
+    """
     if is_running(home, night_id):
         raise NightInUse(f"night {night_id} already has a coordinator; see `surrogate status`")
-    with open_journal(home, night_id, patience=LOCK_PATIENCE) as journal:
+    with open_journal(home, night_id, patience=LOCK_PATIENCE, clock=clock) as journal:
         night = journal.night
         if resumed.actor != "user" and not night.awake and night.resumed_at:
             # The coordinator that died had come to rest, or the user has stopped the night since.
@@ -45,7 +59,7 @@ def run_night(home: Home, night_id: str, resumed: ev.Resumed, *, tested: bool, w
         journal.listeners.append(lambda event: watcher(night, event))
         try:
             with diagnostics_to(home.diagnostics(night_id)), _kept_awake():
-                asyncio.run(_run(home, journal, resumed, tested))
+                run_awake(_run(home, journal, resumed, tested, patient))
         except LogFailure as failure:
             night.warnings.append(str(failure))
             notify(home, f"Night {night_id} is paused", str(failure))
@@ -56,7 +70,7 @@ def run_night(home: Home, night_id: str, resumed: ev.Resumed, *, tested: bool, w
     return night
 
 
-async def _run(home: Home, journal: Journal, resumed: ev.Resumed, tested: bool) -> None:
+async def _run(home: Home, journal: Journal, resumed: ev.Resumed, tested: bool, patient: bool) -> None:
     async with _context(home, journal) as context:
         if not tested:
             to_run = [t for t in journal.night.tasks.values() if t.state not in FINISHED and not t.holds]
@@ -67,7 +81,7 @@ async def _run(home: Home, journal: Journal, resumed: ev.Resumed, tested: bool) 
         with _stopping_on_signals(journal):
             await coordinator.recover()
             async with control_server(context.sockets, coordinator):
-                await coordinator.run()
+                await coordinator.run(patient=patient)
         await journal.record(ev.Rested())
         if not journal.night.stopping and (failure := notify(home, *summary(journal.night))):
             await journal.record(ev.Warned(text=failure))
@@ -97,7 +111,7 @@ def apply_without_coordinator(home: Home, night_id: str, acts: Sequence[ev.UserA
                 await journal.sync()
 
     with open_journal(home, night_id, patience=0.2) as journal:
-        asyncio.run(apply(journal))
+        run_awake(apply(journal))
         write_reports(home, journal.night)
 
 
@@ -111,6 +125,7 @@ async def _context(home: Home, journal: Journal) -> AsyncIterator[Context]:
     night = journal.night
     mandate = confirmed_mandate(home, night)
     journal.secrets = known_secrets(mandate)
+    journal.watch_for_gaps(asyncio.get_running_loop().time)
     with _socket_folder(address_file(home, night.id)) as sockets:
         async with Launcher(home.run_dir(night.id) / "processes") as launcher:
             yield Context(home, journal, launcher, mandate, sockets)

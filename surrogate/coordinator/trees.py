@@ -1,5 +1,6 @@
 """Making a task's tree, setting it up, saving its work and rewinding it."""
 
+from surrogate.coordinator import history
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.holds import open_hold
 from surrogate.core.ids import task_branch
@@ -26,7 +27,7 @@ async def prepare(context: Context, task: Task, place: TaskPlace) -> ev.Moved | 
     if task.start is not None and owner.branch:
         await _remake(context, owner, place, task.commit or owner.commit or task.start)
         return None
-    base = context.night.opened.bases[task.spec.id]
+    base = await history.base_of(context, task)
     branch = None if task.spec.in_place else task_branch(context.night.id, task.id)
     await context.record(task, ev.TreeRequested(worktree=str(place.path), branch=branch))
     if branch is None:
@@ -34,10 +35,14 @@ async def prepare(context: Context, task: Task, place: TaskPlace) -> ev.Moved | 
         return None
     await place.tree.create(base, branch)
     upstreams = triggers.foundations(context.night, task)
+    if paused := await history.missing_upstream(context, upstreams):
+        return paused
     for upstream in upstreams:
         if held := await _merge(context, task, place, upstream, upstreams):
             return held
     start = await place.tree.publish(branch) if upstreams else base
+    # From now on the branch keeps git from pruning the commits that the tree borrows.
+    await place.project.set_branch(branch, start)
     if _upstream_commits(context, task) != upstream_commits or not triggers.trigger_met(context.night, task):
         return moved("again", "an upstream task changed while its tree was being made")
     await context.record(task, ev.TreeReady(start=start))
@@ -147,7 +152,7 @@ async def _record_work(context: Context, task: Task, place: TaskPlace, commit: s
 
 async def set_aside(context: Context, task: Task, place: TaskPlace, why: str) -> str | None:
     """Keep the task's present work on a side branch."""
-    if task.commit is None:
+    if task.commit is None or not await place.project.resolve(task.commit):
         return None
     branch = task_branch(context.night.id, f"{task.id}.{why}-{len(task.side_branches) + 1}")
     # If it is there already, a crash came between this and `Rewound`, and the task may have lost the work.
@@ -160,6 +165,8 @@ async def rewind(context: Context, task: Task) -> None:
     """The task's commit changes only after `Rewound`, so after a crash this sets the same work aside."""
     place, wanted = context.place(task), task.rewind
     assert wanted is not None
+    if await history.start_afresh_if_lost(context, task):
+        return
     side_branch = await set_aside(context, task, place, wanted.aside) if wanted.aside else None
     commit = wanted.to
     if commit and _is_whole(context, place):

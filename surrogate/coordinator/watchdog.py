@@ -1,7 +1,6 @@
 """Tells a worker that is stuck from one that is slow. Silence alone only makes it look at the processes."""
 
 import asyncio
-import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -24,14 +23,15 @@ class Watchdog:
     def __init__(self, place: TaskPlace) -> None:
         self._place = place
         self._silence = place.mandate.limits.silence
-        self._heard_at = time.monotonic()
+        self._time = asyncio.get_running_loop().time
+        self._heard_at = self._time()
         self._excuses = 0
         self._calls: Counter[int] = Counter()
         self._tree_at_repeat: dict[int, str] = {}
         self._alarm: asyncio.Future[str] = asyncio.get_running_loop().create_future()
 
     def alive(self) -> None:
-        self._heard_at = time.monotonic()
+        self._heard_at = self._time()
 
     @contextmanager
     def excused(self) -> Iterator[None]:
@@ -66,15 +66,15 @@ class Watchdog:
         before: Activity | None = None
         while not self._alarm.done():
             await asyncio.wait([self._alarm], timeout=interval)
-            if self._excuses or time.monotonic() - self._heard_at < interval / 2:
+            if self._excuses or self._time() - self._heard_at < interval / 2:
                 before = None
                 continue
             seen = await asyncio.to_thread(self._place.launcher.activity, self._place.run_config.owner)
             if before and seen.prompt and seen.prompt == before.prompt:
                 self.raise_alarm(f"it was waiting in {seen.prompt}, and nobody is there to type")
             elif before and _worked(before, seen, interval):
-                self._heard_at = time.monotonic() - interval / 2
-            elif before and time.monotonic() - self._heard_at >= self._silence:
+                self._heard_at = self._time() - interval / 2
+            elif before and self._time() - self._heard_at >= self._silence:
                 self.raise_alarm(f"it was silent for {self._silence:g} s, and its processes were idle")
             before = seen
         return self._alarm.result()

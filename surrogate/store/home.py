@@ -81,6 +81,8 @@ class Home:
         return given or nights[-1]
 
     def unused_night(self, day: date) -> str:
+        """Never before the latest night, whatever has happened to the clock or the zone since."""
+        day = max([day, *(date.fromisoformat(latest[:10]) for latest in self.nights()[-1:])])
         night, number = day.isoformat(), 1
         while self.log(night).exists():
             number += 1
@@ -88,16 +90,27 @@ class Home:
         return night
 
 
-def write_whole(path: Path, text: str) -> None:
+def write_whole(path: Path, text: str | bytes) -> None:
     """Replace a file so that a crash leaves the old text or the new, never a part."""
     path = path.resolve()
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
-        with open(handle, "w", encoding="utf-8", newline="") as file:
-            file.write(text)
+        with open(handle, "wb") as file:
+            file.write(text.encode() if isinstance(text, str) else text)
             file.flush()
             os.fsync(handle)
         os.replace(draft, path)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def cannot_write(folder: Path) -> str | None:
+    """Why a small file cannot be written in the folder, or in the nearest one above it that exists."""
+    nearest = next(path for path in (folder, *folder.parents) if os.path.isdir(path))
+    try:
+        with tempfile.TemporaryFile(dir=nearest) as file:
+            file.write(bytes(1 << 17))
+    except OSError as error:
+        return error.strerror or str(error)
+    return None

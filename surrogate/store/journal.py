@@ -4,8 +4,8 @@ import asyncio
 import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import ExitStack, contextmanager
+from dataclasses import is_dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,10 @@ from typing import Any
 from filelock import BaseFileLock, FileLock, Timeout
 
 from surrogate.core.errors import SurrogateError
-from surrogate.core.night.events import Event, LineTorn, NightOpened, Warned
+from surrogate.core.night.events import Event, LineTorn, NightOpened, TimeSkipped, Warned
 from surrogate.core.night.fold import apply
 from surrogate.core.secrets import mask
-from surrogate.store import log
+from surrogate.store import log, presence
 from surrogate.store.home import Home, write_whole
 
 # Names, paths and digests that the night runs on. Every other string is masked.
@@ -27,7 +27,8 @@ _STRUCTURE = frozenset(
 )
 # Legal in JSON, but many readers would end the line there.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-_HEAD_SIZE = 128
+# Less than this is the drift of two clocks, or a busy machine.
+_SHORTEST_SKIP = 2
 
 
 class NightInUse(SurrogateError):
@@ -50,7 +51,10 @@ class Journal:
     """After one failed write it refuses every other, so nothing is acted on that the disk may lack."""
 
     def __init__(self, path: Path, descriptor: int, head: int, *, lost: str | None, clock: Clock) -> None:
-        self.clock = clock
+        self._wall_clock = clock
+        # A clock that counts only the time for which the night runs, and how far ours is ahead of it.
+        self._awake_clock: Callable[[], float] | None = None
+        self._lead = 0.0
         self.night = log.read_log(path)
         self.secrets: set[str] = set()
         self.failure: LogFailure | None = None
@@ -66,9 +70,24 @@ class Journal:
         if lost:
             self.write(Warned(text=f"When the night was taken up again, {lost}."))
 
+    def watch_for_gaps(self, awake_clock: Callable[[], float]) -> None:
+        self._awake_clock, self._lead = awake_clock, self._wall_clock().timestamp() - awake_clock()
+
+    def clock(self) -> datetime:
+        """The time. If it has jumped, that is logged first, so that no budget is charged for the gap."""
+        at = self._wall_clock()
+        if self._awake_clock:
+            before, self._lead = self._lead, at.timestamp() - self._awake_clock()
+            if abs(gap := self._lead - before) >= _SHORTEST_SKIP and self.night.awake and not self.failure:
+                self._write(TimeSkipped(seconds=round(gap, 3)), at)
+        return at
+
     def write(self, event: Event) -> None:
         """Append, without waiting for the disk. Nothing may be done about it before `sync`."""
-        stamped = replace(event, seq=self.night.last_seq + 1, at=self.clock(), prev=self._previous)
+        self._write(event, self.clock())
+
+    def _write(self, event: Event, at: datetime) -> None:
+        stamped = replace(event, seq=self.night.last_seq + 1, at=at, prev=self._previous)
         line = encode(stamped, self.secrets)
         # What the night holds is what a reader of the log would get.
         written = log.EVENT.validate_json(line)
@@ -88,8 +107,7 @@ class Journal:
                 if self._synced < wanted:
                     seq, digest = self.night.last_seq, self._previous
                     await asyncio.to_thread(os.fsync, self._descriptor)
-                    head = json.dumps({"seq": seq, "sha256": digest})
-                    os.pwrite(self._head, f"{head:<{_HEAD_SIZE - 1}}\n".encode(), 0)
+                    os.pwrite(self._head, log.head_record(seq, digest), 0)
                     self._synced = seq
 
     async def record(self, event: Event) -> None:
@@ -117,7 +135,10 @@ class Journal:
         last, torn = b"", b""
         with self._path.open("rb") as file:
             for line in file:
-                last, torn = (line, b"") if log.counts(line) else (last, torn + line)
+                if log.counts(line):
+                    last, torn = line, b""
+                elif log.is_torn(line):
+                    torn += line
         self._previous = log.digest(last)
         if torn:
             end = b"" if torn.endswith(log.TORN_END) else log.TORN_END
@@ -127,14 +148,17 @@ class Journal:
 
 
 def encode(event: Event, secrets: set[str]) -> bytes:
-    def masked(value: Any) -> Any:
+    def masked(value: Any, source: Any) -> Any:
+        """`value` is the dump of `source`, which tells our own fields from names that a user chose."""
         if isinstance(value, str):
             return mask(value, secrets)
+        if is_dataclass(source):
+            return {k: v if k in _STRUCTURE else masked(v, getattr(source, k)) for k, v in value.items()}
         if isinstance(value, dict):
-            return {key: item if key in _STRUCTURE else masked(item) for key, item in value.items()}
-        return [masked(item) for item in value] if isinstance(value, list | tuple) else value
+            return {key: masked(item, source[key]) for key, item in value.items()}
+        return list(map(masked, value, source)) if isinstance(value, list | tuple) else value
 
-    fields = masked(log.EVENT.dump_python(event))
+    fields = masked(log.EVENT.dump_python(event), event)
     text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"), default=datetime.isoformat)
     return text.translate(_LINE_BREAKS).encode("utf-8", "replace") + b"\n"
 
@@ -144,27 +168,33 @@ def night_lock(home: Home, night: str) -> BaseFileLock:
 
 
 @contextmanager
-def open_journal(home: Home, night: str, *, patience: float, clock: Clock = now) -> Iterator[Journal]:
+def locked_night(home: Home, night: str, *, patience: float) -> Iterator[None]:
     """Take the night's lock, which dies with the process, waiting at most `patience` seconds."""
-    path = home.log(night)
     lock = night_lock(home, night)
     try:
         lock.acquire(timeout=patience)
     except Timeout:
+        presence.refuse_if_suspended(home, night)
         raise NightInUse(f"night {night} already has a coordinator; see `surrogate status`") from None
-    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
-    head = os.open(log.head_file(path), os.O_WRONLY | os.O_CREAT, 0o600)
     try:
+        presence.note_holder(home, night)
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def open_journal(home: Home, night: str, *, patience: float, clock: Clock = now) -> Iterator[Journal]:
+    path = home.log(night)
+    with locked_night(home, night, patience=patience), ExitStack() as files:
         lost = None
         try:
             log.verify(path)
-        except log.LostTail as error:
-            lost = str(error).partition(": ")[2]
+        except (log.LostTail, log.LostHead) as error:
+            lost = error.what
+        files.callback(os.close, descriptor := os.open(path, os.O_WRONLY | os.O_APPEND))
+        files.callback(os.close, head := os.open(log.head_file(path), os.O_WRONLY | os.O_CREAT, 0o600))
         yield Journal(path, descriptor, head, lost=lost, clock=clock)
-    finally:
-        os.close(descriptor)
-        os.close(head)
-        lock.release()
 
 
 def create_log(home: Home, opened: NightOpened, confirmed: str, secrets: set[str]) -> str:

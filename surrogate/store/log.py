@@ -11,7 +11,7 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from surrogate.core.errors import SurrogateError
+from surrogate.core.errors import Problem, SurrogateError
 from surrogate.core.night.events import FORMAT_VERSION, Event, LineTorn, NightOpened
 from surrogate.core.night.fold import apply, fold
 from surrogate.core.night.state import Night
@@ -27,12 +27,23 @@ POLL_SECONDS = 0.2
 
 
 class DamagedLog(SurrogateError):
+    fix = "run `surrogate recover`, which keeps what can be trusted and a copy of the damaged file"
+
     def __init__(self, path: Path, line: int, what: str) -> None:
-        super().__init__(f"{path}:{line}: {what}")
+        super().__init__(str(Problem(what, self.fix, str(path), line)))
+        self.what = what
 
 
 class LostTail(DamagedLog):
-    pass
+    """The log lacks events that were acknowledged. What it has is sound, so the night can go on."""
+
+
+class LostHead(DamagedLog):
+    """The `.head` file is unreadable, as a power cut can leave it. The log itself is sound."""
+
+
+class NewerLog(DamagedLog):
+    fix = "upgrade decision-surrogate"
 
 
 def digest(line: bytes) -> str:
@@ -44,8 +55,18 @@ def head_file(log: Path) -> Path:
     return log.with_suffix(".head")
 
 
+def head_record(seq: int, sha256: str) -> bytes:
+    """Always of one size, so that one write replaces it."""
+    return f"{json.dumps({'seq': seq, 'sha256': sha256}):<127}\n".encode()
+
+
+def is_torn(line: bytes) -> bool:
+    """A blank line, as an editor may leave, is neither an event nor torn."""
+    return not line.endswith(b"\n") or line.endswith(TORN_END)
+
+
 def counts(line: bytes) -> bool:
-    return line.endswith(b"\n") and not line.endswith(TORN_END)
+    return not is_torn(line) and not line.isspace()
 
 
 def parse(path: Path, number: int, line: bytes) -> Event:
@@ -55,7 +76,7 @@ def parse(path: Path, number: int, line: bytes) -> Event:
         problem = error.errors()[0]["msg"]
         raise DamagedLog(path, number, f"not an event that this version can read ({problem[:80]})") from None
     if event.v > FORMAT_VERSION:
-        raise DamagedLog(path, number, f"written in format {event.v}; upgrade surrogate to read it")
+        raise NewerLog(path, number, f"written in format {event.v}; upgrade surrogate to read it")
     return event
 
 
@@ -120,12 +141,20 @@ def read_night(home: Home, night: str | None = None) -> Night:
 
 def verify(path: Path) -> int:
     """Count the events, or raise at the first line that breaks the chain."""
-    acknowledged = _read_head(path)
+    try:
+        acknowledged = read_head(path)
+    except LostHead:
+        _verify_chain(path, None)
+        raise
+    return _verify_chain(path, acknowledged)
+
+
+def _verify_chain(path: Path, acknowledged: tuple[int, str] | None) -> int:
     previous, seq, number, torn = NO_LINE_BEFORE, 0, 0, b""
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
             if not counts(line):
-                torn += line
+                torn += line if is_torn(line) else b""
                 continue
             event = parse(path, number, line)
             if event.prev != previous or event.seq != seq + 1:
@@ -146,7 +175,7 @@ def verify(path: Path) -> int:
     return seq
 
 
-def _read_head(path: Path) -> tuple[int, str] | None:
+def read_head(path: Path) -> tuple[int, str] | None:
     try:
         text = head_file(path).read_text()
         head = json.loads(text) if text else None
@@ -154,4 +183,4 @@ def _read_head(path: Path) -> tuple[int, str] | None:
     except FileNotFoundError:
         return None
     except (ValueError, LookupError, TypeError):
-        raise DamagedLog(head_file(path), 1, "the record of the last event is unreadable") from None
+        raise LostHead(head_file(path), 1, "the record of the last event is unreadable") from None

@@ -1,12 +1,13 @@
 """Time, stalls, floods, and tasks that share a machine."""
 
-import itertools
 import sys
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from surrogate.coordinator import loop, night_runner
+import pytest
+
+from surrogate.coordinator import night_runner
 from surrogate.core.night.events import Resumed
 from surrogate.store.home import Home
 from tests.support.nights import ASK, answer_and_resume, events, invoke, report, run_here, states, task
@@ -92,17 +93,26 @@ def test_a_flood_meets_its_limit_and_the_other_task_finishes(project):
     assert "in one turn" in night["holds"][0]["reason"]
 
 
-def test_a_gap_in_which_the_machine_slept_is_reported(project, home, monkeypatch):
-    run_here(task(project, "badge", f"{ASK} > colour"))
+@pytest.mark.parametrize(("hours", "warning"), [(3, "slept"), (-3, "set back")])
+def test_a_jump_of_the_clock_is_reported_and_charged_to_no_budget(project, home, hours, warning):
+    hour = {"time": "1h"}
+    script = f"{ASK} > colour; surrogate note working"
+    run_here(task(project, "badge", script, budget=hour), budget=hour)
     invoke("answer", events("ruled")[0]["id"], "red", "--no-resume")
-    asleep = itertools.count()
-    monkeypatch.setattr(
-        loop.Context, "now", lambda _: datetime.now(UTC) + timedelta(minutes=2 * next(asleep))
-    )
+
+    def clock():
+        return datetime.now(UTC) + timedelta(hours=hours if events("noted") else 0)
+
     night = night_runner.run_night(
-        Home(home), Home(home).night(), Resumed(actor="user"), tested=True, watcher=lambda *_: None
+        Home(home),
+        Home(home).night(),
+        Resumed(actor="user"),
+        tested=True,
+        watcher=lambda *_: None,
+        clock=clock,
     )
-    assert any("slept" in warning for warning in night.warnings)
+    assert night.tasks["badge"].state == "done" and any(warning in text for text in night.warnings)
+    assert 0 < night.seconds < 600 and 0 < night.tasks["badge"].seconds < 600
 
 
 def test_one_keep_awake_spans_the_whole_night(project, monkeypatch):

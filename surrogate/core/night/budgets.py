@@ -39,7 +39,7 @@ def deadlines(night: Night, task: Task, now: datetime) -> list[tuple[datetime, B
         sides = (side for side in night.side_tasks() if side.spec.id == owner.id)
         used = owner.seconds + sum(side.seconds for side in sides)
         began = task.since if task.state == "running" else now
-        end = began + timedelta(seconds=owner.budget.time - used)
+        end = began + timedelta(seconds=owner.budget.time - used + task.seconds_skipped)
         found.append((end, _spent(night, owner, "time")))
     return found
 

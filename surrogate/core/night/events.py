@@ -27,7 +27,17 @@ State = Literal[
 ]
 # Why a task moved, where that decides what happens next. `moves.STEPS` explains each.
 Cause = Literal[
-    "transient", "error", "restart", "repair", "limit", "fatal", "budget", "until", "when", "expression"
+    "transient",
+    "error",
+    "restart",
+    "repair",
+    "limit",
+    "fatal",
+    "outside",
+    "budget",
+    "until",
+    "when",
+    "expression",
 ]
 Actor = Literal["user", "coordinator", "worker", "judge", "guard"]
 HoldKind = Literal["question", "diff", "check", "conflict", "decision"]
@@ -128,6 +138,24 @@ class LineTorn(Envelope):
     type: Literal["line_torn"] = "line_torn"
     size: int
     sha256: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TimeSkipped(Envelope):
+    """The machine slept, the night was suspended, or the clock was changed. No limit counts these seconds."""
+
+    type: Literal["time_skipped"] = "time_skipped"
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Recovered(Envelope):
+    """The log was written anew from the damaged file `kept`, whose `lines` could not be trusted."""
+
+    type: Literal["recovered"] = "recovered"
+    damage: str
+    kept: str
+    lines: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -500,6 +528,8 @@ Event = (
     | Rested
     | Warned
     | LineTorn
+    | TimeSkipped
+    | Recovered
     | Moved
     | TreeRequested
     | TreeReady

@@ -1,6 +1,7 @@
 """`fold(events)` gives the night. Each event changes it in one place here."""
 
 from collections.abc import Callable, Iterable
+from datetime import timedelta
 from typing import Any
 
 from surrogate.core.ids import task_branch
@@ -11,7 +12,7 @@ from surrogate.core.night.state import Decision, Night, Rewind, Task
 from surrogate.core.work import Cost, DiffSize
 
 # These are also written to a night whose coordinator died hours ago.
-_NO_SIGN_OF_LIFE = ev.UserAct | ev.LineTorn | ev.Warned
+_NO_SIGN_OF_LIFE = ev.UserAct | ev.LineTorn | ev.Recovered | ev.Warned
 
 
 def fold(events: Iterable[ev.Event]) -> Night:
@@ -85,6 +86,40 @@ def _warned(night: Night, event: ev.Warned) -> None:
 
 def _line_torn(night: Night, event: ev.LineTorn) -> None:
     night.warnings.append(f"A write to the log was cut short before event {event.seq}. Nobody acted on it.")
+
+
+def _time_skipped(night: Night, event: ev.TimeSkipped) -> None:
+    gap = timedelta(seconds=event.seconds)
+    night.alive_at += gap
+    for task in night.all_tasks():
+        task.seconds_skipped += event.seconds if task.state == "running" else 0
+        if task.cause == "transient" and task.not_before and event.seconds < 0:
+            task.not_before += gap
+    if event.seconds >= 30:
+        between = f"between {event.at - gap:%H:%M} and {event.at:%H:%M}"
+        night.warnings.append(f"The machine slept, or the night was suspended, {between}.")
+    elif event.seconds <= -30:
+        night.warnings.append(f"The clock was set back from {event.at - gap:%H:%M} to {event.at:%H:%M}.")
+
+
+def _recovered(night: Night, event: ev.Recovered) -> None:
+    """Send on each task whose state no longer follows from the events that are left."""
+    # A lost ruling's id is never given to another.
+    night.rulings_made += len(event.lines) + 1
+    for task in night.tasks.values():
+        if task.commit and task.start is None:
+            task.rewind = Rewind(to=None, aside="recovered")
+        checked = task.verdict and task.verdict.result == task.state
+        unchecked = task.state in ("done", "unverified") and not checked
+        if task.state == "running" and not night.awake:
+            advance(task, "restart", task.since)
+        elif task.rewind or unchecked or (task.state == "held") != bool(task.holds):
+            advance(task, "reopen", event.at)
+        if task.holds and task.state == "waiting":
+            advance(task, "hold", event.at)
+    shown = ", ".join(map(str, event.lines[:10])) + ", and more" * (len(event.lines) > 10)
+    lost = f"Line(s) {shown} could not be trusted." if shown else "Every line that was left is kept."
+    night.warnings.append(f"The log was recovered: {event.damage}. {lost} The damaged file is {event.kept}.")
 
 
 def _moved(night: Night, event: ev.Moved) -> None:
@@ -273,7 +308,7 @@ def _rewound(night: Night, event: ev.Rewound) -> None:
     if event.side_branch:
         task.side_branches.append(event.side_branch)
     if event.commit is None:
-        task.start = task.commit = task.session = task.fork_at = task.verdict = None
+        task.start = task.commit = task.session = task.fork_at = task.verdict = task.claim = None
         task.changes, task.patch, task.stale = (), "", False
         task.size, task.left_out, task.onto, task.message = DiffSize(), (), None, ""
         task.outputs_set = []
@@ -306,6 +341,8 @@ _HANDLERS: dict[type, Callable[[Night, Any], None]] = {
     ev.Rested: _rested,
     ev.Warned: _warned,
     ev.LineTorn: _line_torn,
+    ev.TimeSkipped: _time_skipped,
+    ev.Recovered: _recovered,
     ev.Moved: _moved,
     ev.TreeRequested: _tree_requested,
     ev.TreeReady: _tree_ready,

@@ -74,11 +74,12 @@ STEPS: dict[str, Step] = {
     "fatal": Step(_ACTIVE, "paused", "its agent cannot log in", "fatal"),
     "budget": Step(_ACTIVE, "paused", "a budget is used up", "budget"),
     "until": Step(_ACTIVE, "paused", "`until` has passed", "until"),
-    "pause": Step(_RUNNING, "paused", "its project or branch is out of reach"),
+    "outside": Step(_RUNNING, "paused", "its project is gone, or a disk is full", "outside"),
+    "pause": Step(_RUNNING, "paused", "its branch or an upstream's work is out of reach"),
     "stop": Step((*_ACTIVE, "paused"), "stopped", "the user stopped the night"),
     # The wait is over.
     "answer": Step(("held",), "waiting", "its holds were answered"),
-    "wake": Step(("paused",), "waiting", "the limit reset"),
+    "wake": Step(("paused",), "waiting", "the limit reset, or the trouble passed"),
     "resume": Step(("paused", "stopped"), "waiting", "the user resumed"),
     "reopen": Step(
         ("waiting", "held", "paused", "stopped", "done", "unverified", "failed", "skipped", "dropped"),
@@ -125,7 +126,8 @@ def move(task: Task, to: State, at: datetime) -> None:
     if to != task.state and to not in MOVES[task.state]:
         raise IllegalMove(f"task {task.id} cannot go from {task.state} to {to}")
     if task.state == "running":
-        task.seconds += max(0, (at - task.since).total_seconds())
+        task.seconds += max(0, (at - task.since).total_seconds() - task.seconds_skipped)
+        task.seconds_skipped = 0
     if to != task.state:
         task.timeline.append((at, to))
     task.state, task.reason, task.cause, task.not_before = to, "", None, None

@@ -113,6 +113,8 @@ class Task:
     setbacks: list[str] = field(default_factory=list)
     cost: Cost = field(default_factory=Cost)
     seconds: float = 0
+    # Of the time since it began to run, how much the night did not run.
+    seconds_skipped: float = 0
     raised_budget: Budget | None = None
     # When the user's word last sent it on. An `until` that had passed by then does not bind it.
     released_at: datetime | None = None
