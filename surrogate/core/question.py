@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from surrogate.core.preferences import Confidence
+from surrogate.core.preferences import Confidence, OverturnScope
 from surrogate.core.text import folded
 
 Answer = str | tuple[str, ...]
@@ -77,6 +77,8 @@ class Precedent:
     answer: Answer | None
     basis: str | None
     by_user: bool
+    # If the user's answer replaced one from `basis`: where that may no longer answer.
+    scope: OverturnScope = "always"
 
 
 def spoken(answer: Answer) -> str:

@@ -6,4 +6,16 @@ writes the log itself. `review` goes through the holds and inferences by keyboar
 `cards`. `take` puts finished work on a branch of the user's, and `clean` removes the trees that are left.
 """
 
-__all__ = ["acts", "batch", "cards", "clean", "logs", "nights", "replies", "review", "take", "terminal"]
+__all__ = [
+    "acts",
+    "batch",
+    "cards",
+    "clean",
+    "logs",
+    "nights",
+    "overturn_scope",
+    "replies",
+    "review",
+    "take",
+    "terminal",
+]

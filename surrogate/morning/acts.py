@@ -14,6 +14,7 @@ from surrogate.core.night.events import Answered, Confirmed, Corrected, Overturn
 from surrogate.core.night.moves import FINISHED
 from surrogate.core.night.state import Decision, Night
 from surrogate.core.night.user_acts import refusal
+from surrogate.core.preferences import OverturnScope
 from surrogate.core.question import Answer, Question, spoken
 from surrogate.core.text import one_line
 from surrogate.morning.replies import UserReply, checked_text
@@ -23,6 +24,8 @@ from surrogate.store.home import Home
 from surrogate.store.log import read_night
 from surrogate.store.suspension import suspend_overturned
 from surrogate.tasks.confirmed import confirmed_mandate, refuse_secrets
+
+_WHERE = {"case": " for this question", "project": " in this project", "always": ""}
 
 
 @dataclass(frozen=True)
@@ -80,18 +83,21 @@ class Morning:
         self._submit(night, [Confirmed(id=ruling.id, task=ruling.task)])
         self.say(f"Confirmed {ruling.id}.")
 
-    def overturn(self, choice: Choice) -> None:
+    def overturn(self, choice: Choice, scope: OverturnScope = "always") -> None:
         night, ruling = choice.night, choice.decision
-        act = Overturned(id=ruling.id, task=ruling.task, answer=choice.answer)
+        act = Overturned(id=ruling.id, task=ruling.task, answer=choice.answer, scope=scope)
         _check(night, act)
         # First, so that no kill can leave an overturned entry answering.
-        suspended = suspend_overturned(self.home, night, ruling, choice.answer)
+        suspended = suspend_overturned(self.home, night, ruling, choice.answer, scope)
         self._submit(night, [act])
         self.say(f"Overturned {ruling.id} ({ruling.task}): {one_line(spoken(choice.answer))}")
         for line in account_of_overturn(night, read_night(self.home, night.id), ruling):
             self.say(line)
         for name in (shlex.quote(entry.id) for entry in suspended):
-            self.say(f"Preference {name} is suspended. Edit or retire it, or: surrogate prefs restore {name}")
+            self.say(
+                f"Preference {name} is suspended{_WHERE[scope]}. "
+                f"Edit or retire it, or: surrogate prefs restore {name}"
+            )
         self._mind_red_line(choice)
 
     def revise(self, night: Night, task_id: str, text: str) -> None:

@@ -9,6 +9,7 @@ from surrogate.core.errors import BadInput
 from surrogate.core.night.state import Decision, Night
 from surrogate.morning import cards, terminal
 from surrogate.morning.acts import Choice, Morning, answering
+from surrogate.morning.overturn_scope import ask_scope
 from surrogate.morning.replies import UserReply
 from surrogate.report.rulings import hold_record, needs_review, open_holds
 from surrogate.store.log import read_night
@@ -68,7 +69,8 @@ class KeyboardReview:
 
     def _inference(self, night: Night, ruling: Decision, place: str) -> None:
         def settle(reply: UserReply) -> None:
-            self._morning.overturn(Choice(night, ruling, reply.answer_to(ruling)))
+            choice = Choice(night, ruling, reply.answer_to(ruling))
+            self._morning.overturn(choice, ask_scope(night, ruling, self._keyboard))
             self._keep(ruling)
 
         def confirm() -> bool:

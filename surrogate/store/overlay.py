@@ -13,7 +13,7 @@ from typing import Literal, get_args
 from pydantic import AwareDatetime, TypeAdapter, ValidationError
 
 from surrogate.core.errors import BadInput, Problem
-from surrogate.core.preferences import Library, Preference
+from surrogate.core.preferences import Library, LocalSuspension, Preference
 from surrogate.core.secrets import mask
 from surrogate.store.home import Home, write_whole
 
@@ -53,6 +53,8 @@ class OverlayStep:
     before: Preference | None = None
     after: Preference | None = None
     undoes: int | None = None
+    # Set if a suspension holds only in one project, or there only for one question.
+    local: LocalSuspension | None = None
 
     @property
     def is_change(self) -> bool:
@@ -89,26 +91,26 @@ class Overlay:
         entries |= {key: step.after for key, step in self.in_force(own).items()}
         return replace(own, entries=tuple(filter(None, entries.values())))
 
-    def suspensions(self) -> dict[Key, list[Preference]]:
-        """Each entry as it stood whenever it was overturned, since it was last restored."""
-        found: dict[Key, list[Preference]] = {}
+    def suspensions(self) -> dict[Key, list[OverlayStep]]:
+        """Each entry's overturns since it was last restored."""
+        found: dict[Key, list[OverlayStep]] = {}
         for step in self.steps:
             if step.key and step.before and step.action == "suspend":
-                found.setdefault(step.key, []).append(step.before)
+                found.setdefault(step.key, []).append(step)
             elif step.key and step.action == "restore":
                 found.pop(step.key, None)
         return found
 
     def with_suspensions(self, library: Library) -> Library:
         """An overturned entry is suspended for as long as it says what it said then."""
-        overturned = self.suspensions()
-        entries = (
-            replace(entry, suspended=True)
-            if any(_words(old) == _words(entry) for old in overturned.get(key_of(entry), ()))
-            else entry
-            for entry in library.entries
-        )
-        return replace(library, entries=tuple(entries))
+        overturned, entries, local = self.suspensions(), [], []
+        for entry in library.entries:
+            steps = [
+                s for s in overturned.get(key_of(entry), ()) if s.before and _words(s.before) == _words(entry)
+            ]
+            entries.append(replace(entry, suspended=True) if any(not s.local for s in steps) else entry)
+            local += [step.local for step in steps if step.local]
+        return replace(library, entries=tuple(entries), suspensions=tuple(dict.fromkeys(local)))
 
     def over(self, own: Library) -> Library:
         return self.with_suspensions(self.changed(own))

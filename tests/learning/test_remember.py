@@ -7,6 +7,8 @@ from dataclasses import replace
 import pytest
 
 from surrogate.agents.claude import binary
+from surrogate.core.mandate import TaskSpec
+from surrogate.core.night import recall
 from surrogate.core.question import Precedent, Question, Strike
 from surrogate.core.rules.authority import DEFAULTS
 from surrogate.ruling.ruler import Ruler
@@ -22,6 +24,7 @@ from tests.learning.kit import (
     answering,
     decide,
     held,
+    inferred,
     listed,
     morning,
     prefs,
@@ -29,6 +32,7 @@ from tests.learning.kit import (
     write_library,
 )
 from tests.morning.terminal import Terminal
+from tests.ruling import bench
 from tests.support.cli import needs, surrogate
 from tests.support.nights import ASK, run, task
 from tests.support.repos import make_repo
@@ -84,7 +88,35 @@ def test_review_remembers_with_one_key_and_an_overturn_there_suspends(project):
     run(badge)
     terminal = Terminal("review", "--no-resume")
     terminal.press("1")
-    assert "is suspended" in terminal.end() and listed()[0]["suspended"]
+    terminal.after("[a] always", "p")
+    assert "is suspended in this project" in terminal.end()
+    assert listed()[0]["suspended_in"] == [{"project": str(project), "question": None}]
+
+
+@pytest.mark.parametrize(
+    ("scope", "answered"),
+    [("case", [False, True, True]), ("project", [False, False, True]), ("always", [False, False, False])],
+)
+def test_an_overturn_suspends_an_entry_as_far_as_the_user_says(home, scope, answered):
+    write_library(home, "preferences: [{id: http, situation: Choosing an HTTP client, prefer: Use httpx}]")
+    before = load_library(Home(home))
+    (name,) = morning(inferred(HTTP, "httpx", "http", act=None))
+    said("overturn", name, "requests", "--scope", scope, "--no-resume")
+    night = read_night(Home(home), Home(home).nights()[0])
+    shop, blog = night.mandate.tasks[0], TaskSpec(id="blog", project="/code/blog", goal="Work")
+    another = replace(HTTP, text="Which client should post the order?")
+
+    def answers(library, earlier=()):
+        judge = bench.Judge(**answering("http", "Use httpx", "httpx"))
+        ruler = Ruler(replace(night.mandate, tasks=(shop, blog)), library, judge)
+        asked = [(HTTP, shop), (another, shop), (another, blog)]
+        return [asyncio.run(ruler.rule(*each, lambda: earlier))[0].tier == "infer" for each in asked]
+
+    assert answers(load_library(Home(home))) == answered
+    # The night itself keeps the library that it began with.
+    assert answers(before, recall.of_night(night)) == answered
+    prefs("restore", "http")
+    assert all(answers(load_library(Home(home))))
 
 
 def test_an_entry_overturned_tonight_answers_no_more_tonight(home):

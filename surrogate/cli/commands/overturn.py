@@ -1,13 +1,17 @@
 """`surrogate overturn`"""
 
+from typing import get_args
+
 import click
 
 from surrogate.cli.common import only_night_option, pass_home, say
 from surrogate.cli.prefs.remembering import remember_answers, remember_options
+from surrogate.core.preferences import OverturnScope
 from surrogate.morning import terminal
 from surrogate.morning.acts import Choice, Morning, must_be_reversible
 from surrogate.morning.cards import ruling_card
 from surrogate.morning.nights import Finder
+from surrogate.morning.overturn_scope import ask_scope
 from surrogate.morning.replies import UserReply
 from surrogate.store.home import Home
 
@@ -16,6 +20,11 @@ from surrogate.store.home import Home
 @click.argument("ruling_id", metavar="ID")
 @click.argument("words", metavar="[TEXT]", nargs=-1)
 @click.option("--option", "numbers", type=int, multiple=True, metavar="N", help="Option N, from 1.")
+@click.option(
+    "--scope",
+    type=click.Choice(get_args(OverturnScope), case_sensitive=False),
+    help="Where the preference behind it is suspended. Default: it asks, or with no terminal, always.",
+)
 @remember_options
 @click.option("--no-resume", is_flag=True, help="Rewind, and leave the night at rest.")
 @only_night_option
@@ -25,6 +34,7 @@ def command(
     ruling_id: str,
     words: tuple[str, ...],
     numbers: tuple[int, ...],
+    scope: OverturnScope | None,
     remember: bool,
     everywhere: bool,
     no_resume: bool,
@@ -49,7 +59,11 @@ def command(
         say(f"{ruling.id} stands.")
         return
     morning = Morning(home, say)
-    morning.overturn(Choice(night, ruling, reply.answer_to(ruling)))
+    choice = Choice(night, ruling, reply.answer_to(ruling))
+    if not (scope or everywhere) and terminal.is_attended():
+        with terminal.Keyboard() as keyboard:
+            scope = ask_scope(night, ruling, keyboard)
+    morning.overturn(choice, scope or "always")
     try:
         if remember or everywhere:
             remember_answers(home, [ruling.id], everywhere=everywhere)

@@ -43,8 +43,20 @@ def list_entries(home: Home, as_json: bool) -> None:
     """
     editor = LibraryEditor(home)
     library, learned = editor.library, editor.overlay.in_force(editor.own)
+    local = {key_of(e): [it for it in library.suspensions if it.key == key_of(e)] for e in library.entries}
     if as_json:
-        say_json([asdict(entry) | {"learned": key_of(entry) in learned} for entry in library.entries])
+        say_json(
+            [
+                asdict(entry)
+                | {
+                    "learned": key_of(entry) in learned,
+                    "suspended_in": [
+                        {"project": it.project, "question": it.question} for it in local[key_of(entry)]
+                    ],
+                }
+                for entry in library.entries
+            ]
+        )
         return
     if not library.entries:
         say("The library has no entries. Start it with `surrogate init`.")
@@ -53,6 +65,10 @@ def list_entries(home: Home, as_json: bool) -> None:
             entry,
             key_of(entry) in learned and "learned",
             editor.overlay.is_frozen(key_of(entry)) and "frozen",
+            *(
+                f"suspended {'for one question ' * bool(it.question)}in {it.project}"
+                for it in local[key_of(entry)]
+            ),
         )
     for line in library.red_lines:
         say(f"Red line: {one_line(line)}")

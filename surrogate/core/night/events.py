@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from surrogate.core.mandate import Budget, Mandate, TaskSpec
-from surrogate.core.preferences import Library
+from surrogate.core.preferences import Library, OverturnScope
 from surrogate.core.question import Answer, Question, Ruling
 from surrogate.core.work import (
     Cost,
@@ -439,6 +439,8 @@ class Overturned(Envelope):
     type: Literal["overturned"] = "overturned"
     id: str
     answer: Answer
+    # Where the entry that the ruling rested on is suspended.
+    scope: OverturnScope = "always"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -16,6 +16,7 @@ def precedent(decision: Decision) -> Precedent:
         answer=decision.answer,
         basis=decision.ruling.basis,
         by_user=decision.user_answer is not None or bool(decision.unasked and decision.confirmed),
+        scope=decision.overturn_scope,
     )
 
 

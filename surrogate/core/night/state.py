@@ -22,6 +22,7 @@ from surrogate.core.night.events import (
     Taken,
     TaskAdded,
 )
+from surrogate.core.preferences import OverturnScope
 from surrogate.core.question import Answer, Question, QuestionKey, Ruling, spoken
 from surrogate.core.text import folded
 from surrogate.core.work import Cost, DiffSize, FileChange, LeftOut, Outcome, Review, UnaskedDecision, Verdict
@@ -41,6 +42,8 @@ class Decision:
     answered_at: datetime | None = None
     confirmed: bool = False
     overturned: bool = False
+    # Only an overturn reaches beyond its own case.
+    overturn_scope: OverturnScope = "case"
     # Made after a ruling that was overturned, or made afresh since.
     void: bool = False
 

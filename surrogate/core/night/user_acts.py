@@ -178,6 +178,7 @@ def _overturned(night: Night, event: ev.Overturned) -> None:
     decision = night.decisions[event.id]
     task = night.tasks[decision.task]
     decision.user_answer, decision.overturned, decision.confirmed = event.answer, True, False
+    decision.overturn_scope = event.scope
     task.standing[decision.question.key] = decision
     task.outputs_set = [output for output in task.outputs_set if output.seq < decision.ruled.seq]
     if decision.unasked:

@@ -48,6 +48,15 @@ class Authority:
         numbered = enumerate(self.mandate.grants, 1)
         return {f"grant:{n}": grant for n, grant in numbered if grant.covers_task(task.id if task else None)}
 
+    def only_leans(self, entry: Preference, question: Question) -> str | None:
+        """Why the entry may give this question a leaning but no answer."""
+        if entry.suspended:
+            return f"preference {entry.id} is suspended since you overturned it"
+        for suspension in self.library.suspensions:
+            if suspension.key == (entry.project, entry.id) and suspension.question == folded(question.text):
+                return f"you overturned what preference {entry.id} answered to this very question"
+        return f"preference {entry.id} has low confidence" if entry.confidence == "low" else None
+
     def remembered(self, question: Question) -> list[Preference]:
         """The entries made from this very question. The project's own outrank the general ones."""
         found = self._remembered.get(_wording(question.text, question.options), [])
@@ -94,13 +103,6 @@ def bars_entry(mandate: Mandate, points: Iterable[Point], *, declines: bool) -> 
         elif not any(map(point.falls_under, mandate.infer)):
             return f"the mandate's `infer` does not list `{point.name}`"
     return None
-
-
-def only_leans(entry: Preference) -> str | None:
-    """Why the entry may give a leaning but no answer."""
-    if entry.suspended:
-        return f"preference {entry.id} is suspended since you overturned it"
-    return f"preference {entry.id} has low confidence" if entry.confidence == "low" else None
 
 
 def why_grant_cannot_apply(mandate: Mandate, grant: Grant) -> str | None:

@@ -39,7 +39,7 @@ def reconciled(case: Case, ruling: Ruling, earlier: Sequence[Precedent], same_as
     if ruling.tier == "answer" or (ruling.tier == "hold" and ruling.basis):
         # One consent never covers two acts that are the user's alone.
         return ruling
-    if ruling.tier == "infer" and any(p.by_user and p.basis == ruling.basis for p in earlier):
+    if ruling.tier == "infer" and any(_suspends(case, p) for p in earlier if p.basis == ruling.basis):
         reason = f"You overturned an answer from {ruling.basis} tonight, so it is suspended."
         ruling = Ruling(tier="hold", reason=reason, point=ruling.point, struck=ruling.struck)
     wording = _wording(question)
@@ -55,6 +55,15 @@ def reconciled(case: Case, ruling: Ruling, earlier: Sequence[Precedent], same_as
         if _answer_would_serve(case, hold):
             return replace(ruling, same_as=hold.id)
     return ruling
+
+
+def _suspends(case: Case, earlier: Precedent) -> bool:
+    """Whether the user overturned that ruling, and meant it for this question too."""
+    if not earlier.by_user or earlier.scope == "case":
+        return False
+    projects = {task.id: task.project for task in case.authority.mandate.tasks}
+    here = case.task.project if case.task else None
+    return earlier.scope == "always" or projects.get(earlier.task, here) == here
 
 
 def _wording(question: Question) -> tuple[object, ...]:

@@ -11,7 +11,7 @@ from surrogate.core.language.screen import lifted, strikes
 from surrogate.core.mandate import Grant, TaskSpec
 from surrogate.core.preferences import Confidence, Preference
 from surrogate.core.question import Answer, Question, Strike
-from surrogate.core.rules.authority import Authority, bars_entry, bars_grant, only_leans
+from surrogate.core.rules.authority import Authority, bars_entry, bars_grant
 from surrogate.core.rules.catalog import Point
 from surrogate.core.text import folded
 
@@ -195,7 +195,7 @@ def _bars_inference(case: Case, reading: Reading, entry: Preference, points: Seq
     origin = case.authority.catalog.find(entry.remembered.point) if entry.remembered else None
     declines = reading.declines and not any(accepts(option, case.question.text) for option in reading.chosen)
     bar = bars_entry(case.authority.mandate, [*points, *([origin] if origin else [])], declines=declines)
-    return only_leans(entry) or bar
+    return case.authority.only_leans(entry, case.question) or bar
 
 
 def _contests(case: Case, rival: str, source: str | None) -> bool:

@@ -19,7 +19,7 @@ from surrogate.core.language.screen import OPEN, lifted, sounds_grave
 from surrogate.core.language.sentences import only_asks_to_go_on
 from surrogate.core.preferences import Confidence
 from surrogate.core.question import Answer, Ruling, Strike, spoken
-from surrogate.core.rules.authority import bars_entry, bars_grant, only_leans
+from surrogate.core.rules.authority import bars_entry, bars_grant
 from surrogate.core.rules.catalog import Point
 from surrogate.core.rules.reading import GO_ON, GOAL, Case, Reading, barred, cited_entry, proposed, unfounded
 
@@ -60,7 +60,8 @@ def may_be_settled(case: Case) -> bool:
     """Whether any grant or library entry could answer a question of this point. If not, no judge can help."""
     authority, points = case.authority, [case.tag] if case.tag else []
     entries = (*authority.remembered(case.question), *(e for e in authority.entries.values() if e.is_rule))
-    by_entry = not bars_entry(authority.mandate, points, declines=True) and not all(map(only_leans, entries))
+    usable = any(not authority.only_leans(entry, case.question) for entry in entries)
+    by_entry = usable and not bars_entry(authority.mandate, points, declines=True)
     return by_entry or any(not bars_grant(grant, points) for grant in case.grants.values())
 
 
@@ -149,7 +150,9 @@ class _Deliberation:
         kind = case.authority.catalog.find(origin.point)
         points = [*self.points, *([kind] if kind else [])]
         declines = all(map(says_no, words))
-        if bar := only_leans(entry) or bars_entry(case.authority.mandate, points, declines=declines):
+        if bar := case.authority.only_leans(entry, case.question) or bars_entry(
+            case.authority.mandate, points, declines=declines
+        ):
             return self.hold(_sentence(bar), answer, reason)
         ruling = self._settle(answer, f"preference:{entry.id}", reason, entry.prefer, entry.confidence)
         return replace(ruling, point=ruling.point or origin.point)
