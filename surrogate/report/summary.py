@@ -32,6 +32,8 @@ def needs(report: Record, say: Words) -> list[Need]:
     ]
     stale = [task["id"] for task in tasks if task["stale"]]
     found_out = [task["id"] for task in tasks if task.get("outputs") and not task["changes"]]
+    checks = [(task["id"], check) for task in tasks for check in (task["verdict"] or {}).get("checks", ())]
+    skips = {name: f"{name}: {check['skips']}" for name, check in checks if check.get("skips")}
     counted = [
         ("holds", "lead.holds", len(holds), asked, review),
         (
@@ -42,6 +44,7 @@ def needs(report: Record, say: Words) -> list[Need]:
             None if holds else review,
         ),
         ("failures", "lead.short", len(short), short, None),
+        ("tasks", "lead.skips", len(skips), list(skips.values()), None),
         ("tasks", "lead.stale", len(stale), stale, None),
         ("tasks", "lead.ready", len(ready), ready, None),
         ("tasks", "lead.findings", len(found_out), found_out, None),

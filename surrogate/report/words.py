@@ -27,6 +27,7 @@ PHRASES: dict[str, tuple[str, str]] = {
         "{n} 个任务有调查结果",
     ),
     "lead.short": ("{n} task fell short|{n} tasks fell short", "{n} 个任务未达成"),
+    "lead.skips": ("{n} task has skipped tests|{n} tasks have skipped tests", "{n} 个任务有测试被跳过"),
     "lead.stale": ("{n} task is stale|{n} tasks are stale", "{n} 个任务已过期"),
     "lead.blocked": ("{n} action was blocked|{n} actions were blocked", "{n} 个操作被拦截"),
     "lead.warnings": ("{n} warning|{n} warnings", "{n} 条告警"),

@@ -15,6 +15,7 @@ from surrogate.guard.policy import Policy
 from surrogate.store.home import Home
 from surrogate.tasks.confirmed import ConfirmedMandate, confirmed_mandate
 from surrogate.verify.check_runner import CheckRunner
+from surrogate.workspace import by_day
 from surrogate.workspace.copied import copied_paths
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
@@ -49,7 +50,7 @@ class TaskPlace:
     @property
     def path(self) -> Path:
         if not self.spec.in_place:
-            return self.home.tree(self.night, self.spec.id)
+            return self._with_room(self.home.tree(self.night, self.spec.id))
         # A project on another server may have no folder here.
         return Path(self.spec.project) if Path(self.spec.project).is_dir() else self.folder
 
@@ -71,14 +72,15 @@ class TaskPlace:
         return (
             self.run_config
             if self.spec.in_place
-            else self.run_config_at(self.folder / "checks" / self.spec.id)
+            else self.run_config_at(self._with_room(self.folder / "checks" / self.spec.id))
         )
 
     def run_config_at(self, tree: Path) -> RunConfig:
-        return task_run_config(
+        checkout = Path(self.spec.project)
+        run_config = task_run_config(
             owner=self.spec.id,
             tree=tree,
-            project=Path(self.spec.project),
+            project=checkout,
             task_dir=self.folder,
             home=self.home.root,
             caches=self.home.caches,
@@ -86,6 +88,13 @@ class TaskPlace:
             env=self.env,
             pass_env=self.mandate.pass_env,
         )
+        run_config = by_day.as_by_day(run_config, checkout, self.folder, self.home.caches)
+        return by_day.with_read(run_config, checkout, self.spec.read)
+
+    def _with_room(self, folder: Path) -> Path:
+        """A tree lies as deep in its folder as `read` climbs, so that `../shared` is the task's own link."""
+        above = by_day.folders_above(self.spec.read)
+        return folder.joinpath(*Path(self.spec.project).parts[1:][-above:]) if above else folder
 
     @cached_property
     def env(self) -> dict[str, str]:
@@ -102,8 +111,8 @@ class TaskPlace:
         return {**ours, **theirs, "SURROGATE_TASK": self.spec.id}
 
     def check_runner(self, tree: Path | None = None) -> CheckRunner:
-        """Runs the task's set-up and checks in fresh trees, which are made at `tree` if that is given."""
-        run_config = self.run_config_at(tree) if tree else self.check_run_config
+        """Runs the task's set-up and checks in fresh trees, which are made in `tree` if that is given."""
+        run_config = self.run_config_at(self._with_room(tree)) if tree else self.check_run_config
         return CheckRunner(self.launcher, self.spec, self.project, run_config, self.mandate.limits.command)
 
     async def policy(self, start: str, branch: str | None) -> Policy:

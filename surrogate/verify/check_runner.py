@@ -4,18 +4,21 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.text import tail
 from surrogate.verify import junit
+from surrogate.verify.differences import Difference, find_differences
 from surrogate.verify.runners import RunResults, plain, read
 from surrogate.verify.runs import LONGEST_OUTPUT, Run
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.own_code import in_tree, pointed_at_tree
 from surrogate.workspace.project import Project
 from surrogate.workspace.run_config import RunConfig
 from surrogate.workspace.scratch import remove_home
+from surrogate.workspace.services import ServiceNotReady, services_up
 from surrogate.workspace.tree import Tree
 
 # The night is stopping, and cannot wait for long.
@@ -24,15 +27,19 @@ _HURRIED_TEARDOWN_SECONDS = 10
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """A run for each check, or none and the reason when `setup` failed."""
+    """A run for each check, or none and the reason when `setup` failed or a service did not get ready."""
 
     runs: tuple[Run, ...] = ()
     setup_error: str = ""
+    # What the user's hooks said, if a commit was rehearsed and they refused it.
+    refusal: str = ""
+    # What the set-up, the service or the hooks missed that the user has by day.
+    differences: tuple[Difference, ...] = ()
 
 
 @dataclass(frozen=True)
 class CheckRunner:
-    """Runs one task's `setup`, `done_when` and `teardown`. `seconds` is the time that each command has."""
+    """Runs one task's `setup`, `services`, `done_when` and `teardown`. Each command has `seconds`."""
 
     launcher: Launcher
     spec: TaskSpec
@@ -57,14 +64,25 @@ class CheckRunner:
                 await alter(tree)
             return await self._set_up_and_check()
 
+    async def rehearsal(self, commit: str) -> Trial:
+        """A trial, and then a commit with the user's hooks."""
+        async with self.fresh_tree(commit, copy=self.spec.copy) as tree:
+            trial = await self._set_up_and_check()
+            if not trial.setup_error and (refusal := await tree.rehearse_commit()):
+                return replace(trial, refusal=refusal, differences=await self._differences(refusal))
+            return trial
+
     async def checks(self) -> tuple[Run, ...]:
-        """Run `done_when` in the tree as it is. A failure is run once more."""
+        """Run `done_when` in the tree as it is, with the services up. A failure is run once more."""
         runs = []
-        for command in self.spec.done_when:
-            run = await self._run(command, self.seconds)
-            if not run.passed and not run.did_not_run:
-                run = run.confirmed_by(await self._run(command, self.seconds))
-            runs.append(run)
+        async with services_up(self.launcher, self.spec.services, await self._pointed_at_tree()):
+            for command in self.spec.done_when:
+                run = await self._run(command, self.seconds, is_check=True)
+                if not run.passed and not run.did_not_run:
+                    run = run.confirmed_by(await self._run(command, self.seconds, is_check=True))
+                if said := "\n".join([*run.results.skipped.values(), *[run.output] * (not run.passed)]):
+                    run = replace(run, differences=await self._differences(said))
+                runs.append(run)
         return tuple(runs)
 
     async def _set_up_and_check(self) -> Trial:
@@ -72,10 +90,11 @@ class CheckRunner:
         try:
             for command in self.spec.setup:
                 if (run := await self._run(command, self.seconds)).code != 0:
-                    return Trial(
-                        setup_error=f"`{command}` failed:\n{tail(run.output.strip(), LONGEST_OUTPUT)}"
-                    )
+                    error = f"`{command}` failed:\n{tail(run.output.strip(), LONGEST_OUTPUT)}"
+                    return Trial(setup_error=error, differences=await self._differences(run.output))
             return Trial(await self.checks())
+        except ServiceNotReady as error:
+            return Trial(setup_error=str(error), differences=await self._differences(str(error)))
         except asyncio.CancelledError:
             patience = min(patience, _HURRIED_TEARDOWN_SECONDS)
             raise
@@ -83,14 +102,24 @@ class CheckRunner:
             for command in self.spec.teardown:
                 await self._run(command, patience)
 
-    async def _run(self, command: str, seconds: float) -> Run:
+    async def _differences(self, output: str) -> tuple[Difference, ...]:
+        return await find_differences(output, self.launcher, self.run_config, self.project.path)
+
+    async def _pointed_at_tree(self) -> RunConfig:
+        """Anew for each command, since the set-up may have installed the project somewhere."""
+        return await asyncio.to_thread(pointed_at_tree, self.run_config, self.project.path)
+
+    async def _run(self, command: str, seconds: float, *, is_check: bool = False) -> Run:
         """Run one command, and read the JUnit reports that it leaves."""
-        tree, env = self.run_config.cwd, self.run_config.environment()
+        run_config = await self._pointed_at_tree()
+        tree, env = run_config.cwd, run_config.environment()
+        # With no sandbox to hide the checkout, `cd /path/to/it && pytest` would judge the user's own files.
+        script = in_tree(command, self.project.path, tree) if is_check and not run_config.sandbox else command
         temp = Path(env["TMPDIR"])
         asked_for = temp / f"junit-{secrets.token_hex(4)}.xml"
         earlier = junit.reports_in(tree, command)
-        run_config = self.run_config.widened(env=junit.asking_pytest(asked_for, env))
-        done = await self.launcher.shell(command, run_config, timeout=seconds)
+        run_config = run_config.widened(env=junit.asking_pytest(asked_for, env))
+        done = await self.launcher.shell(script, run_config, timeout=seconds)
         # Without the tree's own path, one task's baseline serves another.
         lines = plain(done.stdout).replace(f"{tree}/", "").replace(str(tree), ".").splitlines(keepends=True)
         output = "".join(line for line in lines if asked_for.name not in line)

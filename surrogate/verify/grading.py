@@ -7,7 +7,7 @@ from surrogate.core.language import goals
 from surrogate.core.text import head, tail
 from surrogate.core.work import Finding
 from surrogate.verify.edits import digest, finding, listed
-from surrogate.verify.runs import Run, mended, new_failures
+from surrogate.verify.runs import Run, environment_at_fault, mended, new_failures, newly_skipped, skips
 
 _OUTPUT_FOR_WORKER = 2500
 _MOST_FINDINGS = 200
@@ -33,6 +33,8 @@ class Pair:
 def failures_to_repair(pair: Pair, goal: str) -> list[Finding]:
     """One finding for each failure that is the task's own: new, or the very one that it was to fix."""
     run = pair.now
+    if environment_at_fault(run, pair.base):
+        return []
     names = new_failures(run, pair.base)
     if (
         not names
@@ -76,8 +78,12 @@ def doubts(pair: Pair, goal: str, waived: frozenset[str]) -> Iterator[str]:
     name, counts = f"`{run.command}`", run.results.counts
     which = f" ({listed(run.failures)})" if run.failures else ""
     if run.passed:
-        if counts and not counts.ran:
+        if _skips_hide_the_work(pair):
+            yield f"{skips(run, pair.base)} A skipped test confirms nothing."
+        elif counts and not counts.ran:
             yield f"{name} passed, but ran no tests."
+    elif cause := environment_at_fault(run, pair.base):
+        yield f"{name} fails at night, on the base too, through no fault of the task: {cause}."
     elif any(failure.key in waived for failure in failures_to_repair(pair, goal)):
         yield f"{name} fails{which}, and you accepted that."
     elif run.code is None:
@@ -91,6 +97,18 @@ def doubts(pair: Pair, goal: str, waived: frozenset[str]) -> Iterator[str]:
         )
     else:
         yield f"{name} fails as it did on the base{which}; nothing new fails."
+
+
+def _skips_hide_the_work(pair: Pair) -> bool:
+    """Skipped tests leave the task unconfirmed, unless a test that it added or mended did pass."""
+    counts = pair.now.results.counts
+    if not counts or not counts.skipped or (counts.ran and pair.now.tests_passed > _passed_on_base(pair)):
+        return False
+    return counts.mostly_skipped or newly_skipped(pair.now, pair.base) > 0
+
+
+def _passed_on_base(pair: Pair) -> int:
+    return (pair.base or pair.now).tests_passed
 
 
 def _looks_unfinished(pair: Pair, goal: str) -> bool:

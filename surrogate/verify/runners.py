@@ -3,13 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from surrogate.verify.junit import ReportedTest
 
 LONGEST_LINE = 1000
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# pnpm, turbo and lerna put the package and its script before each line.
+_PACKAGE_PREFIX = re.compile(r"^(?:[\w@./-]+[ :]test[\w:-]*|@[\w.-]+/[\w.-]+): ?", re.MULTILINE)
 
 # Lines that sum a run up. Several add up, since one command may start several runs.
 _SUMMARY = re.compile(
@@ -80,6 +82,10 @@ class Counts:
     def total(self) -> int:
         return self.ran + self.skipped
 
+    @property
+    def mostly_skipped(self) -> bool:
+        return self.skipped > self.ran
+
     def __str__(self) -> str:
         figures = ((self.passed, "passed"), (self.failed, "failed"), (self.skipped, "skipped"))
         return ", ".join(f"{number} {word}" for number, word in figures if number) or "no tests ran"
@@ -93,6 +99,8 @@ class RunResults:
     failures: frozenset[str]
     # Lines that read like errors, without what changes from run to run. For linters and scripts.
     complaints: Counter[str]
+    # Why each skipped test was, by its name. Only a JUnit report tells.
+    skipped: dict[str, str] = field(default_factory=dict)
 
 
 def plain(output: str) -> str:
@@ -102,7 +110,7 @@ def plain(output: str) -> str:
 def read(output: str, reported: Sequence[ReportedTest] = ()) -> RunResults:
     """A report stands for the run, unless the text tells of more: a command may start several runners."""
     lines = [line[:LONGEST_LINE].rstrip() for line in plain(output).splitlines()]
-    text = "\n".join(lines)
+    text = _PACKAGE_PREFIX.sub("", "\n".join(lines))
     complaints = (" ".join(_VOLATILE.sub("", line).split()) for line in lines if _COMPLAINT.search(line))
     counts, failures = _counts(text), frozenset(_failures(text))
     in_reports = Counts(**Counter[str](test.result for test in reported))
@@ -114,7 +122,9 @@ def read(output: str, reported: Sequence[ReportedTest] = ()) -> RunResults:
         counts = in_reports
     failed = frozenset(test.name for test in reported if test.result == "failed")
     # The text has the same names as the report, or those of subtests, when it has them all.
-    return RunResults(counts, failures if len(failures) >= len(failed) else failed, Counter(complaints))
+    failures = failures if len(failures) >= len(failed) else failed
+    skipped = {test.name: test.reason for test in reported if test.result == "skipped"}
+    return RunResults(counts, failures, Counter(complaints), skipped)
 
 
 def _counts(text: str) -> Counts | None:

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from surrogate.core.text import tail
+from surrogate.core.text import head, one_line, tail
 from surrogate.core.work import CheckRun
-from surrogate.verify.runners import RunResults
+from surrogate.verify.differences import Difference, explained
+from surrogate.verify.edits import listed
+from surrogate.verify.runners import Counts, RunResults
 
 LONGEST_OUTPUT = 4000
 _MOST_FAILURES_LOGGED = 50
@@ -23,6 +25,8 @@ class Run:
     seconds: float = 0
     # Run twice, it did not fail in the same way.
     flaky: bool = False
+    # What it missed that the user has by day.
+    differences: tuple[Difference, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -42,6 +46,10 @@ class Run:
     @property
     def tests_passed(self) -> int:
         return self.results.counts.passed if self.results.counts else 0
+
+    @property
+    def failing(self) -> int:
+        return 0 if self.passed else len(self.failures) or len(self.results.complaints) or 1
 
     def confirmed_by(self, again: "Run") -> "Run":
         """What is left of a failure after a second run: only what failed both times."""
@@ -83,6 +91,36 @@ def mended(now: Run, base: Run) -> bool:
     return not base.passed and (now.passed or bool(now.failures and base.failures - now.failures))
 
 
+def environment_at_fault(now: Run, base: Run | None) -> str:
+    """What the check misses at night, if it missed that on the base too and the task made nothing worse."""
+    if now.passed or base is None or base.passed or now.tests_passed < base.tests_passed:
+        return ""
+    return explained(tuple(difference for difference in now.differences if difference in base.differences))
+
+
+def newly_skipped(now: Run, base: Run | None) -> int:
+    """How many added tests skip. An older test that skips now is a finding of its own."""
+    counts, before = now.results.counts, (base and base.results.counts) or Counts()
+    return max(0, min(counts.skipped - before.skipped, counts.total - before.total)) if counts and base else 0
+
+
+def skips(now: Run, base: Run | None) -> str:
+    """A sentence when most tests were skipped, or some that were not on the base."""
+    counts, reasons = now.results.counts, now.results.skipped
+    if counts and counts.mostly_skipped:
+        what = f"{counts.skipped} of {counts.total} tests were skipped"
+    elif base and (new := newly_skipped(now, base)):
+        reasons = {name: why for name, why in reasons.items() if name not in base.results.skipped}
+        what = f"{new} new {'test was' if new == 1 else 'tests were'} skipped"
+        what += f" ({listed(reasons, 3)})" * bool(reasons)
+    else:
+        return ""
+    why = explained(now.differences) or listed(
+        {head(one_line(why), 100) for why in reasons.values()} - {""}, 2
+    )
+    return f"{what} in `{now.command}`{f': {why}' * bool(why)}."
+
+
 def recorded(now: Run, base: Run | None) -> CheckRun:
     return CheckRun(
         command=now.command,
@@ -94,4 +132,8 @@ def recorded(now: Run, base: Run | None) -> CheckRun:
         new_failures=new_failures(now, base)[:_MOST_FAILURES_LOGGED],
         output="" if now.passed else tail(now.output.strip(), LONGEST_OUTPUT),
         seconds=round(now.seconds, 2),
+        failing=now.failing,
+        failing_on_base=base.failing if base else 0,
+        skips=skips(now, base),
+        environment=environment_at_fault(now, base),
     )

@@ -18,7 +18,10 @@ set -e
 git() {{ command {shlex.join(PLAIN_GIT)} --literal-pathspecs "$@"; }}
 if [ -f .git ]; then dir=$(git rev-parse --absolute-git-dir); else dir=$PWD/.git; fi
 # Exit 1 means that a file had to be skipped, which must not cost the others.
-add_all() {{ git add -A --ignore-errors || [ $? = 1 ]; }}
+add_all() {{
+    sparse=; [ ! -f "$dir/info/sparse-checkout" ] || sparse=--sparse
+    git add -A $sparse --ignore-errors || [ $? = 1 ]
+}}
 kept_out=$dir/{COPIED}
 untrack_copied() {{
     [ ! -s "$kept_out" ] ||
@@ -29,7 +32,7 @@ untrack_copied() {{
 
 class ConfinedGit:
     def __init__(self, launcher: Launcher, run_config: RunConfig) -> None:
-        self._launcher = launcher
+        self._launcher, self.path = launcher, run_config.cwd
         # With its .git gone, git must not take a repository further up for the tree's.
         run_config = run_config.widened(env={"GIT_CEILING_DIRECTORIES": str(run_config.cwd.resolve().parent)})
         # An owner of its own, so that ending a worker does not cut a checkpoint short.

@@ -10,12 +10,10 @@ from surrogate.workspace.environment import allowed
 
 # These let git find the user's own settings.
 USER_CONFIG = ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM")
-_CARRIED = r"^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|excludesfile)|filter\.lfs\..*)$"
-# A clone has no server to fetch large files from, and those that it stored would not reach the project.
-_NO_LFS = {
-    **{f"filter.lfs.{step}": "" for step in ("process", "clean", "smudge")},
-    "filter.lfs.required": "no",
-}
+_CARRIED = (
+    r"^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|excludesfile|attributesfile)"
+    r"|filter\..*\.(clean|smudge|process|required)|lfs\.fetch(in|ex)clude)$"
+)
 _FORCED = {"credential.helper": "", "commit.gpgsign": "false", "tag.gpgsign": "false", "gc.auto": "0"}
 
 
@@ -65,12 +63,15 @@ def object_stores(checkout: Path) -> list[Path]:
 def task_settings(project: Path, folder: Path, *, in_place: bool) -> tuple[dict[str, str], tuple[Path, ...]]:
     """Write a task's global git config into `folder`. Gives its variables, and the files that git reads."""
     settings = {"user.name": "Decision Surrogate", "user.email": "surrogate@localhost"}
-    settings["core.excludesfile"] = os.path.join(
-        os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git/ignore"
-    )
-    settings |= _user_settings(project) | ({} if in_place else _NO_LFS)
-    ignore = project / os.path.expanduser(settings["core.excludesfile"])
-    settings["core.excludesfile"] = str(ignore)
+    theirs = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git")
+    files = {"core.excludesfile": f"{theirs}/ignore", "core.attributesfile": f"{theirs}/attributes"}
+    settings |= files | user_settings(project, _CARRIED)
+    settings |= {key: str(project / os.path.expanduser(settings[key])) for key in files}
+    if not in_place:
+        # In a clone a failing filter must not stop a checkpoint: `filters` guards the way out.
+        settings = {key: value for key, value in settings.items() if not key.endswith(".required")}
+        # It has no server, and finds large files beside the objects that it borrows.
+        settings["lfs.skipdownloaderrors"] = "true"
     config = folder / "gitconfig"
     text = os.fsencode("".join(_entry(key, value) for key, value in settings.items()))
     if not config.exists() or config.read_bytes() != text:
@@ -78,12 +79,15 @@ def task_settings(project: Path, folder: Path, *, in_place: bool) -> tuple[dict[
     env = {"GIT_CONFIG_GLOBAL": str(config), "GIT_CONFIG_COUNT": str(len(_FORCED))}
     for number, (key, value) in enumerate(_FORCED.items()):
         env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return env, (config, ignore)
+    large_files = (
+        store.with_name("lfs") / "objects" for store in ([] if in_place else object_stores(project))
+    )
+    return env, (config, *(Path(settings[key]) for key in files), *large_files)
 
 
-def _user_settings(project: Path) -> dict[str, str]:
+def user_settings(project: Path, keys: str) -> dict[str, str]:
     # Not through the launcher: a RunConfig is made without an event loop, and this starts nothing else.
-    argv = ["git", "-C", str(project), "config", "--null", "--get-regexp", _CARRIED]
+    argv = ["git", "-C", str(project), "config", "--null", "--get-regexp", keys]
     try:
         done = subprocess.run(argv, env=allowed(USER_CONFIG), capture_output=True, timeout=20)
     except (OSError, subprocess.TimeoutExpired):
@@ -94,9 +98,13 @@ def _user_settings(project: Path) -> dict[str, str]:
 
 def _entry(key: str, value: str) -> str:
     section, _, name = key.rpartition(".")
-    section = section.replace("filter.lfs", 'filter "lfs"')
-    escaped = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    return f'[{section}]\n\t{name} = "{escaped}"\n'
+    section, _, subsection = section.partition(".")
+    heading = f"{section} {_quoted(subsection)}" if subsection else section
+    return f"[{heading}]\n\t{name} = {_quoted(value)}\n"
+
+
+def _quoted(value: str) -> str:
+    return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
 def _modules(folder: Path) -> Iterator[Path]:

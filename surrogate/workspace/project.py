@@ -1,6 +1,6 @@
 """Git on the user's repository. It never touches their checkout, index or branches, nor runs their hooks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Literal
 
@@ -26,6 +26,7 @@ PLAIN_GIT = (
 _ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
 _DIFF = ("--literal-pathspecs", "diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv")
 _STATUS: dict[str, Literal["added", "deleted", "renamed"]] = {"A": "added", "D": "deleted", "R": "renamed"}
+_SUBMODULE = "160000"
 # Our entries in a branch's reflog, which tell our last move from the user's.
 _OUR_MOVE = "surrogate: night work"
 _NOT_SAVED_DEFAULTS = ":(top,exclude).surrogate/project.yaml"
@@ -66,10 +67,16 @@ class Project:
         self._run_config = RunConfig(f"project:{path}", path, _ENV, USER_CONFIG)
 
     async def git(
-        self, *args: str, input: str | IO[bytes] = "", check: bool = True, limit: int = GIT_OUTPUT_LIMIT
+        self,
+        *args: str,
+        input: str | IO[bytes] = "",
+        check: bool = True,
+        limit: int = GIT_OUTPUT_LIMIT,
+        env: Mapping[str, str] | None = None,
     ) -> CompletedRun:
+        run_config = self._run_config.widened(env=env or {})
         done = await self._launcher.run(
-            [*PLAIN_GIT, *args], self._run_config, timeout=GIT_SECONDS, input=input, limit=limit, sweep=False
+            [*PLAIN_GIT, *args], run_config, timeout=GIT_SECONDS, input=input, limit=limit, sweep=False
         )
         return checked(done, git_name(args), self.path) if check or done.timed_out else done
 
@@ -131,6 +138,20 @@ class Project:
         """Take in objects from a task, which is not trusted to have made them well."""
         await self.git("unpack-objects", "--strict", "-q", input=pack)
         await self.git("rev-list", "--objects", "--quiet", commit, "--not", "--branches")
+
+    async def has_on_a_ref(self, commit: str) -> bool:
+        done = await self.git("rev-list", "-1", commit, "--not", "--all", check=False)
+        return done.ok and not done.stdout
+
+    async def moved_submodules(self, base: str, commit: str) -> dict[str, tuple[str | None, str]]:
+        """By path, the commit that each pointed to, if it was there, and the one that it points to now."""
+        words = fields(await self.git("diff-tree", "-rz", "--ignore-submodules=none", base, commit))
+        rows = {path: row.split() for row, path in zip(words[::2], words[1::2], strict=True)}
+        return {
+            path: (old if old_mode == f":{_SUBMODULE}" else None, new)
+            for path, (old_mode, mode, old, new, _) in rows.items()
+            if mode == _SUBMODULE
+        }
 
     async def changes(self, base: str, commit: str) -> tuple[FileChange, ...]:
         done = await self.git(*_DIFF, "-z", "--raw", "--numstat", "--end-of-options", base, commit)

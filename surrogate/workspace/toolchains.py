@@ -14,6 +14,7 @@ _MANAGED = """
     .pyenv .rbenv .nvm .asdf .volta .rustup .sdkman/candidates .local/lib .local/pipx/venvs .local/pipx/shared
     .local/share/pipx/venvs .local/share/pipx/shared .local/share/uv/python .local/share/uv/tools
     .local/share/mise .local/share/fnm .tool-versions .python-version .config/mise/config.toml
+    .nodenv .goenv .proto/tools .proto/bin .ruby-version .node-version .nvmrc .local/share/pypoetry/venv
 """
 # These name a package mirror, and are shown unless they also hold a login.
 _MIRRORS = """
@@ -31,6 +32,7 @@ _LOGIN_VARIABLES = """
 # One of these shows that a folder is an installation as a whole: a venv, conda, Go, a JDK, Homebrew.
 _INSTALLATION = ("pyvenv.cfg", "conda-meta", "pkg/tool", "lib/jvm.cfg", "Cellar")
 _BESIDE_BIN = ("bin", "lib", "lib64", "libexec", "include")
+_BESIDE_SHIMS = ("bin", "libexec", "versions", "version", "installs", "plugins", "pyenv.d")
 _SYSTEM = ("/usr/", "/bin/", "/sbin/", "/etc/", "/nix/")
 
 
@@ -104,6 +106,9 @@ def _on_path(entry: Path) -> Iterator[Path]:
         return
     yield entry
     yield from _installation(entry)
+    # A version manager's shims call the programs beside them, wherever it was installed.
+    if entry.name == "shims":
+        yield from (entry.parent / name for name in _BESIDE_SHIMS)
     # Under WSL, PATH holds Windows folders with thousands of files, and no links worth following.
     if entry.name == "bin" and entry.is_dir():
         for program in os.scandir(entry):

@@ -6,15 +6,17 @@ import re
 import secrets
 import shutil
 import tempfile
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote
 
-from surrogate.workspace import cloning
+from surrogate.core.work import Finding
+from surrogate.workspace import cloning, filters
 from surrogate.workspace import tree_scripts as scripts
 from surrogate.workspace.confined_git import ConfinedGit
+from surrogate.workspace.hooks import users_hooks
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import GIT_SECONDS, GitError, Project, checked, fields
 from surrogate.workspace.run_config import RunConfig
@@ -39,10 +41,10 @@ class Tree:
     ) -> None:
         self.path, self.run_config, self.project = run_config.cwd, run_config, project
         self.git = ConfinedGit(launcher, run_config)
-        self._copy = copy
+        self._launcher, self._copy = launcher, copy
 
-    async def create(self, commit: str, branch: str) -> None:
-        """Replaces whatever is at the path."""
+    async def create(self, commit: str, branch: str) -> dict[str, str]:
+        """Replaces whatever is at the path. Gives the git filters that could not run there, with why."""
         start = await self.project.resolve(commit)
         if start is None:
             raise GitError(f"{self.project.path} has no commit {commit}")
@@ -51,8 +53,9 @@ class Tree:
             self.path.mkdir(parents=True)
         except OSError as error:
             raise GitError(f"cannot create {self.path}: {error}") from error
-        await cloning.clone(self.git, self.project, start, branch)
+        broken = await cloning.clone(self.git, self.project, self.path, start, branch, self._copy)
         await cloning.copy_untracked(self.git, self.project, self.path, start, self._copy)
+        return broken
 
     async def head(self) -> str:
         return await self._id("reading HEAD", "git rev-parse --verify HEAD")
@@ -100,6 +103,11 @@ class Tree:
                     rejected = await self._commit_with_hooks(message) if again else None
         return Committed(await self._id("committing", scripts.SCRUBBED, "HEAD"), rejected)
 
+    async def rehearse_commit(self) -> str | None:
+        """Why the user's hooks refuse a commit that changes nothing and has the last one's message."""
+        message = (await self.git("log", "-1", "--no-merges", "--format=%B", "HEAD", "--")).stdout
+        return await self._commit_with_hooks(message, "--allow-empty")
+
     async def uncommit(self, start: str, prefix: str) -> None:
         """Take back the last commits whose subjects begin so. Their changes stay, to be committed anew."""
         await self.git.script("taking commits back", scripts.UNCOMMIT, start, prefix)
@@ -125,14 +133,19 @@ class Tree:
                 "updating branches", scripts.UPDATE_BRANCHES, input="".join(f"{row}\n" for row in rows)
             )
 
-    async def publish(self, branch: str, commit: str = "HEAD") -> str:
-        """Make the commit the project's `night/` branch. Raises `BranchInUse` if the user took it over."""
+    async def publish(
+        self, branch: str, commit: str = "HEAD", *, base: str | None = None, waived: Collection[str] = ()
+    ) -> str:
+        """Make the commit the project's `night/` branch. Raises `BranchInUse` if the user took it over.
+
+        With the `base` that a worker began at, its large files and its commits in submodules come along, and
+        `NeedsTheUser` is raised for what the user's own commit would have stored in another form.
+        """
         tip = await self._id("reading the work", scripts.SCRUBBED, commit)
         if not self._in_place():
-            with tempfile.TemporaryFile() as pack:
-                await self.git.script("packing the work", scripts.PACK, tip, output=pack)
-                pack.seek(0)
-                await self.project.receive(pack, tip)
+            await self._send(tip)
+            if base and tip != base:
+                tip = await self._deliver(branch, base, tip, waived)
         await self.project.set_branch(branch, tip)
         return tip
 
@@ -166,8 +179,64 @@ class Tree:
         except OSError as error:
             raise GitError(f"cannot remove {self.path}: {error}") from error
 
-    async def _commit_with_hooks(self, message: str) -> str | None:
-        done = await self.git.with_hooks(*_COMMIT, input=message)
+    async def _send(self, tip: str) -> None:
+        with tempfile.TemporaryFile() as pack:
+            await self.git.script("packing the work", scripts.PACK, tip, output=pack)
+            pack.seek(0)
+            await self.project.receive(pack, tip)
+
+    async def _deliver(self, branch: str, base: str, tip: str, waived: Collection[str]) -> str:
+        shared = await self.project.git("merge-base", f"refs/heads/{branch}", tip, check=False)
+        since = shared.stdout.strip() or base
+        if versions := await filters.filtered_versions(self.project, base, since, tip):
+            tip = await self._filtered(versions, base, since, tip, waived)
+        await filters.deliver_large_files(self.git, self.project, since, tip)
+        for path, (before, after) in (await self.project.moved_submodules(since, tip)).items():
+            await self._deliver_submodule(branch, path, before, after, waived)
+        return tip
+
+    async def _filtered(
+        self, versions: list[tuple[str, str, str]], base: str, since: str, tip: str, waived: Collection[str]
+    ) -> str:
+        """If only earlier commits hold a file in the wrong form, the new commits become one."""
+        trial = self._at(
+            Path(self.run_config.environment()["TMPDIR"], f"base-{_key()}"), self.project, self._copy
+        )
+        try:
+            unfit = await filters.unfit_blobs(trial.git, versions, await trial.create(base, "base"))
+        finally:
+            await trial.remove()
+        found = {it[0]: filters.unfiltered(*it) for it in versions if it[0] in unfit}
+        found = {blob: finding for blob, finding in found.items() if finding.key not in waived}
+        if not found:
+            return tip
+        kept = {row.split()[2] for row in fields(await self.project.git("ls-tree", "-rz", tip))}
+        if left := [finding for blob, finding in found.items() if blob in kept]:
+            why = "; ".join(finding.evidence for finding in left[:5])
+            raise filters.NeedsTheUser(f"{why}. Nothing of it has reached the task's branch.", left)
+        await self._send(tip := await self._id("joining commits", scripts.JOIN, since, tip))
+        return tip
+
+    async def _deliver_submodule(
+        self, branch: str, path: str, before: str | None, after: str, waived: Collection[str]
+    ) -> None:
+        """New commits go to a branch of the same name in the user's checkout of the submodule."""
+        module = self.project.inner(path)
+        if (module.path / ".git").exists():
+            if (self.path / path / ".git").exists() and not await module.has_on_a_ref(after):
+                await self._at(self.path / path, module).publish(branch, after, base=before, waived=waived)
+        elif (key := f"nested:{after}") not in waived and await self.git.script(
+            "reading a nested repository", scripts.ONLY_HERE, path, after
+        ):
+            why = f"{path} is a repository of its own, whose commit {after[:8]} is only in the task's tree."
+            raise filters.NeedsTheUser(why, [Finding(key=key, kind="submodule", path=path, evidence=why)])
+
+    def _at(self, path: Path, project: Project, copy: Sequence[str] = ()) -> "Tree":
+        return Tree(self._launcher, replace(self.run_config, cwd=path), project, copy)
+
+    async def _commit_with_hooks(self, message: str, *flags: str) -> str | None:
+        async with nullcontext(()) if self._in_place() else users_hooks(self.git, self.project) as options:
+            done = await self.git.with_hooks(*options, *_COMMIT, *flags, input=message)
         if done.timed_out:
             await self.clear_stale_locks()
             return f"The commit's hooks did not finish within {GIT_SECONDS} s.\n{done.stdout}"

@@ -145,6 +145,16 @@ UPDATE_BRANCHES = """\
 grep -vF "update $(git symbolic-ref -q HEAD || echo HEAD) " | git update-ref --stdin
 """
 
+# Prints one commit on top of $1 with the files and the message of $2, and makes it HEAD if $2 was.
+JOIN = """\
+joined=$(git log -1 --format=%B "$2" -- | git commit-tree --no-gpg-sign -p "$1" "$2^{tree}")
+[ "$(git rev-parse HEAD)" != "$2" ] || git update-ref HEAD "$joined"
+echo "$joined"
+"""
+
+# Prints something if the repository in the folder $1 has the commit $2 from no remote.
+ONLY_HERE = '[ ! -e "$1/.git" ] || git -C "$1" rev-list -1 "$2" --not --remotes'
+
 # --local leaves out what the project has already.
 PACK = f"""\
 {{ echo "$1"; ! git rev-parse -q --verify {START} > /dev/null || echo ^{START}; }} |

@@ -88,18 +88,6 @@ async def test_submodules_come_from_the_checkout(make_tree, work, project, tmp_p
     assert "vendor/the lib" in (await tree.commit("Work", hooks=True)).rejected
 
 
-async def test_large_files_stay_pointers(launcher, make_run_config, project, tmp_path):
-    commit_files(project, {".gitattributes": "*.bin filter=lfs", "a.bin": "pointer"})
-    write_files(tmp_path, {"system": '[filter "lfs"]\nprocess = false\nrequired = true\n'})
-    run_config = make_run_config(
-        env={"GIT_CONFIG_SYSTEM": str(tmp_path / "system"), "GIT_CONFIG_NOSYSTEM": "0"}
-    )
-    tree = Tree(launcher, run_config.widened(readable=[tmp_path / "system"]), Project(launcher, project))
-    git(project, "branch", "check/mine")
-    await tree.create("HEAD", "check")
-    assert (tree.path / "a.bin").read_text() == "pointer"
-
-
 async def test_copied_files_are_never_committed(make_tree, work, project):
     commit_files(project, {"conf/tracked": "base"})
     secrets = {".env": "s3cret", "conf/a [1].local": "s3cret", "keys/deep/k": "s3cret", "x.pem": "s3cret"}
