@@ -19,15 +19,24 @@ from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.text import tail
 from surrogate.report.readback import read_back
+from surrogate.store.document import read_text
 from surrogate.store.home import Home
 from surrogate.store.journal import now
-from surrogate.store.mandate_file import load_mandate
+from surrogate.store.mandate_file import parse_mandate
 from surrogate.tasks.plan import DEFAULT_CAP_USD, Plan, plan_night
 from surrogate.tasks.preflight import preflight
 from surrogate.workspace.launcher import Launcher
 
 _EMPTY_LIBRARY = "init"
 _REHEARSING, _FORESEEING = "Rehearsing set-up and checks in a fresh tree", "Foreseeing the night's questions"
+_EXPLORES = (
+    "A held task follows the likely answer on a side branch. That spends more, and approves nothing. "
+    "Answer w to start with held tasks waiting instead."
+)
+_COULD_EXPLORE = (
+    "Recommended: --explore. A held task then follows the likely answer on a side branch instead of waiting. "
+    "That spends more, and approves nothing."
+)
 
 
 class Evening:
@@ -44,7 +53,12 @@ class Evening:
             yes,
         )
         self._written = isinstance(source, Path)
-        self._amended = start_flags.amendments(load_mandate(source) if isinstance(source, Path) else source)
+        mandate, written = (
+            parse_mandate(read_text(source), source) if isinstance(source, Path) else (source, None)
+        )
+        self._amended = start_flags.amendments(mandate)
+        # Neither a flag nor the mandate says what a held task does.
+        self._on_hold_is_open = start_flags.explore is None and not (written and written.get("on_hold"))
         self._record = read_record(home)
         self._projects = Projects(home, prompter, self._record.declined)
         self._foresight = foresight.Foresight()
@@ -251,17 +265,15 @@ class Evening:
 
     def _confirmed(self) -> Plan | None:
         """Exactly what was read back."""
+        undecided = self._on_hold_is_open and not all(spec.in_place for spec in self._mandate.tasks)
+        if undecided and self._prompter.attended:
+            self._amended.night["on_hold"] = "explore"
         plan = self._planned()
         warnings = (*plan.opened.warnings, *self._projects.warnings, *self._warnings)
         plan = replace(plan, opened=replace(plan.opened, warnings=tuple(dict.fromkeys(warnings))))
         self._prompter.say(f"\n{read_back(plan)}")
-        mandate = plan.opened.mandate
-        can_explore = mandate.on_hold == "stop" and not all(spec.in_place for spec in mandate.tasks)
-        if can_explore:
-            self._prompter.say(
-                f"Recommended: {'e, or ' * self._prompter.attended}--explore. A held task then follows the "
-                "likely answer on a side branch instead of waiting. That spends more, and approves nothing."
-            )
+        if undecided:
+            self._prompter.say(_EXPLORES if self._prompter.attended else _COULD_EXPLORE)
         if self._yes:
             return plan
         if not self._prompter.attended:
@@ -269,10 +281,13 @@ class Evening:
                 Problem("nothing was started: there is no terminal to ask on", "add --yes to agree")
             )
         # No default: the Enter that skips a step must never start a night.
-        choice = self._prompter.choose("Start the night?", "yen" if can_explore else "yn")
-        if choice == "e":
-            return replace(plan, opened=replace(plan.opened, mandate=replace(mandate, on_hold="explore")))
-        return plan if choice == "y" else None
+        choice = self._prompter.choose(
+            "Start the night?", "ywn" if undecided else "yn", unlisted="e" * undecided
+        )
+        if choice == "w":
+            waiting = replace(plan.opened.mandate, on_hold="stop")
+            return replace(plan, opened=replace(plan.opened, mandate=waiting))
+        return None if choice == "n" else plan
 
     def _keep(self, queued: Sequence[Queued]) -> None:
         with updating_record(self._home) as record:

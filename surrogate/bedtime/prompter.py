@@ -27,6 +27,7 @@ _SPELLED_OUT = {
     "no": "n",
     "edit": "e",
     "explore": "e",
+    "wait": "w",
     "是": "y",
     "好": "y",
     "否": "n",
@@ -102,12 +103,12 @@ class Prompter:
             signal.setitimer(signal.ITIMER_REAL, 0)
             signal.signal(signal.SIGALRM, before)
 
-    def choose(self, question: str, keys: str, default: str | None = None) -> str:
-        """One of the letters. With no default, Enter alone chooses nothing."""
+    def choose(self, question: str, keys: str, default: str | None = None, *, unlisted: str = "") -> str:
+        """One of the letters, shown or `unlisted`. With no default, Enter alone chooses nothing."""
         shown = "/".join(key.upper() if key == default else key for key in keys)
         while True:
             said = folded(self.ask(f"{question} [{shown}]")) or default or ""
-            if (key := _SPELLED_OUT.get(said, said)) in tuple(keys):
+            if (key := _SPELLED_OUT.get(said, said)) in tuple(keys + unlisted):
                 return key
             self.say(f"Type {' or '.join(keys)}.")
 

@@ -22,7 +22,7 @@ class StartFlags:
     agent: str | None
     metered: bool
     no_sandbox: bool
-    explore: bool
+    explore: bool | None
     allow_delete: bool
     check: tuple[str, ...]
     setup: tuple[str, ...]
@@ -60,7 +60,7 @@ class StartFlags:
                 *(Grant(about=about, answer=answer) for about, answer in said),
             )
         night |= {"sandbox": False} if self.no_sandbox else {}
-        night |= {"on_hold": "explore"} if self.explore else {}
+        night |= {} if self.explore is None else {"on_hold": "explore" if self.explore else "stop"}
         task: dict[str, Any] = {**self.recipe}
         task |= {"agent": self.agent} if self.agent else {}
         task |= {"lift": ("delete",)} if self.allow_delete else {}

@@ -142,6 +142,18 @@ def test_the_night_outlives_its_terminal_and_can_be_watched(shop, tmp_path):
     assert "tidy HOLD" in piped.communicate()[0] and piped.returncode == 0
 
 
+@pytest.mark.parametrize(
+    ("keys", "answer", "on_hold"),
+    [({}, "y", "explore"), ({}, "w", "stop"), ({"on_hold": "stop"}, "y", "stop")],
+)
+def test_on_a_terminal_held_tasks_are_explored_unless_the_user_declines(shop, keys, answer, on_hold):
+    terminal = Terminal("start", "--mandate", mandate(task(shop, "a", "touch a"), **keys), "--no-rehearsal")
+    terminal.after("Start the night?", f"{answer}\n")
+    assert ("Answer w" in terminal.end()) == (not keys)
+    wait_for_rest()
+    assert confirmed().get("on_hold", "stop") == on_hold
+
+
 def test_run_shows_the_live_view_on_a_terminal(shop):
     screen = Terminal("run", mandate(task(shop, "a", "touch a"))).end()
     assert "at rest. Until" in screen and "a  done" in screen

@@ -21,7 +21,11 @@ from surrogate.store.home import Home
 @click.option("--budget", metavar="USD", help="The most that the night may spend.")
 @click.option("--agent", type=click.Choice(WORKER_NAMES, case_sensitive=False))
 @click.option("--metered", is_flag=True, help="Use the API key in this shell, which is billed by use.")
-@click.option("--explore", is_flag=True, help="Follow a held question's likely answer on a side branch.")
+@click.option(
+    "--explore/--no-explore",
+    default=None,
+    help="Follow a held question's likely answer on a side branch. Default: yes, if it asks you to confirm.",
+)
 @click.option("--no-sandbox", is_flag=True, help="Let workers read and write whatever you can.")
 @click.option("--allow-delete", is_flag=True, help="Let the tasks delete tracked files.")
 @click.option("--check", multiple=True, metavar="CMD", help="A command that must pass. Default: detected.")
