@@ -24,7 +24,7 @@ BEDTIME_SECONDS = 120
 LONGEST_LOGGED = 8_000
 
 T = TypeVar("T")
-Role = Literal["judge", "reviewer", "foresight", "distil", "remember", "learning"]
+Role = Literal["judge", "reviewer", "criteria", "foresight", "distil", "remember", "learning"]
 
 
 def time_limit(role: Role, limits: Limits) -> float:
@@ -56,6 +56,7 @@ class NoReply:
     cause: FailureKind | Literal["no model", "unreadable"]
     reason: str
     resets_at: datetime | None = None
+    was_slow: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class ModelClient:
         return sum((call.cost for call in self.calls), Cost())
 
     async def ask_model(self, role: Role, prompt: Prompt, shape: type[T] | ReplyShape[T]) -> T | NoReply:
-        """The reply as a `shape`. A failure that may pass is tried again, `TRIES` times in all."""
+        """The reply as a `shape`. A passing failure of the service is tried `TRIES` times in all."""
         if (model := self.model) is None:
             return NoReply(cause="no model", reason=f"there is no {role} to ask")
         if not isinstance(shape, ReplyShape):
@@ -85,13 +86,13 @@ class ModelClient:
         )
         prompt = replace(prompt, schema=shape.schema)
         reply: T | NoReply = await retrying(self._call, model, role, prompt, shape)
-        # An unreadable ruling is only a hold, but an unreadable review would cost a task its `done`.
-        if role == "reviewer" and isinstance(reply, NoReply) and reply.cause == "unreadable":
+        if isinstance(reply, NoReply) and _worth_one_more_try(role, reply):
             return await self._call(model, role, prompt, shape)
         return reply
 
     async def _call(self, model: Model, role: Role, prompt: Prompt, shape: ReplyShape[T]) -> T | NoReply:
-        seconds = time_limit(role, self.limits)
+        seconds, clock = time_limit(role, self.limits), asyncio.get_running_loop().time
+        deadline = clock() + seconds
         try:
             async with asyncio.timeout(seconds + min(GRACE_SECONDS, seconds)):
                 completion = await model.complete(prompt, timeout=seconds)
@@ -101,11 +102,23 @@ class ModelClient:
         who = "reviewer" if role == "reviewer" else "judge"
         if completion.failure:
             why = f"the {who} failed: {head(one_line(completion.reason), 300)}"
-            return NoReply(cause=completion.failure, reason=why, resets_at=completion.resets_at)
+            return NoReply(
+                cause=completion.failure,
+                reason=why,
+                resets_at=completion.resets_at,
+                was_slow=clock() >= deadline,
+            )
         reply = shape.read(completion)
         if reply is None:
             return NoReply(cause="unreadable", reason=f"the {who}'s reply could not be read")
         return reply
+
+
+def _worth_one_more_try(role: Role, failed: NoReply) -> bool:
+    """One slow call must not cost a task its night, nor one garbled review its `done`."""
+    if role == "reviewer":
+        return failed.was_slow or failed.cause == "unreadable"
+    return role == "judge" and failed.was_slow
 
 
 def _record(role: Role, model: Model, prompt: Prompt, completion: Completion) -> ModelCall:

@@ -6,11 +6,13 @@ from functools import cached_property
 from pathlib import Path
 
 from surrogate.agents.model import Model
-from surrogate.agents.registry import judge_for
+from surrogate.agents.registry import judge_agent, judge_for, login_problem
+from surrogate.core.mandate import Command, TaskSpec
 from surrogate.core.night.amendments import amended
 from surrogate.core.night.events import Corrected, Event, ModelCalled, Moved, TaskAdded
 from surrogate.core.night.state import Night, Task
 from surrogate.core.work import ModelCall
+from surrogate.review.reviewer import Reviewer
 from surrogate.ruling.ruler import Ruler
 from surrogate.store.activity import ActivityRecorder
 from surrogate.store.home import Home
@@ -30,6 +32,7 @@ class Context:
     # As confirmed: the log's copy has its secrets masked, and commands, paths and briefs need them.
     mandate: ConfirmedMandate
     sockets: Path
+    _judge_is_logged_in: bool | None = None
 
     @property
     def night(self) -> Night:
@@ -53,7 +56,21 @@ class Context:
 
     @cached_property
     def verifier(self) -> Verifier:
-        return Verifier(self.launcher, self.mandate, self.model)
+        return Verifier(self.launcher, self.mandate, self._reviewer_for)
+
+    async def usable_model(self) -> Model | None:
+        """A judge with no login is no judge, as the read-back says."""
+        if self.model and self._judge_is_logged_in is None:
+            problem = await login_problem(judge_agent(self.mandate), self.launcher, self.mandate.pass_env)
+            self._judge_is_logged_in = problem is None
+        return self.model if self._judge_is_logged_in else None
+
+    async def _reviewer_for(self, spec: TaskSpec) -> Reviewer | None:
+        if (model := await self.usable_model()) is None:
+            return None
+        self.activity.phase(spec.id, "review")
+        is_command = isinstance(self.mandate.judge, Command)
+        return Reviewer(self.night.mandate, self.night.opened.library, model, takes_bare_verdict=is_command)
 
     @cached_property
     def places(self) -> Places:

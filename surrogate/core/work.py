@@ -1,6 +1,7 @@
 """What a task produced, what it cost, and what checking it showed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Literal
 
 Outcome = Literal["done", "continue", "blocked", "nothing to change", "cannot reproduce"]
@@ -130,6 +131,10 @@ class UnaskedDecision:
     basis: str | None = None
     wanted: str | None = None
 
+    @property
+    def where(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Review:
@@ -138,6 +143,12 @@ class Review:
     concerns: tuple[str, ...] = ()
     criteria: tuple[Criterion, ...] = ()
     decisions: tuple[UnaskedDecision, ...] = ()
+    # The judge gave only a pass or a fail, as a command judge may.
+    lacks_evidence: bool = False
+    # Decisions that may go against the user, on which no ruling could be had.
+    doubts: tuple[str, ...] = ()
+    # How the change was read: in parts, or without some files.
+    remarks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -157,3 +168,8 @@ class Verdict:
     review: Review | None = None
     # With `unverified`: failing tests that the goal may be about, which are worth another turn.
     unfinished: str = ""
+    # With `unverified`: the reviewer has reached a usage limit, which resets at this time.
+    review_after: datetime | None = None
+
+    def adding(self, *sentences: str) -> "Verdict":
+        return replace(self, reason=" ".join((self.reason, *sentences)))

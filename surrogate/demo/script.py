@@ -9,6 +9,7 @@ from surrogate.demo.sample import GOALS
 from surrogate.ruling.reply import JudgeReply
 
 STANDARD, PASSED_IN, FLAT = "The csv module", "Take today as an argument", "A flat 5.00"
+NEXT_DAY, SAME_DAY = "No, from the day after", "Yes, from that day"
 
 _EXPORT = """\
 import csv
@@ -116,7 +117,47 @@ _READINGS: Mapping[str, Mapping[str, object]] = {
 }
 
 
+# By task: the criterion, the evidence for it, and the line that shows it.
+_EVIDENCE = {
+    "csv-export": (
+        "Invoices can be written as CSV",
+        "It writes a header and a row for each.",
+        "def write_csv(",
+    ),
+    "overdue": ("Overdue invoices can be listed", "It keeps those whose date has passed.", "if i.due <"),
+    "late-fee": ("A late invoice has a fee", "It gives the amount that you chose.", "def late_fee("),
+}
+# What the worker of `overdue` decides without asking.
+_DUE_TODAY = {
+    "question": "Is an invoice overdue on the day that it is due?",
+    "chosen": NEXT_DAY,
+    "options": [SAME_DAY],
+    "file": "shop/overdue.py",
+    "quote": "if i.due < ",
+    "why": "The goal does not say, and customers would be chased a day sooner or later.",
+    "point": "approach",
+}
+
+
 def judge(request: Request) -> Mapping[str, object]:
+    prompt = request.latest
+    if "# The case" in prompt:
+        return _ruling(request)
+    task = next(name for name, goal in GOALS.items() if goal in prompt)
+    criterion, evidence, quote = _EVIDENCE[task]
+    if "# The change" not in prompt:
+        return {"criteria": [{"text": criterion, "quote": GOALS[task]}]}
+    is_open = task == "overdue" and str(_DUE_TODAY["question"]) not in prompt
+    return {
+        "criteria": [{"number": 1, "met": True, "evidence": evidence, "quote": quote}],
+        "decisions": [_DUE_TODAY] if is_open else [],
+        "concerns": [],
+        "summary": "It does what the goal asks, and has a test.",
+        "passed": True,
+    }
+
+
+def _ruling(request: Request) -> Mapping[str, object]:
     case = next(json.loads(line) for line in request.latest.splitlines() if line.startswith("{"))
     chosen = next(option for option in case["options"] if option["text"] in _READINGS)
     reply = {**_READINGS[chosen["text"]], "choice": [chosen["number"]], "confidence": "high"}

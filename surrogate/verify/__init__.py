@@ -4,7 +4,8 @@
 which asks in turn: does the diff stay in bounds (`bounds`)? Do the checks pass in a fresh tree
 (`check_runner`, with `junit` and `runners` to read their results), compared with the same checks on the base
 (`runs`, `grading`)? Were tests or their settings weakened to get there (`weakened`, `check_definitions`)?
-Work that gets through is read by a model in a new conversation (`review`). The worker's word never counts.
+Work that gets through is read by a model in a new conversation (the `review` package), and `reviewed`
+makes a verdict of that. The worker's word never counts.
 """
 
 __all__ = ["check_runner", "edits", "grading", "runs", "verifier"]

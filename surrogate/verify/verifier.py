@@ -2,29 +2,38 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from surrogate.agents.model import Model
-from surrogate.core.mandate import Mandate
-from surrogate.core.work import ModelCall, Verdict
+from surrogate.agents.asking import NoReply
+from surrogate.core.mandate import Mandate, TaskSpec
+from surrogate.core.secrets import mask
+from surrogate.core.text import printable
+from surrogate.core.work import ModelCall, Review, Verdict
+from surrogate.review.diff import Diff
+from surrogate.review.reviewer import LONGEST_PATCH, TOO_LARGE, Reviewer
+from surrogate.review.submission import Submission
 from surrogate.verify import risk
 from surrogate.verify.changes import read_edits
 from surrogate.verify.check_runner import CheckRunner, Trial
-from surrogate.verify.edits import Edit, digest, finding, listed
+from surrogate.verify.edits import Edit, digest, listed
 from surrogate.verify.examination import Examination
-from surrogate.verify.review import Reviewed, review
+from surrogate.verify.reviewed import with_review
 from surrogate.verify.weakened import changed_expectations
 from surrogate.verify.work import Work
 from surrogate.workspace.launcher import Launcher
 
 __all__ = ["Verifier", "Work"]
 
+# Called when a task's review is about to begin. Gives None on a night that has no judge.
+FindReviewer = Callable[[TaskSpec], Awaitable[Reviewer | None]]
+
 
 class Verifier:
     """One serves a whole night, so that tasks with the same base and checks share a baseline."""
 
-    def __init__(self, launcher: Launcher, mandate: Mandate, model: Model | None) -> None:
-        self._launcher, self._mandate, self._model = launcher, mandate, model
+    def __init__(self, launcher: Launcher, mandate: Mandate, find_reviewer: FindReviewer | None) -> None:
+        self._launcher, self._mandate, self._find_reviewer = launcher, mandate, find_reviewer
         self._baselines: dict[str, Trial] = {}
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -36,10 +45,18 @@ class Verifier:
         edits = [] if work.spec.in_place else await read_edits(work.project, work.start, work.commit)
         examination = Examination(work, runner, edits, lambda: self._baseline(work, runner))
         verdict = await examination.verdict(self._mandate.protect)
-        nothing_to_read = work.spec.on or not (edits or work.spec.in_place)
+        nothing_to_read = work.spec.on or not (edits or work.spec.in_place or work.outputs)
         if verdict.result not in ("done", "unverified") or nothing_to_read:
             return verdict, ()
-        return await self._with_review(verdict, work, runner, edits)
+        if rewritten := await asyncio.to_thread(changed_expectations, edits):
+            verdict = verdict.adding(f"Assertions were changed in {listed(rewritten, 3)}.")
+        if work.spec.verify == "quick":
+            return verdict, ()
+        reviewer = await self._find_reviewer(work.spec) if self._find_reviewer else None
+        if reviewer is None:
+            return _without_a_reviewer(verdict, work, edits), ()
+        review, calls = (work.review, ()) if work.review else await _review(reviewer, work, verdict, runner)
+        return with_review(verdict, review, work, edits), calls
 
     async def _baseline(self, work: Work, runner: CheckRunner) -> Trial:
         spec = work.spec
@@ -54,49 +71,47 @@ class Verifier:
                 self._baselines[key] = trial
             return trial
 
-    async def _with_review(
-        self, verdict: Verdict, work: Work, runner: CheckRunner, edits: list[Edit]
-    ) -> tuple[Verdict, tuple[ModelCall, ...]]:
-        due = _why_due(work, edits)
-        rewritten = await asyncio.to_thread(changed_expectations, edits)
-        if rewritten:
-            verdict = _adding(verdict, f"Assertions were changed in {listed(rewritten, 3)}.")
-        worthwhile = work.spec.verify == "auto" and (rewritten or risk.changes_public_names(edits))
-        if not (due or worthwhile):
-            return verdict, ()
-        # A reviewer words its concerns anew each time, so what the user accepts is the change as it stands.
-        change = digest(*(f"{edit.path} {edit.version}" for edit in edits))
-        if any(key.startswith(f"review:{change}:") for key in work.waived):
-            return replace(_adding(verdict, "You accepted the reviewer's concerns."), level="full"), ()
-        reviewed = Reviewed(None, "there is no model to do it")
-        if self._model:
-            reviewed = await review(self._model, self._mandate, work, runner)
-        if reviewed.review is None:
-            if due:
-                verdict = _adding(verdict, f"A review is due, since {due}, but {reviewed.failure}.")
-                verdict = replace(verdict, result="unverified", level="full")
-            return verdict, reviewed.calls
-        verdict = replace(verdict, level="full", review=reviewed.review)
-        if reviewed.review.passed:
-            return _adding(verdict, "The review raised no concern."), reviewed.calls
-        concerns = reviewed.review.concerns
-        findings = tuple(
-            replace(finding("review", None, concern), key=f"review:{change}:{number}")
-            for number, concern in enumerate(concerns, 1)
-        )
-        reason = "\n- ".join(["A review of the change raised concerns:", *concerns])
-        return replace(verdict, result="repair", reason=reason, findings=findings), reviewed.calls
 
-
-def _why_due(work: Work, edits: list[Edit]) -> str | None:
-    if work.spec.verify != "auto":
-        return "the task says `verify: full`" if work.spec.verify == "full" else None
-    return (
-        "an earlier check of this task failed or called for one"
-        if work.escalated
-        else risk.why_review_is_due(edits)
+async def _review(
+    reviewer: Reviewer, work: Work, verdict: Verdict, runner: CheckRunner
+) -> tuple[Review | NoReply, tuple[ModelCall, ...]]:
+    submission = Submission(
+        spec=work.spec,
+        goal=work.goal or work.spec.goal,
+        diff=None,
+        outputs=work.outputs,
+        criteria=work.criteria or (work.spec.goal,),
+        checks=verdict.checks,
+        said=work.said,
+        revisions=work.revisions,
+        rulings=work.rulings,
+        precedents=work.precedents,
+        earlier=work.earlier,
+        accepted=bool(work.waived),
+        browse=work.run_config,
+        secrets=work.secrets,
     )
+    if work.spec.in_place:
+        return await reviewer.review(submission)
+    patch = await work.project.patch(work.start, work.commit, limit=LONGEST_PATCH)
+    if len(patch) >= LONGEST_PATCH:
+        return TOO_LARGE, ()
+    diff = await asyncio.to_thread(lambda: Diff(printable(mask(patch, work.secrets))))
+    # Without the `copy` files, which often hold secrets.
+    async with runner.fresh_tree(work.commit, copy=()):
+        return await reviewer.review(replace(submission, diff=diff))
 
 
-def _adding(verdict: Verdict, sentence: str) -> Verdict:
-    return replace(verdict, reason=f"{verdict.reason} {sentence}")
+def _without_a_reviewer(verdict: Verdict, work: Work, edits: list[Edit]) -> Verdict:
+    if work.spec.verify == "full":
+        due: str | None = "the task says `verify: full`"
+    else:
+        due = (
+            "an earlier check of this task failed or called for one"
+            if work.escalated
+            else risk.why_review_is_due(edits)
+        )
+    if due is None:
+        return verdict
+    verdict = verdict.adding(f"A review is due, since {due}, but there is no model to do it.")
+    return replace(verdict, result="unverified", level="full")

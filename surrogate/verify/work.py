@@ -1,10 +1,11 @@
 """Finished work, as it is handed in to be checked."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.question import Precedent
-from surrogate.core.work import Outcome
+from surrogate.core.work import Outcome, Review, UnaskedDecision
 from surrogate.workspace.project import Project
 from surrogate.workspace.run_config import RunConfig
 
@@ -26,3 +27,15 @@ class Work:
     run_config: RunConfig
     # What the user has told the task beyond its goal.
     revisions: tuple[str, ...] = ()
+    # The goal with other tasks' outputs quoted in, and the values that this task set.
+    goal: str = ""
+    outputs: Mapping[str, str] = field(default_factory=dict)
+    criteria: tuple[str, ...] = ()
+    # The worker's summary and notes.
+    said: tuple[str, ...] = ()
+    # The rulings of the whole night, and what this task's earlier reviews found.
+    precedents: tuple[Precedent, ...] = ()
+    earlier: tuple[UnaskedDecision, ...] = ()
+    # The review that this very claim has had already.
+    review: Review | None = None
+    secrets: Collection[str] = ()

@@ -27,7 +27,20 @@ def scripted(conversations=None, *, judge=None):
         yield model
 
 
+def reviewing(prompt):
+    """For a prompt that is no ruling: draws no criteria, and finds the goal met in the first changed file."""
+    if "# The goal to draw criteria from" in prompt:
+        return {"criteria": []}
+    if "\n# The change\n\n" not in prompt:
+        return None
+    first_file = prompt.partition("\n# The change\n\n")[2].partition("\n")[0]
+    met = [{"number": 1, "met": True, "evidence": "It is there.", "quote": first_file}]
+    return {"criteria": met, "decisions": [], "concerns": [], "summary": "Fine.", "passed": True}
+
+
 def cautious_judge(request):
-    """Finds that nothing of the user's settles a question."""
+    """Finds that nothing of the user's settles a question, and passes finished work."""
+    if reply := reviewing(request.text):
+        return reply
     reason = "Nothing that you wrote settles it."
     return JudgeReply(point="direction", verdict="hold", reason=reason).model_dump()

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from surrogate.agents.model import Completion
 from surrogate.core.mandate import Mandate, TaskSpec
+from surrogate.core.preferences import Library
+from surrogate.review.reviewer import Reviewer
 from surrogate.verify.verifier import Verifier, Work
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
@@ -93,7 +95,12 @@ class Case:
     def verify(self, *, model=None, mandate=None, **options):
         async def run():
             async with Launcher() as launcher:
-                verifier = Verifier(launcher, Mandate(tasks=(), **(mandate or {})), model)
+                night = Mandate(tasks=(), **(mandate or {}))
+
+                async def find_reviewer(spec):
+                    return model and Reviewer(night, Library(), model, takes_bare_verdict=True)
+
+                verifier = Verifier(launcher, night, find_reviewer)
                 return await verifier.verify(self.work(launcher, **options))
 
         verdict, self.calls = asyncio.run(run())

@@ -39,7 +39,9 @@ def test_concerns_go_back_and_accepting_them_holds_for_that_change_only(tmp_path
     verdict = case.verify(verify="full", model=Replies(CONCERN), **FAST)
     assert verdict.result == "repair"
     assert "double is a stub" in verdict.reason
-    assert case.verify(verify="full", model=Replies(), waived=verdict.findings, **FAST).result == "done"
+    assert (
+        case.verify(verify="full", model=Replies(CONCERN), waived=verdict.findings, **FAST).result == "done"
+    )
     case.change({"more.py": "x = 1\n"})
     assert (
         case.verify(verify="full", model=Replies(CONCERN), waived=verdict.findings, **FAST).result == "repair"
@@ -59,20 +61,26 @@ def test_a_review_that_is_due_and_cannot_be_had_is_unverified(tmp_path, replies)
 
 
 @pytest.mark.parametrize(
-    ("change", "options", "level"),
+    ("change", "options", "result"),
     [
-        (FEATURE, {}, "quick"),
-        ({"uv.lock": "x\n" * 999, "guide.md": "y\n" * 999}, {}, "quick"),
-        ({"big.py": "x = 1\n" * 500}, {"verify": "quick", "escalated": True}, "quick"),
-        ({"big.py": "x = 1\n" * 500}, {}, "full"),
-        ({"db/migrations/2.sql": "drop table a;\n"}, {}, "full"),
-        (FEATURE, {"escalated": True}, "full"),
+        (FEATURE, {}, "done"),
+        ({"uv.lock": "x\n" * 999, "guide.md": "y\n" * 999}, {}, "done"),
+        ({"big.py": "x = 1\n" * 500}, {"verify": "quick", "escalated": True}, "done"),
+        ({"big.py": "x = 1\n" * 500}, {}, "unverified"),
+        ({"db/migrations/2.sql": "drop table a;\n"}, {}, "unverified"),
+        (FEATURE, {"escalated": True}, "unverified"),
     ],
 )
-def test_auto_moves_up_only_with_cause(tmp_path, change, options, level):
-    case = Case(tmp_path, GREEN, change)
-    verdict = case.verify(model=Replies(PASS), **FAST, **options)
-    assert (verdict.result, verdict.level, len(case.calls)) == ("done", level, level == "full")
+def test_with_no_judge_only_a_small_safe_change_is_done(tmp_path, change, options, result):
+    assert Case(tmp_path, GREEN, change).verify(**FAST, **options).result == result
+
+
+@pytest.mark.parametrize(("verify", "calls"), [("auto", 1), ("quick", 0)])
+def test_every_claim_is_reviewed_once_unless_the_task_is_quick(tmp_path, verify, calls):
+    case = Case(tmp_path, GREEN, FEATURE)
+    verdict = case.verify(model=Replies(PASS), verify=verify, **FAST)
+    assert (verdict.result, len(case.calls)) == ("done", calls)
+    assert ("lacks evidence" in verdict.reason) == bool(calls)
 
 
 def test_a_changed_expectation_is_told_and_is_reviewed_if_there_is_a_model(tmp_path):
