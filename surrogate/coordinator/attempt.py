@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 
-from surrogate.coordinator import checking, history, mishaps, trees, turns
+from surrogate.coordinator import checking, history, mishaps, rebasing, trees, turns
 from surrogate.coordinator.context import Context
 from surrogate.core.errors import SurrogateError
 from surrogate.core.night.events import Moved, Warned
@@ -23,6 +23,8 @@ async def _work(context: Context, task: Task) -> Moved:
         return early
     # While a claim to have finished stands, only the checks are left.
     if task.claim is None:
+        if early := await rebasing.catch_up(context, task, place):
+            return early
         if early := await trees.set_up(context, task, place):
             return early
         context.activity.phase(task.spec.id, "work")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from surrogate.coordinator import holds, mishaps, trees, turns
+from surrogate.coordinator import combining, holds, mishaps, trees, turns
 from surrogate.coordinator.attempt import park, run_attempt
 from surrogate.coordinator.context import Context
 from surrogate.core.errors import BadInput, Problem
@@ -109,6 +109,8 @@ class Coordinator:
                     self._spawn(task.id, self._rewind(task))
                 case schedule.RetryHold(hold) if hold.task not in self._jobs:
                     self._spawn(hold.task, holds.retry(context, hold))
+                case schedule.Combine(key, tasks):
+                    self._spawn(key, combining.combine(context, key, tasks))
                 case schedule.Wake(at):
                     wakes.append(at)
         for task in self._unattended.values():
@@ -205,7 +207,7 @@ class Coordinator:
         if job := self._jobs.get(task.id):
             await asyncio.wait([job])
         await self._leave(task)
-        for side in self._context.night.explorations.values():
+        for side in self._context.night.side_tasks():
             if side.spec.id == task.id and side.state == "waiting":
                 self._context.write(side, moved("stop", "you answered"))
 

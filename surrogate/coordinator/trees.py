@@ -9,11 +9,14 @@ from surrogate.core.night import triggers
 from surrogate.core.night.moves import moved
 from surrogate.core.night.state import Task
 from surrogate.core.night.user_acts import REVERT, same_answer
-from surrogate.core.text import head, one_line, tail
-from surrogate.core.work import Finding
+from surrogate.core.text import tail
+from surrogate.core.work import DiffSize, Finding
+from surrogate.tasks import commits
 from surrogate.tasks.place import TaskPlace
 from surrogate.workspace.launcher import CompletedRun
-from surrogate.workspace.project import BranchInUse
+from surrogate.workspace.litter import leave_out_litter
+from surrogate.workspace.project import BranchInUse, fields
+from surrogate.workspace.tree import Committed
 
 LONGEST_PATCH = 60_000
 MOST_FILES_LOGGED = 2_000
@@ -117,16 +120,35 @@ def _went_wrong(step: str, command: str, ran: CompletedRun) -> str:
 
 
 def commit_message(task: Task) -> str:
-    subject = head(one_line(task.spec.goal.strip().partition("\n")[0]), 72)
-    return subject if task.claim else f"Unfinished: {subject}"
+    return commits.commit_message(task, [])
+
+
+async def commit_finished(context: Context, task: Task, place: TaskPlace) -> Committed:
+    """Commit what the worker left, and what was only saved before, past the user's hooks."""
+    assert task.start
+    await _leave_out_litter(context, task, place)
+    await place.tree.uncommit(task.start, commits.UNFINISHED)
+    paths = []
+    if not commits.goal_subject(task):
+        status = await place.tree.git("status", "-z", "--porcelain", "--no-renames", "--untracked-files=all")
+        paths = [row[3:] for row in fields(status)]
+    return await place.tree.commit(commits.commit_message(task, paths), hooks=commits.HOOK not in task.waived)
 
 
 async def save(context: Context, task: Task, place: TaskPlace) -> None:
     """Commit what is in the tree and bring it into the project. No hook may refuse it."""
-    if task.branch and task.start is not None and _is_whole(context, place):
+    # A tree that is about to be moved onto another base holds nothing new.
+    if task.branch and task.start is not None and not task.onto and _is_whole(context, place):
         await place.tree.clear_stale_locks()
-        await place.tree.commit(commit_message(task), hooks=False)
+        await _leave_out_litter(context, task, place)
+        await place.tree.commit(commits.UNFINISHED + (commits.goal_subject(task) or task.id), hooks=False)
         await publish(context, task, place)
+
+
+async def _leave_out_litter(context: Context, task: Task, place: TaskPlace) -> None:
+    files = await leave_out_litter(place.tree, task.start or "HEAD", task.left_out)
+    if files[:MOST_FILES_LOGGED] != task.left_out:
+        await context.record(task, ev.LitterLeft(files=files[:MOST_FILES_LOGGED]))
 
 
 async def publish(context: Context, task: Task, place: TaskPlace) -> None:
@@ -146,7 +168,10 @@ async def _record_work(context: Context, task: Task, place: TaskPlace, commit: s
         changes = await place.project.changes(task.start, commit)
         patch = await place.project.patch(task.start, commit, limit=LONGEST_PATCH)
         await context.record(
-            task, ev.WorkSaved(commit=commit, changes=changes[:MOST_FILES_LOGGED], patch=patch)
+            task,
+            ev.WorkSaved(
+                commit=commit, changes=changes[:MOST_FILES_LOGGED], patch=patch, size=DiffSize.of(changes)
+            ),
         )
 
 

@@ -9,9 +9,9 @@ from surrogate.core.night.events import Cleaned
 from surrogate.core.night.moves import FINISHED
 from surrogate.core.night.state import Night, Task
 from surrogate.core.text import one_line
-from surrogate.morning.take.landed import base_tip, has_landed
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
+from surrogate.tasks.bases import has_landed, present_base
 from surrogate.tasks.place import Places, TaskPlace
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import GitError, Project
@@ -87,7 +87,8 @@ async def _where_it_went(night: Night, task: Task, place: TaskPlace) -> str | No
         return f"taken, and in {branch}"
     if branch := await _branch_with(project, task.commit or ""):
         return f"merged into {branch}"
-    base, tip = await base_tip(project, task, night.opened.bases[task.id])
+    present = await present_base(place.launcher, project, night, task)
+    base, tip = present.name, present.tip
     # A pull request is merged on the remote, and the local branch may lag.
     for name in filter(None, (base, f"{base}@{{upstream}}", task.taken.branch if task.taken else None)):
         commit = tip if name == base else await project.resolve(name)

@@ -1,9 +1,13 @@
-"""The commands that a report offers. None holds a worker's words, so each is safe to paste."""
+"""The commands that a report offers. Each works from any folder, and none holds a worker's words."""
 
 import shlex
+from collections.abc import Sequence
 
 from surrogate.core.language.options import option_named
 from surrogate.core.language.screen import OPEN
+from surrogate.core.night import budgets
+from surrogate.core.night.commands import command, on_night
+from surrogate.core.night.events import Misfit
 from surrogate.core.night.state import Decision, Night, Task
 from surrogate.core.question import Answer
 
@@ -34,27 +38,54 @@ def usable_leaning(hold: Decision) -> Answer | None:
     return None if struck_line(hold, hold.ruling.leaning) else hold.ruling.leaning or None
 
 
-def choose(hold_id: str, *numbers: int) -> str:
-    return f"surrogate answer {shlex.quote(hold_id)}" + "".join(f" --option {n}" for n in numbers)
+def choose(night: Night, hold_id: str, *numbers: int) -> str:
+    return command(night, "answer", hold_id, *(word for n in numbers for word in ("--option", str(n))))
 
 
-def answer(hold: Decision) -> str:
+def answer(night: Night, hold: Decision) -> str:
     """Takes the leaning. With none it names no answer, and so asks: pasting it consents to nothing."""
     leaning = usable_leaning(hold)
     numbers = option_numbers(hold.question.options, leaning)
-    return choose(hold.id, *numbers) + (" --leaning" if leaning and not numbers else "")
+    if leaning and not numbers:
+        return command(night, "answer", hold.id, "--leaning")
+    return choose(night, hold.id, *numbers)
 
 
-def overturn(decision: Decision) -> str:
-    return f"surrogate overturn {shlex.quote(decision.id)}"
+def overturn(night: Night, decision: Decision) -> str:
+    return command(night, "overturn", decision.id)
 
 
 def on_task(verb: str, night: Night, task: Task) -> str:
-    return shlex.join(["surrogate", verb, task.id, "--night", night.id])
+    return on_night(night, verb, task.id)
 
 
-def resume(night: Night) -> str:
-    return shlex.join(["surrogate", "resume", "--night", night.id])
+def take_all(night: Night) -> str:
+    return on_night(night, "take", "--all")
+
+
+def send_back(night: Night, misfit: Misfit, onto: str, others: Sequence[str]) -> str | None:
+    """Has the worker make its change again on the branch that holds the `others`."""
+    task = night.tasks[misfit.task]
+    if misfit.kind in ("upstream", "unchecked") or task.cleaned:
+        return None
+    checks = {check: None for name in others for check in night.tasks[name].spec.done_when}
+    theirs = [f"`{check}`" for check in checks if check not in task.spec.done_when]
+    words = {
+        "checks": f"Fit your work in, so that these pass too: {', '.join(theirs)}" if theirs else "",
+        "message": "Commit your work with a message that the commit-msg hook accepts",
+    }.get(misfit.kind)
+    return on_night(night, "revise", task.id, *([words] if words else ()), "--onto", onto)
+
+
+def resume(night: Night, task: Task | None = None) -> str:
+    """Sends this task on, or else the first that can go on. Where a limit holds it back, that is raised."""
+    stopped = [task] if task else [t for t in night.tasks.values() if t.state in ("paused", "stopped")]
+    bounds = (budgets.exhausted(night, each, night.last_at) for each in stopped)
+    return next((bound.command for bound in bounds if bound), None) or on_night(night, "resume")
+
+
+def whole_diff(task: Task) -> str:
+    return shlex.join(["git", "-C", task.spec.project, "diff", task.start or "", task.commit or ""])
 
 
 def by_hand(night: Night, task: Task, line: str | None) -> str | None:

@@ -68,11 +68,11 @@ def made_for_user(night: Night, most: int | None) -> tuple[list[Record], dict[st
             status = _status(night, decision)
             counts[status] += 1
             if most is None or counts[status] <= most:
-                records.append(_ruling_record(decision, status, citations))
+                records.append(_ruling_record(night, decision, status, citations))
     return records, dict(counts)
 
 
-def _ruling_record(decision: Decision, status: str, citations: Citations) -> Record:
+def _ruling_record(night: Night, decision: Decision, status: str, citations: Citations) -> Record:
     ruled = decision.ruled
     ruling, question = ruled.ruling, ruled.question
     return {
@@ -91,7 +91,7 @@ def _ruling_record(decision: Decision, status: str, citations: Citations) -> Rec
         "conditions": ruling.conditions,
         "status": status,
         "user_answer": decision.user_answer,
-        "overturn_command": None if decision.void else offers.overturn(decision),
+        "overturn_command": None if decision.void else offers.overturn(night, decision),
     }
 
 
@@ -156,7 +156,7 @@ def _hold_record(
         "summary": ruling.summary,
         "options": question.options,
         "multiple": question.multiple,
-        "choices": _choices(hold),
+        "choices": _choices(night, hold),
         "leaning": ruling.leaning,
         "leaning_reason": ruling.leaning_reason,
         "can_take_leaning": offers.usable_leaning(hold) is not None,
@@ -169,11 +169,11 @@ def _hold_record(
         "exploration": side and {"state": side.state, "branch": side.branch, "summary": side.summary},
         "red_line": line,
         "user_command": offers.by_hand(night, task, line),
-        "answer_command": offers.answer(hold),
+        "answer_command": offers.answer(night, hold),
     }
 
 
-def _choices(hold: Decision) -> list[Record]:
+def _choices(night: Night, hold: Decision) -> list[Record]:
     details, consequences = (
         dict(enumerate(hold.question.details, 1)),
         dict(enumerate(hold.ruling.consequences, 1)),
@@ -186,7 +186,7 @@ def _choices(hold: Decision) -> list[Record]:
             "detail": consequences.get(number) or details.get(number),
             "is_leaning": number in leaned,
             "red_line": offers.struck_line(hold, option),
-            "command": offers.choose(hold.id, number),
+            "command": offers.choose(night, hold.id, number),
         }
         for number, option in enumerate(hold.question.options, 1)
     ]

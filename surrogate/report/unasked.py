@@ -39,10 +39,10 @@ def status_of(decision: Decision) -> str:
 
 def unasked_records(night: Night) -> list[Record]:
     citations = Citations(night)
-    return [unasked_record(decision, citations) for decision in unasked_decisions(night)]
+    return [unasked_record(night, decision, citations) for decision in unasked_decisions(night)]
 
 
-def unasked_record(decision: Decision, citations: Citations) -> Record:
+def unasked_record(night: Night, decision: Decision, citations: Citations) -> Record:
     assert decision.unasked
     status = status_of(decision)
     return {
@@ -52,7 +52,7 @@ def unasked_record(decision: Decision, citations: Citations) -> Record:
         "cited": citations.words(decision),
         "status": status,
         "user_answer": decision.user_answer,
-        "overturn_command": None if status == "held" else offers.overturn(decision),
+        "overturn_command": None if status == "held" else offers.overturn(night, decision),
     }
 
 

@@ -5,6 +5,19 @@
 and the guard work, and `confirmed` then writes the mandate and the log's first event. The log masks secrets,
 so its copy of the mandate cannot run anything. Whoever needs a task's tree, environment or checks asks
 `place.Places`, which only works from the mandate as the user confirmed it.
+
+Finished work is put together by `combination`, at night and in `take` alike: each task's `commits`
+go onto the base as it is now (`bases`), and `combined_checks` runs every check on the result.
 """
 
-__all__ = ["confirmed", "passed_self_tests", "place", "plan", "preflight", "project_files"]
+__all__ = [
+    "bases",
+    "combination",
+    "confirmed",
+    "history",
+    "passed_self_tests",
+    "place",
+    "plan",
+    "preflight",
+    "project_files",
+]

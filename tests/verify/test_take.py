@@ -50,7 +50,7 @@ def test_eight_tasks_go_to_one_tested_branch_and_a_conflict_changes_nothing(proj
     (project / "README.md").write_text("unstaged\n")
     before = everything_in(project)
 
-    refused = surrogate("take", "--all", code=1)
+    refused = surrogate("take", *states(night), code=1)
     assert "rival conflicts with t2 in list.txt" in refused.stderr
     assert everything_in(project) == before
     assert not events("taken")

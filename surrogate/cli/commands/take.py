@@ -1,15 +1,15 @@
 import click
 
 from surrogate.cli.common import night_option, pass_home, say
-from surrogate.core.errors import BadInput, Problem
+from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.store.home import Home
 
 
 @click.command("take")
 @click.argument("tasks", nargs=-1, metavar="TASK...")
-@click.option("--all", "everything", is_flag=True, help="Take every finished task that is not taken yet.")
+@click.option("--all", "everything", is_flag=True, help="Take all that fits, and name the rest.")
 @click.option("--branch", metavar="NAME", help="The new branch. Default: take-<night>.")
-@click.option("--anyway", is_flag=True, help="Make the branch even if the checks fail on the combination.")
+@click.option("--anyway", is_flag=True, help="Make the branch even if checks or the commit-msg hook fail.")
 @night_option
 @pass_home
 def command(
@@ -29,9 +29,14 @@ def command(
     Example:
       surrogate take csv-export fix-totals --branch invoices
     """
-    from surrogate.morning.take.take import Take
+    import asyncio
+
+    from surrogate.morning.take.take import take_async
     from surrogate.store.log import read_night
 
     if bool(tasks) == everything:
         raise BadInput(Problem("say which work to take", "name the tasks, or give --all, but not both"))
-    Take(home=home, night=read_night(home, night_id), branch=branch, anyway=anyway, say=say).run(tasks)
+    night = read_night(home, night_id)
+    result = asyncio.run(take_async(home, night, tasks, branch=branch, anyway=anyway, progress=say))
+    if not result.ok:
+        raise SurrogateError("\n".join(["some finished work was not taken.", *map(str, result.left_out)]))

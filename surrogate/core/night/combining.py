@@ -52,8 +52,17 @@ def groups(night: Night) -> dict[str, list[Task]]:
     found: dict[str, list[Task]] = {}
     for task in night.tasks.values() if night.mandate.combine else ():
         if has_work_to_take(task) and not task.taken and not task.cleaned:
-            found.setdefault(f"{task.spec.project}:{base_name(night, task)}", []).append(task)
+            found.setdefault(_key(night, task), []).append(task)
     return found
+
+
+def every_group(night: Night) -> list[str]:
+    """The keys in the mandate's order, whether or not their tasks have finished."""
+    return list(dict.fromkeys(_key(night, task) for task in night.tasks.values()))
+
+
+def _key(night: Night, task: Task) -> str:
+    return f"{task.spec.project}:{base_name(night, task)}"
 
 
 def fittings_of(night: Night, task: Task) -> list[Task]:

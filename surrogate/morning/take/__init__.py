@@ -1,7 +1,8 @@
 """Putting finished work on a fresh branch of the user's.
 
-`take` is the way in. It picks the tasks (`choice`), replays their commits on the present tip of their base,
-checks the result, and writes the commits as the user's own (`signing`). It never pushes.
+`take` is the way in. It picks the tasks (`choice`), has `tasks.combination` put them together on the present
+tip of their base and check the result, writes the commits as the user's own (`signing`), and makes the
+branch (`branches`). It prints nothing, and it never pushes.
 """
 
 __all__ = ["take"]

@@ -1,9 +1,9 @@
-"""Which tasks a `take` is about, and in what order."""
+"""Which tasks a `take` is about."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 
-from surrogate.core.errors import BadInput, Problem
+from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.night.state import Night, Task
 
 
@@ -26,6 +26,7 @@ def obstacle(task: Task) -> Problem | None:
         fix = {
             "held": "answer its hold; `surrogate holds` shows it",
             "failed": f"send it back with `surrogate revise {task.id} TEXT`",
+            "dropped": f"bring it back with `surrogate revise {task.id} TEXT`",
             "skipped": "finish the tasks that it depends on",
             "running": "wait for it; `surrogate status` shows how far it is",
         }.get(task.state, "let it finish, with `surrogate resume` if the night has stopped")
@@ -40,16 +41,15 @@ def obstacle(task: Task) -> Problem | None:
     return None
 
 
-def upstream_first(night: Night, tasks: Sequence[Task]) -> list[Task]:
-    """The tasks with all that they depend on, each after its upstreams."""
-    ordered: dict[str, Task] = {}
-
-    def place(task: Task) -> None:
-        if task.id not in ordered:
-            for name in task.spec.depends_on:
-                place(night.tasks[name])
-            ordered[task.id] = task
-
-    for task in tasks:
-        place(task)
-    return list(ordered.values())
+def untaken(night: Night, say: Callable[[str], None]) -> list[Task]:
+    tasks = []
+    for task in night.tasks.values():
+        if problem := obstacle(task):
+            say(f"Left out: {problem.what}.")
+        elif task.taken:
+            say(f"Left out: {task.id} was taken onto {task.taken.branch}. Name it to take it again.")
+        else:
+            tasks.append(task)
+    if not tasks:
+        raise SurrogateError(f"night {night.id} has no finished work left to take")
+    return tasks

@@ -1,194 +1,219 @@
-"""Putting finished work on a fresh branch of the user's. Nothing is written until all of it applies."""
+"""Putting finished work on a fresh branch of the user's, one for each project and base.
+
+Tasks that the user names are taken all or none, and nothing is written until all of them apply.
+With no names, whatever fits is taken, and the rest is handed back with a command for each.
+"""
 
 import asyncio
-import os
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import count
 from pathlib import Path
-from typing import IO
 
-from surrogate.coordinator.control import submit
+from surrogate.coordinator.control import submit_async
 from surrogate.core.errors import BadInput, Problem, SurrogateError
-from surrogate.core.night.events import Taken
+from surrogate.core.night.events import Misfit, Taken
 from surrogate.core.night.state import Night, Task
 from surrogate.core.text import head, one_line
-from surrogate.morning.take import choice, signing
-from surrogate.morning.take.checks import check_combination, merged_specs
-from surrogate.morning.take.landed import base_tip, has_landed
-from surrogate.morning.take.replay import ReplayedCommit, replay
-from surrogate.store.home import Home
+from surrogate.morning.take import branches, choice, signing
+from surrogate.morning.take.signing import NewCommit
+from surrogate.report import offers
+from surrogate.report.pull_request import pull_request
+from surrogate.store import log
+from surrogate.store.home import Home, write_whole
+from surrogate.tasks.bases import present_base
+from surrogate.tasks.combination import Combination, Combiner
 from surrogate.tasks.place import Places
-from surrogate.verify.check_runner import CheckRunner
+from surrogate.verify.edits import digest
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
-from surrogate.workspace.tree_scripts import PACK
+
+
+@dataclass(frozen=True)
+class TakenBranch:
+    project: Path
+    name: str
+    tasks: tuple[str, ...]
+    pull_request: Path
+
+
+@dataclass
+class TakeResult:
+    """`lines` tell the user what happened. `left_out` is the finished work that did not fit."""
+
+    lines: list[str] = field(default_factory=list)
+    branches: list[TakenBranch] = field(default_factory=list)
+    left_out: list[Problem] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return not self.left_out
+
+
+async def take_async(
+    home: Home,
+    night: Night,
+    names: Sequence[str] = (),
+    *,
+    branch: str | None = None,
+    anyway: bool = False,
+    progress: Callable[[str], None] = lambda line: None,
+) -> TakeResult:
+    """No names means all finished work that is not taken yet. `progress` hears each line as it comes.
+
+    `anyway` makes the branch even if the checks fail on it, or the commit-msg hook refuses a message.
+    """
+    await asyncio.to_thread(log.verify, home.log(night.id))
+    async with Launcher() as launcher:
+        return await _Take(home, night, launcher, names, branch, anyway, progress).run()
 
 
 @dataclass(kw_only=True)
 class _Landing:
-    """The tasks that go onto one branch: those of one project and one base."""
+    """The tasks that go onto one branch."""
 
-    project: Project
-    base: str
-    tip: str
+    combiner: Combiner
     tasks: list[Task] = field(default_factory=list)
-    branch: str = ""
-    steps: list[ReplayedCommit] = field(default_factory=list)
-    commit: str = ""
+    combination: Combination = field(default_factory=lambda: Combination(head=""))
+    commits: list[NewCommit] = field(default_factory=list)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Take:
+@dataclass
+class _Take:
     home: Home
     night: Night
+    launcher: Launcher
+    names: Sequence[str]
     branch: str | None
-    # Make the branch even if the checks fail on the combination.
     anyway: bool
-    say: Callable[[str], None]
+    progress: Callable[[str], None]
+    result: TakeResult = field(default_factory=TakeResult)
 
-    def run(self, names: Sequence[str]) -> None:
-        """No names means every finished task that has not been taken yet."""
-        chosen = choice.named(self.night, names) if names else self._untaken()
-        landings = asyncio.run(self._land(chosen))
-        acts = [
-            Taken(task=task.id, actor="user", branch=landing.branch, commit=landing.commit)
-            for landing in landings
-            for task in landing.tasks
-        ]
-        if acts:
-            submit(self.home, self.night.id, acts)
+    def say(self, line: str) -> None:
+        self.result.lines.append(line)
+        self.progress(line)
 
-    def _untaken(self) -> list[Task]:
-        tasks = []
-        for task in self.night.tasks.values():
-            if problem := choice.obstacle(task):
-                self.say(f"Left out: {problem.what}.")
-            elif task.taken:
-                self.say(f"Left out: {task.id} was taken onto {task.taken.branch}. Name it to take it again.")
-            else:
-                tasks.append(task)
-        if not tasks:
-            raise SurrogateError(f"night {self.night.id} has no finished work left to take")
-        return tasks
-
-    async def _land(self, chosen: Sequence[Task]) -> list[_Landing]:
-        async with Launcher() as launcher:
-            landings = await self._plan(launcher, chosen)
-            places = Places.of_night(self.home, self.night, launcher)
-            with ExitStack() as files:
-                packs = [files.enter_context(tempfile.TemporaryFile()) for _ in landings]
-                for landing, pack in zip(landings, packs, strict=True):
-                    await self._replay(places, landing, pack)
-                for landing in landings:
-                    await self._check(places, landing)
-                for landing, pack in zip(landings, packs, strict=True):
-                    landing.commit = await signing.write_commits(
-                        landing.project, pack, landing.tip, landing.steps
-                    )
+    async def run(self) -> TakeResult:
+        chosen = choice.named(self.night, self.names) if self.names else choice.untaken(self.night, self.say)
+        with ExitStack() as packs:
+            landings = await self._plan(chosen, packs)
             for landing in landings:
-                await self._make_branch(landing)
-        return landings
+                await self._combine(landing)
+            for landing in landings:
+                await self._write_messages(landing)
+            heads = [await signing.write_commits(each.combiner.base, each.commits) for each in landings]
+        for landing, commit in zip(landings, heads, strict=True):
+            made = await self._make_branch(landing, commit) if landing.combination.members else None
+            self.result.left_out += self._problems(landing, made)
+        return self.result
 
-    async def _plan(self, launcher: Launcher, chosen: Sequence[Task]) -> list[_Landing]:
-        landings: dict[tuple[Path, str], _Landing] = {}
-        wanted: dict[tuple[Path, str], list[Task]] = {}
+    async def _plan(self, chosen: Sequence[Task], packs: ExitStack) -> list[_Landing]:
+        places = Places.of_night(self.home, self.night, self.launcher)
+        landings: dict[tuple[str, str], _Landing] = {}
         for task in chosen:
-            project = Project(launcher, Path(task.spec.project))
-            if not await project.root() or not await project.resolve(task.commit or ""):
-                raise SurrogateError(f"the work of {task.id} is no longer in {project.path}")
-            base, tip = await base_tip(project, task, self.night.opened.bases[task.id])
-            landings.setdefault((project.path, tip), _Landing(project=project, base=base, tip=tip))
-            wanted.setdefault((project.path, tip), []).append(task)
-        for key, landing in landings.items():
-            for task in choice.upstream_first(self.night, wanted[key]):
-                if await self._is_needed(launcher, landing, task, wanted[key]):
-                    landing.tasks.append(task)
+            project = Project(self.launcher, Path(task.spec.project))
+            if not project.path.is_dir() or not await project.resolve(task.commit or ""):
+                gone = f"the work of {task.id} is no longer in {project.path}"
+                if self.names:
+                    raise SurrogateError(gone)
+                self.result.left_out.append(Problem(gone, "put the project back there"))
+                continue
+            base = await present_base(self.launcher, project, self.night, task)
+            if (key := (task.spec.project, base.tip)) not in landings:
+                combiner = Combiner(
+                    night=self.night,
+                    places=places,
+                    base=base,
+                    pack=packs.enter_context(tempfile.TemporaryFile()),  # noqa: SIM115
+                    leaving_out=not (self.names or self.anyway),
+                    say=self.say,
+                )
+                landings[key] = _Landing(combiner=combiner)
+            landings[key].tasks.append(task)
+            if task.branch and await project.resolve(f"refs/heads/{task.branch}") not in (task.commit, None):
+                self.say(f"{task.branch} has moved since the night. Only the work that was checked is taken.")
+        for landing in landings.values():
+            landing.tasks = await landing.combiner.needed(landing.tasks)
         planned = [landing for landing in landings.values() if landing.tasks]
-        for landing in planned:
-            signing.require_identity(landing.project)
-            siblings = [other.branch for other in planned if other.project.path == landing.project.path]
-            landing.branch = await self._branch_name(landing.project, siblings)
-        return planned
-
-    async def _is_needed(self, launcher: Launcher, landing: _Landing, task: Task, wanted: list[Task]) -> bool:
-        project = landing.project
-        if task not in wanted:
-            if not task.changes or not await project.resolve(task.commit or ""):
-                return False
-            above = [t.id for t in wanted if await project.is_ancestor(task.commit or "", t.start or "")]
-            if not above:
-                return False
-        if await has_landed(launcher, project, task, landing.tip):
-            self.say(f"{task.id} is in {landing.base} already.")
-            return False
-        if task not in wanted:
-            if problem := choice.obstacle(task):
-                raise BadInput(replace(problem, what=f"{above[0]} builds on {task.id}, and {problem.what}"))
-            self.say(f"{task.id} comes too, since {above[0]} builds on it.")
-        if task.branch and await project.resolve(f"refs/heads/{task.branch}") not in (task.commit, None):
-            self.say(f"{task.branch} has moved since the night. Only the work that was checked is taken.")
-        return True
-
-    async def _branch_name(self, project: Project, planned: Sequence[str]) -> str:
-        used = {*await project.branches(), *planned}
-
-        def is_free(name: str) -> bool:
-            return not any(
-                f"{a}/".startswith(f"{b}/") for other in used for a, b in ((name, other), (other, name))
-            )
-
-        if self.branch is None:
-            names = (f"take-{self.night.id}" + f"-{number}" * (number > 1) for number in count(1))
-            return next(filter(is_free, names))
-        valid = await project.git("check-ref-format", "--branch", self.branch, check=False)
-        if valid.stdout.strip() != self.branch or not valid.ok or self.branch.startswith("night/"):
-            raise BadInput(Problem(f"{self.branch!r} cannot name a branch of yours", "try --branch morning"))
-        if self.branch in planned:
+        projects = [landing.combiner.base.project for landing in planned]
+        if self.branch and len({project.path for project in projects}) < len(projects):
             raise BadInput(
                 Problem("these tasks have different bases", "take them apart, or leave --branch out")
             )
-        if not is_free(self.branch):
-            raise BadInput(Problem(f"{self.branch} is in use in {project.path}", "give --branch a new name"))
-        return self.branch
+        for project in projects:
+            signing.require_identity(project)
+            if self.branch is not None:
+                await branches.check_name(project, self.night, self.branch)
+        return planned
 
-    def _bench(self, places: Places, task_id: str) -> CheckRunner:
-        place = places[task_id]
-        return place.check_runner(place.folder / f"take-{os.getpid()}")
-
-    async def _replay(self, places: Places, landing: _Landing, pack: IO[bytes]) -> None:
-        async with self._bench(places, landing.tasks[0].id).fresh_tree(landing.tip, copy=()) as tree:
-            landing.steps = await replay(tree, landing.base, landing.tip, landing.tasks)
-            await tree.git.script("packing the work", PACK, await tree.head(), output=pack)
-
-    async def _check(self, places: Places, landing: _Landing) -> None:
-        self.say(f"Checking {', '.join(task.id for task in landing.tasks)} together on {landing.base}…")
-        specs = merged_specs([places[task.id].spec for task in landing.tasks])
-        runners = [replace(self._bench(places, spec.id), spec=spec) for spec in specs]
-        combine = partial(replay, base=landing.base, tip=landing.tip, tasks=landing.tasks)
-        tested = await check_combination(runners, landing.tip, combine, landing.tasks)
-        for line in (*tested.lines, *tested.broken):
+    async def _combine(self, landing: _Landing) -> None:
+        landing.combination = found = await landing.combiner.combine(landing.tasks)
+        if found.known:
+            names = ", ".join(member.task for member in found.members)
+            self.say(f"The night checked {names} together, and {landing.combiner.base.name} has not moved.")
+        for line in (*found.tested.lines, *found.tested.broken):
             self.say(line)
-        if tested.broken and not self.anyway:
+        self._all_or_none(landing)
+        if found.tested.broken and not self.anyway:
             raise SurrogateError(
                 "the checks do not pass on the combination, so no branch was made.\n"
                 "  Fix: take fewer tasks, or add --anyway and mend the branch yourself"
             )
 
-    async def _make_branch(self, landing: _Landing) -> None:
-        ref = f"refs/heads/{landing.branch}"
-        await landing.project.git(
-            "update-ref", "--create-reflog", "-m", "surrogate take", ref, landing.commit, ""
-        )
-        commits = f"{len(landing.steps)} commit" + "s" * (len(landing.steps) != 1)
-        self.say(f"Made {landing.branch} in {landing.project.path}: {commits} on {landing.base}, not pushed.")
-        for task in landing.tasks:
+    async def _write_messages(self, landing: _Landing) -> None:
+        """A task with no message that the user's hook accepts is left out, and the rest is combined anew."""
+        combiner = landing.combiner
+        while True:
+            found = landing.combination
+            if not await combiner.base.project.resolve(found.head):
+                await combiner.base.project.receive(combiner.pack, found.head)
+            commits = await signing.accepted_commits(self.night, combiner.base, found.members, self.anyway)
+            if not isinstance(commits, Misfit):
+                landing.commits = commits
+                return
+            refused = [misfit for misfit in found.misfits if misfit.kind == "message"] + [commits]
+            landing.combination = replace(found, misfits=tuple(refused))
+            self._all_or_none(landing)
+            landing.combination = await combiner.combine(landing.tasks, refused)
+
+    def _all_or_none(self, landing: _Landing) -> None:
+        if self.names and (problems := self._problems(landing, None)):
+            raise SurrogateError("\n".join(["no branch was made.", *map(str, problems)]))
+
+    def _problems(self, landing: _Landing, made: str | None) -> list[Problem]:
+        found, problems = landing.combination, []
+        inside = [member.task for member in found.members]
+        for misfit in found.misfits:
+            command = offers.send_back(self.night, misfit, made or landing.combiner.base.name, inside)
+            fix = command and f"send it back with: {command}"
+            if self.names and misfit.kind == "conflict" and inside:
+                fix = f"`{offers.take_all(self.night)}` takes what fits, and offers to send the rest back"
+            named = misfit.why if misfit.why.startswith(misfit.task) else f"{misfit.task}: {misfit.why}"
+            problems.append(Problem(named, fix or ""))
+        return problems
+
+    async def _make_branch(self, landing: _Landing, commit: str) -> str:
+        base, members = landing.combiner.base, landing.combination.members
+        project, tasks = base.project, [self.night.tasks[member.task] for member in members]
+        contents = digest(base.tip, *(member.commit for member in members))
+        name, commit = await branches.create(project, self.night, self.branch, commit, contents)
+        acts = [Taken(task=task.id, actor="user", branch=name, commit=commit) for task in tasks]
+        await submit_async(self.home, self.night.id, acts)
+        commits = f"{len(landing.commits)} commit" + "s" * (len(landing.commits) != 1)
+        self.say(f"Made {name} in {project.path}: {commits} on {base.name}, not pushed.")
+        for task, member in zip(tasks, members, strict=True):
+            if member.fitting:
+                self.say(f"  {task.id} comes as its worker fitted it onto the work before it.")
             if task.state == "unverified":
                 self.say(f"  {task.id} is unverified: {head(one_line(task.reason), 300)}")
-            if unreviewed := [decision.id for decision in task.decisions if decision.awaits_review]:
-                self.say(
-                    f"  {task.id} rests on inferences that you have not reviewed: {', '.join(unreviewed)}"
-                )
+            if unreviewed := ", ".join(d.id for d in task.decisions if d.awaits_review):
+                self.say(f"  {task.id} rests on inferences that you have not reviewed: {unreviewed}")
+        tested, messages = landing.combination.tested, [each.message for each in landing.commits]
+        title, text = pull_request(tasks, messages, [*tested.lines, *tested.broken])
+        path = self.home.state / f"pull-request-{self.night.id}-{digest(str(project.path), name)[:6]}.md"
+        write_whole(path, text)
+        for line in await branches.how_to_publish(base, name, title, path):
+            self.say(f"  {line}")
+        self.result.branches.append(TakenBranch(project.path, name, tuple(t.id for t in tasks), path))
+        return name

@@ -14,7 +14,6 @@ from surrogate.core.preferences import Library
 from surrogate.core.question import Question, Ruling
 from surrogate.core.secrets import mask
 from surrogate.core.text import head, one_line
-from surrogate.report import offers
 from surrogate.report.document import describe
 from surrogate.report.rulings import Record
 from surrogate.teamflow.log.rows import (
@@ -152,7 +151,10 @@ def _restate_rulings(report: Record, rows: list[LogRow], dispatches: list[str]) 
         for choice in hold["choices"]:
             choice["command"] = None
         if _OUR_ID.fullmatch(hold["message"] or ""):
-            hold |= {"answer_command": offers.choose(hold["message"]), "can_take_leaning": False}
+            hold |= {
+                "answer_command": f"surrogate answer {shlex.quote(hold['message'])}",
+                "can_take_leaning": False,
+            }
         else:
             subject = one_line(f"{hold['point']}: {hold['leaning'] or '<裁决>'}")
             words = [

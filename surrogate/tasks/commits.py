@@ -15,6 +15,8 @@ from surrogate.core.night.state import Task
 from surrogate.core.text import one_line, printable
 from surrogate.workspace.project import Project, fields
 
+# The key of the finding that a git hook refused the commit.
+HOOK = "git-hook"
 UNFINISHED = "Unfinished: "
 REVERTED = "Revert changes that the user refused"
 WIDTH = 72
