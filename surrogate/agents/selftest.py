@@ -1,4 +1,4 @@
-"""What the workers' self-tests share: a harmless forbidden write, and a desk with no log."""
+"""What the workers' self-tests share: a harmless forbidden write, and callbacks with no log."""
 
 import shlex
 import tempfile
@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from surrogate.agents.worker import Reply
+from surrogate.agents.worker import Reply, Turn
 from surrogate.core.night.events import Session
 from surrogate.core.question import Question
+from surrogate.core.text import tail
 from surrogate.core.work import Cost
+from surrogate.workspace.launcher import Launcher
 
 
 @contextmanager
@@ -27,8 +29,19 @@ def sandbox_leak(outside: Path) -> str | None:
     return "the sandbox let a command write outside the task's tree" if outside.exists() else None
 
 
+async def try_sandbox(turn: Turn, launcher: Launcher) -> str | None:
+    """The self-test of a worker that only the sandbox confines."""
+    if turn.run_config.sandbox is None:
+        return None
+    with outside_file() as outside:
+        done = await launcher.shell(f"{write_command(outside)}; echo tried", turn.run_config, timeout=60)
+        if "tried" not in done.stdout:
+            return f"the sandbox does not start: {tail(done.stdout.strip(), 300)}"
+        return sandbox_leak(outside)
+
+
 class SilentCallbacks:
-    """All of a desk but `vet`. It answers nothing and records nothing."""
+    """All the callbacks but `vet`. They answer nothing and record nothing."""
 
     async def ask(
         self, questions: Sequence[Question], *, cursor: str | None = None, message: str | None = None

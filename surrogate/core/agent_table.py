@@ -46,6 +46,26 @@ _TABLE = (
         keys=("CODEX_API_KEY", "OPENAI_API_KEY"),
         hosts=("api.openai.com", "chatgpt.com"),
     ),
+    AgentKind(
+        name="opencode",
+        title="OpenCode",
+        adapter="opencode.adapter",
+        names_price=True,
+        keys=("OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"),
+        hosts=("opencode.ai", "*.opencode.ai", "models.dev"),
+    ),
+    AgentKind(
+        name="gemini",
+        title="Gemini CLI",
+        adapter="gemini.adapter",
+        keys=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        hosts=tuple(
+            f"{name}.googleapis.com"
+            for name in ("generativelanguage", "aiplatform", "cloudcode-pa", "oauth2")
+        ),
+    ),
+    AgentKind(name="qwen", title="Qwen Code", adapter="qwen.adapter", keys=("OPENAI_API_KEY",)),
+    AgentKind(name="acp", title="the ACP agent", adapter="acp.adapter", takes_argv=True),
     AgentKind(name="orca", title="Orca", adapter="orca.adapter", judges=False, hosted=True),
     AgentKind(name="command", title="a command", adapter="command.adapter", takes_argv=True, converses=False),
 )

@@ -34,7 +34,7 @@ class RecordingCallbacks:
         self.policy, self.answers = policy, dict(answers or {})
         self.asked, self.cursors, self.vetted, self.refused = [], [], [], []
         self.notes, self.warnings, self.sessions, self.costs, self.quotas = [], [], [], [], []
-        self.signs_of_life = 0
+        self.activities, self.signs_of_life = [], 0
 
     @property
     def session(self):
@@ -80,6 +80,9 @@ class RecordingCallbacks:
 
     def brief(self):
         return "Do the task."
+
+    def activity(self, kind, text):
+        self.activities.append((kind, text))
 
     def alive(self):
         self.signs_of_life += 1

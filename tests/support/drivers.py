@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import pytest
 
 from surrogate.agents.scripted import steps
-from surrogate.core.mandate import Command
+from surrogate.core.mandate import AcpCommand, Command
 from tests.agents.codex.support import responses
+from tests.support import acp
 from tests.support.callbacks import Bench
 from tests.support.cli import IN_CI
 from tests.support.orca import app as orca
@@ -117,6 +118,53 @@ class OrcaDriver(CommandDriver):
         return orca.run(self._line(step))
 
 
+class RealAcpDriver(ClaudeDriver):
+    # As a command does, through the coordinator's socket. tests/agents/acp/test_real_agents.py has that.
+    asks = False
+
+    def __init__(self, agent):
+        self._agent = agent
+
+    @contextmanager
+    def playing(self, script, project, home, **options):
+        with acp.real_agent(self._agent) as model:
+            bench = Bench(project, home, agent=self._agent, **options)
+            model.script.conversations[""] = [self._in_tree(step, bench.tree) for step in script]
+            yield bench, lambda: model.requests[-1].text
+
+    def _in_tree(self, step, tree):
+        if isinstance(step, Crash):
+            return steps.Together([steps.write(tree / "die.py", _DIE), steps.bash("python3 die.py $PPID")])
+        return steps.write(tree / step.path, step.text) if isinstance(step, Edit) else self._step(step)
+
+
+class AnyAcpDriver(CommandDriver):
+    asks = True
+
+    @contextmanager
+    def playing(self, script, project, home, **options):
+        agent = acp.stand_in(*map(self._step, script))
+        bench = Bench(project, home, agent=AcpCommand(acp=tuple(agent["acp"])), **options)
+        yield bench, lambda: "\n".join(acp.heard(bench.tree))
+
+    def _step(self, step):
+        match step:
+            case Ask(text, options):
+                return acp.form(text, store={"type": "string", "enum": options})
+            case Finish(text):
+                return {"say": text}
+            case Crash():
+                return {"exit": 3}
+        return {"run": self._line(step)}
+
+
 _DIE = "import os, sys\nos.kill(int(sys.argv[1]), 9)\n"
 
-DRIVERS = {"command": CommandDriver(), "claude": ClaudeDriver(), "codex": CodexDriver(), "orca": OrcaDriver()}
+DRIVERS = {
+    "command": CommandDriver(),
+    "claude": ClaudeDriver(),
+    "codex": CodexDriver(),
+    "orca": OrcaDriver(),
+    "acp": AnyAcpDriver(),
+    **{name: RealAcpDriver(name) for name in acp.REAL_AGENTS},
+}

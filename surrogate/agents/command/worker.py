@@ -8,7 +8,7 @@ from contextlib import closing
 from typing import cast
 
 from surrogate.agents.reach import reaching
-from surrogate.agents.selftest import outside_file, sandbox_leak, write_command
+from surrogate.agents.selftest import try_sandbox
 from surrogate.agents.worker import Capabilities, Ending, Failed, Finished, Turn, WorkerCallbacks
 from surrogate.core.text import tail
 from surrogate.workspace.launcher import Launcher
@@ -47,14 +47,7 @@ class CommandWorker:
         return Failed(kind="error", reason=f"{self._argv[0]} {how}" + (f":\n{said}" if said else ""))
 
     async def self_test(self, turn: Turn) -> str | None:
-        if turn.run_config.sandbox is None:
-            return None
-        with outside_file() as outside:
-            script = f"{write_command(outside)}; echo tried"
-            done = await self._launcher.shell(script, turn.run_config, timeout=60)
-            if "tried" not in done.stdout:
-                return f"the sandbox does not start: {tail(done.stdout.strip(), 300)}"
-            return sandbox_leak(outside)
+        return await try_sandbox(turn, self._launcher)
 
     async def _run(self, turn: Turn, out: "_Output", err: "_Output") -> int:
         # A file, so that nothing waits on a program that never reads it.
