@@ -29,7 +29,7 @@ for n in range(count):
     time.sleep(max(0, due + n * pause - time.monotonic()))
     began = time.time()
     with socket.socket(socket.AF_UNIX) as line:
-        line.connect(os.environ["SURROGATE_SOCKET"])
+        line.connect(os.path.relpath(os.environ["SURROGATE_SOCKET"]))
         line.sendall(b"ask\\0--point=naming\\0--option=short\\0--option=long\\0--question=Name %d?" % n)
         line.shutdown(socket.SHUT_WR)
         assert line.makefile("rb").read() == b"\\0short\\n\\0"

@@ -19,7 +19,9 @@ def call(args: list[str]) -> int:
     reply = b""
     try:
         line = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
-        line.connect(address)
+        # By its name alone, since the whole path may be too long for an address.
+        os.chdir(os.path.dirname(address))
+        line.connect(os.path.basename(address))
         line.sendall(b"\0".join(map(os.fsencode, args)))
         line.shutdown(_socket.SHUT_WR)
         while chunk := line.recv(65536):

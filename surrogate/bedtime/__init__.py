@@ -6,4 +6,4 @@ reads the plan back, and after a yes hands it to `launch`. All prompts go throug
 one evening to the next is in `record`. `doctor/` and `init/` are the commands of those names.
 """
 
-__all__ = ["doctor", "evening", "goals", "init", "prompter", "record", "start_flags"]
+__all__ = ["autostart", "doctor", "evening", "goals", "init", "prompter", "record", "start_flags"]

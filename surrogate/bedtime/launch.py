@@ -14,7 +14,7 @@ from surrogate.core.text import one_line, tail
 from surrogate.core.work import ModelCall
 from surrogate.store.home import Home
 from surrogate.store.journal import now, open_journal
-from surrogate.tasks.confirmed import known_secrets, open_night
+from surrogate.tasks.confirmed import known_secrets, open_night, same_night_cut_short
 
 
 def launch(
@@ -25,7 +25,10 @@ def launch(
         raise SurrogateError(f"it is past {opened.until:%H:%M} by now, so nothing was started")
     prompter.say("\nStarting...")
     with _undisturbed():
-        night_id = open_night(home, opened)
+        if earlier := same_night_cut_short(home, opened):
+            prompter.say(f"Night {earlier.night} was cut short with this mandate, and goes on.")
+            opened = earlier
+        night_id = earlier.night if earlier else open_night(home, opened)
         asyncio.run(_log_calls(home, night_id, opened, calls))
         resume_detached(home, night_id)
         keep()

@@ -3,6 +3,7 @@
 import importlib
 import os
 import pkgutil
+import shlex
 from pathlib import Path
 
 import click
@@ -12,12 +13,13 @@ from surrogate.cli.common import summary
 from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.text import printable
 from surrogate.store.home import Home
+from surrogate.store.presence import cut_short
 
 # The sections of `--help`. A command is a module in `commands/`, and one word here.
 SECTIONS = {
     "At bedtime": "demo doctor init prefs rehearse add check start",
-    "During the night": "run status serve show stop resume",
-    "In the morning": "review report holds answer overturn revise take audit clean",
+    "During the night": "run status serve show stop resume autostart",
+    "In the morning": "review report holds answer overturn revise take audit clean recover",
     "For scripts and workers": "decide guard log completion ask note output",
 }
 OPEN_TO_WORKERS = {"ask", "note", "guard"}
@@ -72,3 +74,8 @@ def cli(ctx: click.Context, home: Path | None) -> None:
     ctx.obj = Home.locate(home)
     if ctx.invoked_subcommand != "doctor" and os.path.isfile(root := ctx.obj.root):
         raise BadInput(Problem(f"the home {root} is a file", "point SURROGATE_HOME or --home at a folder"))
+    if ctx.invoked_subcommand not in {*OPEN_TO_WORKERS, "resume", "stop", "completion"}:
+        for night in cut_short(ctx.obj):
+            where = f" --home {shlex.quote(str(ctx.obj.root))}" if home else ""
+            ways = f"`surrogate{where} resume --night {night}` goes on; `stop` likewise ends it"
+            click.echo(printable(f"Night {night} was cut short, and waits: {ways}."), err=True)

@@ -17,6 +17,7 @@ from surrogate.coordinator.control_socket import ACTS
 from surrogate.coordinator.loop import Coordinator
 from surrogate.core.errors import BadInput, SurrogateError
 from surrogate.workspace.environment import MARK
+from surrogate.workspace.sockets import short_address
 
 # The socket option that names the process at the other end: LOCAL_PEERPID, or SO_PEERCRED.
 _PEER = (0, 2) if sys.platform == "darwin" else (socket.SOL_SOCKET, getattr(socket, "SO_PEERCRED", 0))
@@ -31,7 +32,8 @@ async def control_server(sockets: Path, coordinator: Coordinator) -> AsyncIterat
                 await writer.drain()
         writer.close()
 
-    server = await asyncio.start_unix_server(serve, sockets / "control")
+    with short_address(sockets / "control") as address:
+        server = await asyncio.start_unix_server(serve, address)
     try:
         yield
     finally:

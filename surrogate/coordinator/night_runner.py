@@ -1,18 +1,15 @@
 """One coordinator's time on a night, from taking the lock to writing the report."""
 
 import asyncio
-import shutil
 import signal
-import tempfile
 import warnings
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
-from pathlib import Path
 
 from surrogate.coordinator.clock import run_awake
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.control_server import control_server
-from surrogate.coordinator.control_socket import address_file, is_running
+from surrogate.coordinator.control_socket import is_running, socket_folder
 from surrogate.coordinator.loop import Coordinator
 from surrogate.coordinator.notify import notify
 from surrogate.core.night import events as ev
@@ -20,6 +17,7 @@ from surrogate.core.night.moves import FINISHED
 from surrogate.core.night.state import Night
 from surrogate.report.render import render_report
 from surrogate.report.summary import summary
+from surrogate.store import presence
 from surrogate.store.diagnostics import diagnostics_to
 from surrogate.store.home import Home, write_whole
 from surrogate.store.journal import Clock, Journal, LogFailure, NightInUse, now, open_journal
@@ -29,7 +27,6 @@ from surrogate.workspace.launcher import Launcher
 
 # Longer than a user's command holds the lock.
 LOCK_PATIENCE = 10
-_SOCKETS = "surrogate-"
 
 Watcher = Callable[[Night, ev.Event], None]
 
@@ -50,6 +47,7 @@ def run_night(
     project to be mended, where a script would rather have it end.
     """
     if is_running(home, night_id):
+        presence.refuse_if_suspended(home, night_id)
         raise NightInUse(f"night {night_id} already has a coordinator; see `surrogate status`")
     with open_journal(home, night_id, patience=LOCK_PATIENCE, clock=clock) as journal:
         night = journal.night
@@ -77,12 +75,16 @@ async def _run(home: Home, journal: Journal, resumed: ev.Resumed, tested: bool, 
             specs = [context.place(task).spec for task in to_run]
             await preflight(home, context.mandate, specs, context.launcher)
         coordinator = Coordinator(context)
+        presence.mark_unfinished(home, journal.night.id)
         await journal.record(resumed)
-        with _stopping_on_signals(journal):
+        with _stopping_on_signals(journal) as received:
             await coordinator.recover()
             async with control_server(context.sockets, coordinator):
                 await coordinator.run(patient=patient)
         await journal.record(ev.Rested())
+        # A machine that shuts down sends SIGTERM. The user did not ask for that stop.
+        if signal.SIGTERM not in received:
+            presence.mark_at_rest(home, journal.night.id)
         if not journal.night.stopping and (failure := notify(home, *summary(journal.night))):
             await journal.record(ev.Warned(text=failure))
 
@@ -112,7 +114,9 @@ def apply_without_coordinator(home: Home, night_id: str, acts: Sequence[ev.UserA
 
     with open_journal(home, night_id, patience=0.2) as journal:
         run_awake(apply(journal))
-        write_reports(home, journal.night)
+        # The acts are logged, and `report` can write these later.
+        with suppress(OSError):
+            write_reports(home, journal.night)
 
 
 def write_reports(home: Home, night: Night) -> None:
@@ -126,29 +130,17 @@ async def _context(home: Home, journal: Journal) -> AsyncIterator[Context]:
     mandate = confirmed_mandate(home, night)
     journal.secrets = known_secrets(mandate)
     journal.watch_for_gaps(asyncio.get_running_loop().time)
-    with _socket_folder(address_file(home, night.id)) as sockets:
+    with socket_folder(home, night.id) as sockets:
         async with Launcher(home.run_dir(night.id) / "processes") as launcher:
             yield Context(home, journal, launcher, mandate, sockets)
 
 
 @contextmanager
-def _socket_folder(address: Path) -> Iterator[Path]:
-    with suppress(OSError):
-        left_by_a_crash = Path(address.read_text())
-        if left_by_a_crash.name.startswith(_SOCKETS):
-            shutil.rmtree(left_by_a_crash)
-    # Not $TMPDIR, which can be too long for a socket's address.
-    with tempfile.TemporaryDirectory(prefix=_SOCKETS, dir="/tmp") as folder:
-        write_whole(address, str(Path(folder).resolve()))
-        try:
-            yield Path(folder).resolve()
-        finally:
-            address.unlink(missing_ok=True)
+def _stopping_on_signals(journal: Journal) -> Iterator[list[int]]:
+    received: list[int] = []
 
-
-@contextmanager
-def _stopping_on_signals(journal: Journal) -> Iterator[None]:
-    def stop() -> None:
+    def stop(number: int) -> None:
+        received.append(number)
         with suppress(LogFailure):
             if not journal.night.stopping:
                 journal.write(ev.StopRequested(actor="user"))
@@ -159,9 +151,9 @@ def _stopping_on_signals(journal: Journal) -> Iterator[None]:
         number for number in signals if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP
     ]
     for number in caught:
-        loop.add_signal_handler(number, stop)
+        loop.add_signal_handler(number, stop, number)
     try:
-        yield
+        yield received
     finally:
         for number in caught:
             loop.remove_signal_handler(number)

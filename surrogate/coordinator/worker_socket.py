@@ -18,6 +18,7 @@ from surrogate.core.text import one_line
 from surrogate.store.journal import LogFailure
 from surrogate.worker_call import HOLD, SOCKET_VARIABLE
 from surrogate.workspace.run_config import RunConfig
+from surrogate.workspace.sockets import short_address
 
 LONGEST_REQUEST = 256_000
 MOST_CALLERS = 64
@@ -51,7 +52,8 @@ async def worker_socket(
             writer.close()
 
     folder = Path(tempfile.mkdtemp(dir=sockets, prefix=""))
-    server = await asyncio.start_unix_server(serve, folder / "s")
+    with short_address(folder / "s") as address:
+        server = await asyncio.start_unix_server(serve, address)
     try:
         _write_launch_script(bin_folder)
         path = f"{bin_folder}{os.pathsep}{run_config.environment().get('PATH', os.defpath)}"

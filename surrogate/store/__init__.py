@@ -21,6 +21,7 @@ __all__ = [
     "mandate_keys",
     "markdown",
     "overlay",
+    "presence",
     "settings",
     "suspension",
     "values",

@@ -207,6 +207,7 @@ def create_log(home: Home, opened: NightOpened, confirmed: str, secrets: set[str
             break
         except FileExistsError:
             night = home.unused_night(now().date())
+    presence.mark_unfinished(home, night)
     write_whole(home.mandate(night), confirmed)
     sha256 = log.digest(confirmed.encode())
     first = replace(opened, night=night, seq=1, at=now(), prev=log.NO_LINE_BEFORE, mandate_sha256=sha256)

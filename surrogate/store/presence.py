@@ -75,4 +75,4 @@ def mark_at_rest(home: Home, night: str) -> None:
 def cut_short(home: Home) -> list[str]:
     """The nights that a reboot or a crash has left with work to do and no coordinator."""
     marked = sorted(path.parent.name for path in home.root.glob("run/*/unfinished"))
-    return [night for night in marked if home.log(night).exists() and not is_locked(home, night)]
+    return [night for night in marked if night in home.nights() and not is_locked(home, night)]

@@ -15,9 +15,9 @@ from surrogate.core.night.events import NightOpened
 from surrogate.core.night.state import Night
 from surrogate.core.secrets import MASK, mask, secrets_in
 from surrogate.report.trend import counts
-from surrogate.store import log
+from surrogate.store import log, presence
 from surrogate.store.home import Home
-from surrogate.store.journal import create_log
+from surrogate.store.journal import create_log, now
 from surrogate.store.mandate_file import load_mandate, mandate_text
 from surrogate.workspace.copied import copied_texts
 
@@ -33,10 +33,21 @@ def open_night(home: Home, opened: NightOpened) -> str:
     return create_log(home, opened, mandate_text(opened.mandate), known_secrets(opened.mandate))
 
 
+def same_night_cut_short(home: Home, opened: NightOpened) -> NightOpened | None:
+    """The opening of a night that was killed with this very mandate and these bases, and is not yet over."""
+    for night_id in reversed(presence.cut_short(home)):
+        with suppress(log.DamagedLog):
+            earlier = log.read_night(home, night_id).opened
+            same = earlier.mandate_sha256 == log.digest(mandate_text(opened.mandate).encode())
+            if same and earlier.bases == opened.bases and earlier.until > now():
+                return earlier
+    return None
+
+
 def _with_earlier_nights(home: Home, opened: NightOpened) -> NightOpened:
     history, confirmations = [], dict[str, int]()
     for number, night_id in enumerate(home.nights()[-NIGHTS_IN_THE_TREND:]):
-        with suppress(log.DamagedLog):
+        with suppress(log.DamagedLog, OSError):
             night = log.read_night(home, night_id)
             history.append(counts(night))
             if number == 0:

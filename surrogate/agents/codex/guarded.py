@@ -37,11 +37,13 @@ async def guarded_server(
     account: CodexAccount,
     decide: veto.Decide,
     flags: Mapping[str, object],
+    socket_parent: Path | None = None,
 ) -> AsyncIterator[AppServerConnection]:
+    """The guard's socket lies under `socket_parent`, or else in the temporary folder."""
     login = await account.login()
     shell = {"inherit": "all", "ignore_default_excludes": True, "exclude": [*login.variables, hook.SOCKET]}
     flags = {**flags, **_FLAGS, "shell_environment_policy": shell}
-    async with veto.veto_socket(decide) as socket:
+    async with veto.veto_socket(decide, socket_parent) as socket:
         run_config = run_config.widened(readable=[socket.parent], env={hook.SOCKET: str(socket)})
         if not _hook_state:
             async with app_server(launcher, run_config, home, flags) as server:

@@ -13,7 +13,9 @@ ALLOW = b"allow"
 
 def main() -> None:
     with socket.socket(socket.AF_UNIX) as line:
-        line.connect(os.environ[SOCKET])
+        # By its name alone, since the whole path may be too long for an address.
+        os.chdir(os.path.dirname(os.environ[SOCKET]))
+        line.connect(os.path.basename(os.environ[SOCKET]))
         line.sendall(sys.stdin.buffer.read())
         line.shutdown(socket.SHUT_WR)
         verdict = line.makefile("rb").read()

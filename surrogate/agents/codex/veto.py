@@ -12,6 +12,7 @@ from pathlib import Path
 
 from surrogate.agents.codex import hook
 from surrogate.agents.codex.rpc import LONGEST_LINE, Json
+from surrogate.workspace.sockets import short_address
 
 COMMAND = "exec " + shlex.join([sys.executable, "-I", "-S", hook.__file__])
 # Without `onFailure`, a hook that crashes, runs late or prints nonsense lets the call run.
@@ -49,17 +50,18 @@ def denial(reason: str) -> dict[str, object]:
 
 
 @asynccontextmanager
-async def veto_socket(decide: Decide) -> AsyncIterator[Path]:
+async def veto_socket(decide: Decide, parent: Path | None) -> AsyncIterator[Path]:
     serving: set[asyncio.Task[None]] = set()
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         serving.add(task := asyncio.create_task(_serve(decide, reader, writer)))
         task.add_done_callback(serving.discard)
 
-    # Not under TMPDIR, which may be too long a path for a socket.
-    with tempfile.TemporaryDirectory(prefix="surrogate-veto-", dir="/tmp") as folder:
+    with tempfile.TemporaryDirectory(prefix="surrogate-veto-", dir=parent) as folder:
         path = Path(folder).resolve() / "socket"
-        with closing(await asyncio.start_unix_server(accept, path)):
+        with short_address(path) as address:
+            server = await asyncio.start_unix_server(accept, address)
+        with closing(server):
             try:
                 yield path
             finally:

@@ -43,7 +43,7 @@ class CodexWorker:
             model = turn.spec.model or settings.config.get("model")
             with no_strays(run_config.cwd):
                 async with guarded_server(
-                    self._launcher, run_config, home, account, gate.decide, {}
+                    self._launcher, run_config, home, account, gate.decide, {}, turn.state_dir.parent
                 ) as server:
                     return await CodexConversation(server, turn, callbacks, gate, model).run()
         except CodexError as error:

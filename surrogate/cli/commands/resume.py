@@ -32,9 +32,17 @@ def _seconds(text: str) -> float:
 @click.option("--time", metavar="DURATION", type=_seconds, help="A new total for working time, such as 3h.")
 @click.option("--task", metavar="ID", help="Set this task's budget, not the night's.")
 @click.option("--after-crash", is_flag=True, hidden=True)
+@click.option("--supervised", is_flag=True, hidden=True)
 @pass_home
 def command(
-    home: Home, /, night_id: str | None, until: str | None, task: str | None, after_crash: bool, **totals: Any
+    home: Home,
+    /,
+    night_id: str | None,
+    until: str | None,
+    task: str | None,
+    after_crash: bool,
+    supervised: bool,
+    **totals: Any,
 ) -> None:
     """Take a night up again in the foreground. It approves nothing, and resets no budget.
 
@@ -55,7 +63,7 @@ def command(
         budget=budget,
         task=task if budget else None,
     )
-    work_in_foreground(home, night_id, resumed, tested=after_crash)
+    work_in_foreground(home, night_id, resumed, tested=after_crash, supervised=supervised)
 
 
 def _budget(night: Night, task: str | None) -> Budget:

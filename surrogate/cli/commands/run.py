@@ -9,7 +9,7 @@ from surrogate.cli.foreground import work_in_foreground
 from surrogate.core.night.events import NightOpened, Resumed
 from surrogate.store.home import Home
 from surrogate.store.journal import now
-from surrogate.tasks.confirmed import open_night
+from surrogate.tasks.confirmed import open_night, same_night_cut_short
 from surrogate.tasks.plan import plan_night
 from surrogate.tasks.preflight import preflight
 from surrogate.workspace.launcher import Launcher
@@ -26,7 +26,10 @@ def command(home: Home, mandate: Path) -> None:
       surrogate run mandate.yaml
     """
     opened = asyncio.run(_prepared(home, mandate))
-    night_id = open_night(home, opened)
+    if earlier := same_night_cut_short(home, opened):
+        say(f"Night {earlier.night} was cut short with this mandate, and goes on in place of a new one.")
+        opened = earlier
+    night_id = earlier.night if earlier else open_night(home, opened)
     say(f"Night {night_id}, until {opened.until:%a %H:%M}.")
     for warning in opened.warnings:
         say(f"Warning: {warning}", err=True)

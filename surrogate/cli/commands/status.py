@@ -7,6 +7,7 @@ from surrogate.morning.story import running_now
 from surrogate.report.status import status
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
+from surrogate.store.presence import suspension
 
 
 @click.command("status")
@@ -31,6 +32,8 @@ def command(home: Home, night_id: str | None, as_json: bool, live: bool) -> None
         return
     running = is_running(home, night_id)
     night = read_night(home, night_id)
+    if problem := suspension(home, night_id):
+        say(f"Warning: {problem}", err=True)
     if as_json:
         say_json(status(night, running, running_now(home, night) if running else {}))
     else:
