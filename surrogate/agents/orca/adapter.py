@@ -7,7 +7,7 @@ from pathlib import Path
 
 from surrogate.agents.adapter import Adapter, ProbeResult
 from surrogate.agents.orca import cli
-from surrogate.agents.orca.probes import probes
+from surrogate.agents.orca.probes import OLDEST, probes
 from surrogate.agents.orca.worker import OrcaWorker
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.workspace.launcher import Launcher
@@ -15,6 +15,7 @@ from surrogate.workspace.launcher import Launcher
 _PASSED = {
     "orca": "its command is installed",
     "runtime": "Orca is running",
+    "version": f"its release is not older than {OLDEST}, nor of a later series",
     "runs": "Orca's orchestration answers",
     "binding": "a night can coordinate a Run from a terminal of its own",
     "projects": "Orca has a project to work in",

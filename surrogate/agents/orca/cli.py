@@ -21,11 +21,20 @@ _SCREEN_READER = Path("/usr/bin/orca")
 
 Json = dict[str, Any]
 
+# The programs that have refused `--full`.
+_EARLIER_RELEASES: set[str] = set()
+
 
 class OrcaError(SurrogateError):
-    def __init__(self, code: str, message: str) -> None:
+    """`request` is the id under which a call that was cut off can be repeated without acting twice."""
+
+    def __init__(self, code: str, message: str, request: str = "") -> None:
         super().__init__(f"Orca: {tail(one_line(message), 500)}" + ("" if code in message else f" ({code})"))
-        self.code = code
+        self.code, self.request = code, request
+
+    def is_about(self, word: str) -> bool:
+        """Whether this release of Orca does not know that flag or command."""
+        return self.code == "invalid_argument" and word in str(self)
 
     @property
     def is_outage(self) -> bool:
@@ -48,6 +57,28 @@ async def call(
     launcher: Launcher, command: str, /, *, caller: str = "", seconds: float = SECONDS, **flags: object
 ) -> Json:
     """The `result` of `orca COMMAND`, run as the terminal `caller`. A flag that is None or "" is left out."""
+    try:
+        # The current release trims an orchestration reply unless told not to. Earlier ones refuse the flag.
+        if command.startswith("orchestration") and not is_earlier_release():
+            try:
+                return await _call(launcher, command, caller, seconds, {**flags, "full": True})
+            except OrcaError as error:
+                if not error.is_about("--full"):
+                    raise
+                _EARLIER_RELEASES.add(program())
+        return await _call(launcher, command, caller, seconds, flags)
+    except OrcaError as error:
+        if error.is_outage:
+            # It may be installing an update.
+            _EARLIER_RELEASES.discard(program())
+        raise
+
+
+def is_earlier_release() -> bool:
+    return program() in _EARLIER_RELEASES
+
+
+async def _call(launcher: Launcher, command: str, caller: str, seconds: float, flags: Json) -> Json:
     # As `--name=value`, or a value that starts with dashes is taken for a flag. Orca types text into
     # terminals, where a control character would act.
     options = [
@@ -71,7 +102,8 @@ async def call(
         case {"ok": True, "result": dict(result)}:
             return result
         case {"error": {"code": str(code)} as error}:
-            raise OrcaError(code, str(error.get("message", code)))
+            request = as_object(error.get("data")).get("orchestrationRequestId", "")
+            raise OrcaError(code, str(error.get("message", code)), str(request))
     raise OrcaError("unreadable_reply", f"`{command}` exited {done.code}: {done.stderr or done.stdout}")
 
 
@@ -82,3 +114,10 @@ def as_object(value: object) -> Json:
     except ValueError:
         return {}
     return value if isinstance(value, dict) else {}
+
+
+def field(record: object, name: str) -> Any:
+    """Releases differ in whether they write `last_error` or `lastError`."""
+    first, *rest = name.split("_")
+    found = as_object(record)
+    return found.get(name) or found.get(first + "".join(map(str.capitalize, rest)))

@@ -62,10 +62,10 @@ class Dispatch:
         if not spec.on:
             placement = {"terminal": await self._open_terminal(worktree)}
         text = render("brief-orca.md.j2", brief=self.turn.brief, spec=spec, folder=self.turn.run_config.cwd)
-        made = await run.call("orchestration task-create", run=run.id, spec=text, **self._request("task"))
+        made = await run.change("orchestration task-create", run=run.id, spec=text)
         await self.save(task=made["task"]["id"])
         try:
-            started = await run.call(
+            started = await run.change(
                 "orchestration worker-start",
                 _START_SECONDS + cli.SECONDS,
                 run=run.id,
@@ -73,7 +73,6 @@ class Dispatch:
                 worktree=worktree,
                 timeout_ms=_START_SECONDS * 1000,
                 **placement,
-                **self._request("start"),
             )
         except OrcaError as error:
             # A start that a restart of Orca cut off may have happened.
@@ -116,13 +115,13 @@ class Dispatch:
             if error.code != "dispatch_not_found":
                 raise
             return {"worker": {"state": "failed", "last_error": "Orca no longer knows it"}}
-        if (handle := shown["worker"].get("agent_terminal_handle")) and handle != self.ticket.terminal:
+        if (handle := cli.field(shown["worker"], "agent_terminal_handle")) and handle != self.ticket.terminal:
             await self.save(terminal=handle)
         return shown
 
     async def stored_report(self) -> Json:
         """The copy of the worker's `worker_done` that Orca keeps with the task."""
-        tasks = (await self.run.call("orchestration task-list", run=self.run.id, brief=True))["tasks"]
+        tasks = (await self.run.call("orchestration task-list", run=self.run.id))["tasks"]
         return next((as_object(task.get("result")) for task in tasks if task["id"] == self.ticket.task), {})
 
     async def tell(self, subject: str, body: str) -> bool:
@@ -130,7 +129,7 @@ class Dispatch:
         run, ticket = self.run, self.ticket
         mail = {"to": f"dispatch:{ticket.dispatch}", "subject": subject, "body": body}
         try:
-            await run.call("orchestration send", run=run.id, **mail, **self._request(f"mail-{ticket.step}"))
+            await run.change("orchestration send", run=run.id, **mail)
             self.hook_files.lift_hold()
             nudge = {"terminal": ticket.terminal, "text": _NUDGE, "enter": True}
             typed = await run.call("terminal send", **nudge, environment=self.turn.spec.on)
@@ -148,10 +147,22 @@ class Dispatch:
 
     async def retain(self) -> None:
         self.hook_files.hold()
-        # If this fails and the worker is lost, the morning dispatches it again.
-        with suppress(OrcaError):
+        try:
+            await self._keep_open()
+        except OrcaError as error:
+            if not error.is_outage:
+                risk = "If Orca closes the worker, the task starts anew from its files"
+                await self._callbacks.warn(f"The waiting worker could not be kept open. {risk}. {error}")
+        await self.save(phase="held", stop_is_due=True)
+
+    async def _keep_open(self) -> None:
+        try:
+            await self.run.once("orchestration worker-keep-open", dispatch=self.ticket.dispatch)
+        except OrcaError as error:
+            if error.code != "invalid_argument":
+                raise
+            # Its name in earlier releases.
             await self.run.once("orchestration worker-retain", dispatch=self.ticket.dispatch)
-        await self.save(phase="held")
 
     async def doubt(self) -> None:
         await self.save(phase="doubted", told=self._news)
@@ -188,6 +199,3 @@ class Dispatch:
         with suppress(OrcaError):
             return await self.run.once(command, **flags)
         return {}
-
-    def _request(self, step: str) -> dict[str, str]:
-        return {"retry_request": f"surrogate-{self.ticket.key}-{step}"}

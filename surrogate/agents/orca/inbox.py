@@ -86,30 +86,58 @@ class Inbox:
     async def _serve(self) -> None:
         try:
             while True:
-                if (delivery := await self._next()).get("deliveryId"):
-                    async with self._in_delivery:
-                        await self._deliver([InboxMessage(raw) for raw in delivery["messages"]])
-                        await self._acknowledge(delivery["deliveryId"])
+                await (self._take_delivery() if cli.is_earlier_release() else self._peek_and_take())
         except Exception as error:
             for reader in self._readers:
                 reader.batches.put_nowait(error)
 
-    async def _next(self) -> Json:
-        run, seconds = self.run, min(_LONGEST_WAIT, self.run.patience / 4)
-        wait = {"wait": True, "types": _WAKING, "timeout_ms": max(1, round(seconds * 1000))}
-        try:
-            delivery = await run.call("orchestration check", seconds + cli.SECONDS, run=run.id, **wait)
+    async def _take_delivery(self) -> None:
+        """An earlier release repeats a delivery until it is acknowledged."""
+        if not (delivery := await self._wait()).get("deliveryId"):
+            # Heartbeats and refused escalations end no wait.
+            delivery = await self.run.call("orchestration check", run=self.run.id)
+        if delivery.get("deliveryId"):
+            async with self._in_delivery:
+                await self._deliver(_messages(delivery))
+                await self._acknowledge(delivery["deliveryId"])
+
+    async def _peek_and_take(self) -> None:
+        """The current release forgets a message once it is taken, so each is put on our disk before that."""
+        waiting = _messages(await self._wait(peek=True))
+        async with self._in_delivery:
+            self._keep(waiting)
+            try:
+                delivery = await self.run.once("orchestration check", run=self.run.id)
+            except OrcaError as error:
+                if error.code == "consumer_fenced":
+                    raise
+                # They may have been taken all the same.
+                delivery = {}
+            messages = list({message.id: message for message in (*_messages(delivery), *waiting)}.values())
+            self._keep(messages)
+            left = await self._deliver(messages)
+            for message in messages:
+                if message not in left:
+                    self._place_of(message).unlink(missing_ok=True)
             if delivery.get("deliveryId"):
-                return delivery
+                await self._acknowledge(delivery["deliveryId"])
+        if not delivery:
+            await asyncio.sleep(1)
+
+    async def _wait(self, **flags: object) -> Json:
+        run, seconds = self.run, min(_LONGEST_WAIT, self.run.patience / 4)
+        flags |= {"wait": True, "types": _WAKING, "timeout_ms": max(1, round(seconds * 1000))}
+        try:
+            return await run.call("orchestration check", seconds + cli.SECONDS, run=run.id, **flags)
         except OrcaError as error:
             # A dead coordinator's waiter may linger.
             if error.code != "waiter_exists":
                 raise
             await asyncio.sleep(min(2, seconds))
-        # Heartbeats and refused escalations end no wait.
-        return await run.call("orchestration check", run=run.id)
+        return {}
 
-    async def _deliver(self, messages: list[InboxMessage]) -> None:
+    async def _deliver(self, messages: list[InboxMessage]) -> list[InboxMessage]:
+        """Gives those that no reader handled."""
         left = messages
         while left:
             batches = []
@@ -124,17 +152,22 @@ class Inbox:
                     break
                 await asyncio.sleep(0.1)
         await self._set_aside([message for message in left if message.type != "heartbeat"])
+        return left
 
     async def _set_aside(self, messages: list[InboxMessage]) -> None:
         """Mail from a worker whose task is not running must not hold up the others, nor be lost."""
+        self._keep(messages)
         for message in messages:
-            write_whole(self._place_of(message), json.dumps(message.raw))
-        for message in messages:
-            if message.is_escalation and not message.echoes_a_hold and self._readers:
+            if message.is_escalation and not (message.echoes_a_hold or message.is_stop) and self._readers:
                 sender = message.raw.get("from_handle")
                 await self._readers[0].callbacks.warn(
                     f"Another Orca worker ({sender}) escalated: {message.text}"
                 )
+
+    def _keep(self, messages: list[InboxMessage]) -> None:
+        for message in messages:
+            if message.type != "heartbeat":
+                write_whole(self._place_of(message), json.dumps(message.raw))
 
     def _place_of(self, message: InboxMessage) -> Path:
         return self._kept / f"{hashlib.sha256(message.id.encode()).hexdigest()[:16]}.json"
@@ -145,3 +178,7 @@ class Inbox:
         except OrcaError:
             # The messages come again and are recognised. A lasting fault shows in the next check.
             await asyncio.sleep(1)
+
+
+def _messages(delivery: Json) -> list[InboxMessage]:
+    return [InboxMessage(raw) for raw in delivery.get("messages", ())]

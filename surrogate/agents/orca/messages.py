@@ -48,6 +48,11 @@ class InboxMessage:
         return self.type == "escalation" and "exitCause" in self.payload
 
     @property
+    def is_stop(self) -> bool:
+        """Orca's own notice that the worker ended its turn without a report."""
+        return self.type == "escalation" and "stopReason" in self.payload
+
+    @property
     def is_escalation(self) -> bool:
         """A refused one arrives as `status`."""
         refused = self.type == "status" and self.rejection is not None

@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from surrogate.agents.orca.cli import Json, OrcaError, as_object
+from surrogate.agents.orca.cli import Json, OrcaError, as_object, field
 from surrogate.agents.orca.dispatch import SETTLED, Dispatch
 from surrogate.agents.orca.inbox import InboxReader, MessageBatch
 from surrogate.agents.orca.messages import InboxMessage, report
@@ -14,6 +14,8 @@ from surrogate.core.text import head, one_line
 MOST_REJECTIONS = 3
 _SPARE_IDS = 4
 _IN_TRANSIT = ("starting", "stopping")
+# The brief was typed in, and Orca has yet to see the agent react.
+_UNOBSERVED = "turn_start_unobserved"
 _RESEND = (
     "Orca rejected your worker_done: {why} Send it again with the exact command of your preamble, "
     "with its capability, task id and dispatch id."
@@ -116,6 +118,9 @@ class WorkerMonitor:
         if message.echoes_a_hold and dispatch.ticket.echo_is_due:
             await dispatch.save(echo_is_due=False)
             return None
+        if message.is_stop and dispatch.ticket.stop_is_due:
+            await dispatch.save(stop_is_due=False)
+            return None
         # The hold is logged only after the acknowledgement.
         await self._callbacks.warn(f"The worker escalated: {message.text}")
         await dispatch.retain()
@@ -135,10 +140,10 @@ class WorkerMonitor:
         if state in SETTLED:
             self.is_settled = True
             return await self._settled(worker)
-        if state != "ready" and state not in _IN_TRANSIT:
+        if state != "ready" and state not in _IN_TRANSIT and worker.get("stage") != _UNOBSERVED:
             return Failed(kind="error", reason=f"Orca has lost track of the worker ({state})")
         terminal = as_object(shown.get("terminal"))
-        pulse = as_object(shown.get("dispatch")).get("last_heartbeat_at"), terminal.get("lastOutputAt")
+        pulse = field(shown.get("dispatch"), "last_heartbeat_at"), terminal.get("lastOutputAt")
         self.is_quiet, self._pulse = pulse == self._pulse, pulse
         if as_object(shown.get("observation")).get("agentWait"):
             return await self._in_dialog()
@@ -147,7 +152,7 @@ class WorkerMonitor:
 
     async def _settled(self, worker: Json) -> Ending:
         if worker["state"] != "succeeded" and worker.get("stage") != "settled":
-            why = worker.get("last_error") or worker.get("stage")
+            why = field(worker, "last_error") or worker.get("stage")
             return Failed(kind="error", reason=f"the worker has {worker['state']} in Orca: {why}")
         if ending := await self.read(max(self.interval, 2)):
             return ending

@@ -10,7 +10,8 @@ from surrogate.core.errors import Problem
 from surrogate.workspace.launcher import Launcher
 
 _CONTRACT = "orchestration.contract.v1"
-_NAMES = ("orca", "runtime", "runs", "binding", "projects")
+OLDEST, NEWEST_KNOWN = "1.4.178", "1.4.265"
+_NAMES = ("orca", "runtime", "version", "runs", "binding", "projects")
 
 
 async def probes(launcher: Launcher, project: Path | None) -> list[tuple[str, Problem | None]]:
@@ -35,7 +36,28 @@ async def _of_orca(launcher: Launcher, project: Path | None) -> list[Problem | N
     # A night opens a terminal of its own, so it need not be started in one.
     too_old = Problem("this Orca cannot bind a Run to a coordinator", "update Orca")
     coordinator = None if _CONTRACT in (runtime.get("capabilities") or ()) else too_old
-    return [None, None, await _orchestration(launcher), coordinator, await _projects(launcher, project)]
+    version = _version_problem(str(runtime.get("appVersion", "")))
+    return [
+        None,
+        None,
+        version,
+        await _orchestration(launcher),
+        coordinator,
+        await _projects(launcher, project),
+    ]
+
+
+def _version_problem(version: str) -> Problem | None:
+    def numbers(text: str) -> list[int]:
+        return [int(part) for part in text.partition("-")[0].split(".") if part.isdecimal()]
+
+    # A build from source calls itself 0.0.0. The probes that follow say what it can do.
+    if any(found := numbers(version)) and found < numbers(OLDEST):
+        return Problem(f"Orca {version} is older than {OLDEST}", "update Orca")
+    if found[:2] > numbers(NEWEST_KNOWN)[:2]:
+        what = f"Orca {version} is of a later series than {NEWEST_KNOWN}, the last that this version knows"
+        return Problem(what, "update decision-surrogate, or try one small task by day first")
+    return None
 
 
 async def _orchestration(launcher: Launcher) -> Problem | None:

@@ -2,8 +2,8 @@
 
 import asyncio
 import json
-import secrets
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_delay, wait_exponential
@@ -14,6 +14,7 @@ from surrogate.store.home import write_whole
 from surrogate.workspace.launcher import Launcher
 
 _NO_TERMINAL = ("no_active_sender_terminal", "terminal_handle_stale")
+_NOT_REPLAYED = ("invalid_argument", "operation_unknown", "request_mismatch")
 
 
 class OrcaRun:
@@ -23,7 +24,7 @@ class OrcaRun:
         self.launcher, self.folder, self.patience = launcher, folder, patience
         self.outages, self.is_down = 0, False
         self._night, self._file = night, folder / "run.json"
-        fresh = {"key": secrets.token_hex(8), "terminal": "", "run": ""}
+        fresh = {"terminal": "", "run": ""}
         self._ids: dict[str, str] = json.loads(self._file.read_bytes()) if self._file.exists() else fresh
         self._binding = asyncio.Lock()
         self._is_bound = False
@@ -40,19 +41,38 @@ class OrcaRun:
                 self._is_bound = True
 
     async def call(self, command: str, seconds: float = cli.SECONDS, /, **flags: object) -> Json:
+        return await self._patiently(partial(self._as_coordinator, command, seconds, flags))
+
+    async def change(self, command: str, seconds: float = cli.SECONDS, /, **flags: object) -> Json:
+        """A call that must not act twice. Only Orca may make up the id under which it is repeated."""
+        request = ""
+
         async def attempt() -> Json:
-            caller = self._ids["terminal"]
+            nonlocal request
+            repeated, request = request, ""
             try:
-                return await self.once(command, seconds, **flags)
+                return await self._as_coordinator(command, seconds, {**flags, "retry_request": repeated})
             except OrcaError as error:
-                # A restart of Orca ends our terminal. If that lives, someone has taken the Run on purpose.
-                if error.code not in (*_NO_TERMINAL, "consumer_fenced") or await self._lives(caller):
+                if error.is_outage:
+                    request = repeated or error.request
+                if error.is_outage or not repeated or error.code not in _NOT_REPLAYED:
                     raise
-            async with self._binding:
-                await self._bind()
-            return await self.once(command, seconds, **flags)
+            # At worst this leaves an idle task or a second copy of a mail. Orca refuses a second worker.
+            return await self._as_coordinator(command, seconds, flags)
 
         return await self._patiently(attempt)
+
+    async def _as_coordinator(self, command: str, seconds: float, flags: Json) -> Json:
+        caller = self._ids["terminal"]
+        try:
+            return await self.once(command, seconds, **flags)
+        except OrcaError as error:
+            # A restart of Orca ends our terminal. If that lives, someone has taken the Run on purpose.
+            if error.code not in (*_NO_TERMINAL, "consumer_fenced") or await self._lives(caller):
+                raise
+        async with self._binding:
+            await self._bind()
+        return await self.once(command, seconds, **flags)
 
     async def once(self, command: str, seconds: float = cli.SECONDS, /, **flags: object) -> Json:
         """With no waiting, for when the night is stopping."""
@@ -78,10 +98,11 @@ class OrcaRun:
             self._save(terminal=await self._open_terminal())
         if self.id:
             return await self.once("orchestration run-use", id=self.id)
-        # The caller counts as a request's input, so a new terminal needs a new id.
-        request = f"surrogate-{self._ids['key']}-{self._ids['terminal']}"
-        objective = f"Decision Surrogate, night {self._night}"
-        made = await self.once("orchestration run-create", objective=objective, retry_request=request)
+        # An earlier try whose reply was lost has bound its Run to our terminal.
+        made = await self.once("orchestration run-current")
+        if not made.get("run"):
+            objective = f"Decision Surrogate, night {self._night}"
+            made = await self.once("orchestration run-create", objective=objective)
         self._save(run=made["run"]["id"])
         return made
 

@@ -14,7 +14,7 @@ Phase = Literal["starting", "working", "held", "doubted", "over"]
 
 @dataclass(frozen=True, kw_only=True)
 class DispatchRecord:
-    # Makes this dispatch's request ids unique, and marks its processes.
+    # Names this dispatch's files, and marks its processes.
     key: str = ""
     phase: Phase = "over"
     terminal: str = ""
@@ -26,6 +26,8 @@ class DispatchRecord:
     handled: str = ""
     # The last reply was a HOLD, which the worker confirms with an escalation.
     echo_is_due: bool = False
+    # A held worker ends its turn, which the current Orca reports as an escalation.
+    stop_is_due: bool = False
     # How many of the hook's refusals are logged.
     refusals: int = 0
     # Grows with each change, so that a session which a rewind brought back is seen to be old.

@@ -75,6 +75,7 @@ def test_tasks_share_one_run_and_a_hold_waits_for_the_morning(start_orca, projec
 )
 def test_a_killed_coordinator_rules_once_and_replies_once(start_orca, project, moment, name, flag):
     orca = start_orca([NAME, WORK, done()])
+    orca.runtime.is_current = flag != "ack"
     killed_at(orca, project, moment, name, flag)
     assert len(events("ruled")) == (name != "worker-start")
     assert len(orca.runtime.answers) == (flag == "ack")

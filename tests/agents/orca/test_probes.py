@@ -40,15 +40,24 @@ def test_doctor_requires_orca_only_for_a_team_flow_project(start_orca, project, 
 
     monkeypatch.setattr(doctor, "PROBES", [])
     orca = start_orca()
-    assert states("--team-flow", str(project)) == (False, ["ok"] * 5 + ["fail"])
+    assert states("--team-flow", str(project)) == (False, ["ok"] * 6 + ["fail"])
     orca.runtime.is_up = False
     assert states() == (True, ["ok", "warn"])
+
+
+@pytest.mark.parametrize(
+    ("version", "said"),
+    [("1.4.177", "older"), ("1.4.178-rc.2", None), ("1.4.300", None), ("1.5.0", "later series")],
+)
+def test_the_release_is_checked(start_orca, version, said):
+    start_orca().runtime.version = version
+    assert said in misses(None)["version"] if said else misses(None) == {}
 
 
 def test_with_no_orca_no_probe_passes(monkeypatch):
     monkeypatch.setenv("SURROGATE_ORCA", "no-such-orca")
     found = misses(None)
-    assert len(found) == 5 and "SURROGATE_ORCA" in found["orca"]
+    assert len(found) == 6 and "SURROGATE_ORCA" in found["orca"]
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,7 @@ def compare(ours, real, ids, where):
 class Session:
     def __init__(self, orca):
         self.orca, self.runtime, self.ids = orca, orca.runtime, {}
+        self.runtime.is_current = False
         # No process runs: the recorded worker's commands are replayed too.
         orca.start = orca.type = orca.brief = lambda *_: None
         self.runtime.projects = ["/home/user/project"]

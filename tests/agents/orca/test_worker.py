@@ -52,6 +52,7 @@ def test_the_point_is_the_tag_in_front(body, point, text):
 
 def test_it_logs_then_replies_then_acknowledges(start_orca, bench):
     orca = start_orca([ask("[naming] Which flag?", "a", "b"), done()])
+    orca.runtime.is_current = False
     bench.callbacks.answers["Which flag?"] = "--dry-run"
     order = []
 
@@ -67,12 +68,17 @@ def test_it_logs_then_replies_then_acknowledges(start_orca, bench):
     assert (orca.workers[0].release, orca.living(), bench.callbacks.warnings) == ("released", [], [])
 
 
-def test_a_held_worker_is_retained_can_do_nothing_and_is_woken(start_orca, bench):
+@pytest.mark.parametrize("is_current", [True, False], ids=["current", "1.4.178"])
+def test_a_held_worker_is_retained_can_do_nothing_and_is_woken(start_orca, bench, is_current):
     orca = start_orca([[*WHICH, "touch guessed"], run("touch woken"), done()])
-    orca.vets_mail = True
+    orca.vets_mail, orca.runtime.is_current = True, is_current
     assert bench.run() == Held()
     assert orca.workers[0].release == "retained" and orca.living()
     eventually(lambda: "on HOLD" in orca.heard())
+    if is_current:
+        worker = orca.workers[0]
+        stop = {"dispatchId": worker.id, "stopReason": "idle"}
+        orca.runtime.post(worker.run, worker.terminal.handle, "escalation", "Worker stopped", "", stop)
     assert bench.run(message=ANSWER).text == "Done"
     assert ANSWER in orca.heard() and len(orca.workers) == 1
     assert (bench.tree / "woken").exists() and not (bench.tree / "guessed").exists()
@@ -216,15 +222,26 @@ def test_a_project_that_orca_does_not_know_names_the_cure(start_orca, bench, tmp
     assert ending.kind == "fatal" and "repo add --path" in ending.reason
 
 
-@pytest.mark.parametrize("cut", ["run-create", "task-create", "worker-start", "reply"])
+@pytest.mark.parametrize("cut", ["run-create", "task-create", "worker-start", "reply", "check"])
 def test_a_call_whose_reply_is_lost_takes_effect_once(start_orca, bench, cut):
     def hang_up():
         raise Hangup
 
     orca = start_orca([WHICH, done()])
     orca.after, bench.callbacks.answers["Which store?"] = once(cut, hang_up), "Files"
-    assert bench.run().text == "Done" and len(orca.called(cut)) == 2
+    if cut == "check":
+        lose = once(cut, hang_up)
+        orca.after = lambda name, flags: "peek" in flags or not orca.runtime.messages or lose(name, flags)
+    assert bench.run().text == "Done" and len(bench.callbacks.asked) == 1
     assert [len(made) for made in (orca.runtime.runs, orca.runtime.tasks, orca.workers)] == [1, 1, 1]
+
+
+def test_a_worker_that_cannot_be_kept_open_is_reported(start_orca, bench):
+    def refuse():
+        raise Refused("dispatch_inactive")
+
+    start_orca([WHICH]).before = once("worker-keep-open", refuse)
+    assert bench.run() == Held() and "could not be kept open" in bench.callbacks.warnings[0]
 
 
 def test_a_restart_of_the_runtime_is_waited_out_and_the_run_taken_back(start_orca, bench):

@@ -24,7 +24,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.orca.runtime import Hangup, Refused, Runtime, parse
+from tests.support.orca.runtime import CONCISE, Hangup, Refused, Runtime, parse
 
 
 def run(command):
@@ -115,8 +115,9 @@ class App:
 
     def respond(self, argv, caller, is_gone=bool):
         """The exit status and what is printed."""
+        result = {}
         try:
-            name, flags = parse(argv)
+            name, flags = parse(argv, self.runtime.is_current)
             if not self.runtime.is_up:
                 raise Hangup
             self.before(name, flags)
@@ -124,7 +125,17 @@ class App:
             result = self.runtime.perform(name, flags, caller, is_gone)
             self.after(name, flags)
         except Refused as refusal:
-            return 1, {"ok": False, "error": {"code": str(refusal), "message": str(refusal)}}
+            return 1, {"ok": False, "error": {"code": refusal.args[0], "message": refusal.args[-1]}}
+        except Hangup:
+            if "mutation" not in result:
+                raise
+            data = {"orchestrationRequestId": result["mutation"]["requestId"]}
+            return 1, {
+                "ok": False,
+                "error": {"code": "runtime_unavailable", "message": "Closed", "data": data},
+            }
+        if self.runtime.is_current and argv[0] == "orchestration" and "full" not in flags:
+            result = {key: value for key, value in result.items() if key in CONCISE}
         if name == "ask":
             return int(result["timedOut"]), result
         return int(name == "worker-start" and result["state"] != "ready"), {"ok": True, "result": result}

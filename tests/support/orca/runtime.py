@@ -1,9 +1,14 @@
-"""The state and commands of a stand-in Orca runtime. `test_stand_in.py` holds it to the recordings."""
+"""The state and commands of a stand-in Orca runtime.
+
+As release 1.4.178, `test_stand_in.py` holds it to the recordings. As the current release, which is the
+default, it also has the differences that are known from Orca's source and from its users' reports.
+"""
 
 import json
 import secrets
 import threading
 import time
+import uuid
 from types import SimpleNamespace as Row
 
 WORKER = "dispatch-capability from"
@@ -24,9 +29,10 @@ FLAGS = {
     "worker-list": "run",
     "worker-show": "dispatch",
     "worker-retain": "dispatch retry-request",
+    "worker-keep-open": "dispatch retry-request",
     "worker-release": "dispatch retry-request",
     "worker-stop": "dispatch retry-request",
-    "check": "run ack wait types timeout-ms terminal retry-request",
+    "check": "run ack peek wait types timeout-ms terminal retry-request",
     "reply": "run id body from retry-request",
     "ask": f"{WORKER} question options resume timeout-ms",
     "send": f"{WORKER} run to type subject body task-id dispatch-id outcome phase files-modified"
@@ -35,8 +41,12 @@ FLAGS = {
 SETTLED = ("succeeded", "failed", "stopped")
 
 
+# All that is left of a reply without `--full`.
+CONCISE = {"dispatchId", "taskId", "state", "messages", "count", "answer", "messageId", "timedOut"}
+
+
 class Refused(Exception):
-    pass
+    """With a code, and maybe a message."""
 
 
 class Hangup(Exception):
@@ -47,7 +57,8 @@ def new(kind):
     return f"{kind}_{secrets.token_hex(6)}"
 
 
-def parse(argv):
+def parse(argv, is_current):
+    whole = {"full"} if is_current and argv[0] == "orchestration" else set()
     argv = argv[argv[0] == "orchestration" :]
     length = 2 if argv[0] in ("terminal", "worktree") else 1
     name, flags, last = " ".join(argv[:length]), {}, None
@@ -57,8 +68,10 @@ def parse(argv):
             flags[last] = value if equals else True
         else:
             flags[last] = word
-    if set(flags) - {"json", "environment", *FLAGS[name].split()}:
-        raise Refused("invalid_argument")
+    if name == ("worker-retain" if is_current else "worker-keep-open"):
+        raise Refused("invalid_argument", f"Unknown command: orchestration {name}")
+    if unknown := set(flags) - {"json", "environment", *whole, *FLAGS[name].split()}:
+        raise Refused("invalid_argument", f"Unknown flag --{unknown.pop()} for command: {name}")
     return name, flags
 
 
@@ -71,20 +84,24 @@ class Runtime:
         self.terminals, self.runs, self.tasks, self.workers = {}, {}, {}, {}
         self.messages, self.answers, self.deliveries, self.requests = [], {}, {}, {}
         self.servers = {"box"}
+        self.is_current, self.version = True, "1.4.265"
         # Faults that a test may switch on.
         self.is_up, self.agents_get_ready, self.drops, self.typing_fault = True, True, (), None
 
     def perform(self, name, flags, caller, is_gone):
         with self.changed:
-            request, given = flags.get("retry-request"), (name, flags, caller)
+            flags = dict(flags)
+            request, given = flags.pop("retry-request", None), (name, flags, caller)
             if request in self.requests:
                 if self.requests[request][0] != given:
                     raise Refused("request_mismatch")
                 return self.requests[request][1] | {"mutation": {"requestId": request, "replayed": True}}
+            if request and self.is_current:
+                raise Refused("invalid_argument", "--retry-request must be the UUID that Orca reported")
             call = Row(caller=caller, is_gone=is_gone, get=flags.get)
             result = getattr(self, name.replace(" ", "_").replace("-", "_"))(call)
-            if request:
-                self.requests[request] = given, result
+            if "retry-request" in FLAGS[name] and name != "check":
+                self.requests[request := request or str(uuid.uuid4())] = given, result
                 result |= {"mutation": {"requestId": request, "replayed": False}}
             self.changed.notify_all()
             return result
@@ -100,7 +117,7 @@ class Runtime:
 
     def status(self, call):
         runtime = {"state": "ready", "reachable": True, "capabilities": ["orchestration.contract.v1"]}
-        return {"runtime": runtime}
+        return {"runtime": runtime | {"appVersion": self.version}}
 
     def worktree_list(self, call):
         trees = [{"path": path, "isMainWorktree": True} for path in self.projects]
@@ -247,10 +264,18 @@ class Runtime:
         terminal = worker.terminal
         terminal.output_at += self.host.is_printing
         seen = {"status": "live", "agentWait": terminal.dialog} if terminal.is_open else {"status": "exited"}
-        state = {"state": worker.state, "stage": worker.stage, "last_error": worker.error}
+        names = "lastError lastHeartbeatAt agentTerminalHandle"
+        error, beat, handle = (
+            names if self.is_current else "last_error last_heartbeat_at agent_terminal_handle"
+        ).split()
         return {
-            "dispatch": {"id": worker.id, "task_id": worker.task.id, "last_heartbeat_at": worker.heartbeat},
-            "worker": state | {"agent_terminal_handle": terminal.handle},
+            "dispatch": {"id": worker.id, "task_id": worker.task.id, beat: worker.heartbeat},
+            "worker": {
+                "state": worker.state,
+                "stage": worker.stage,
+                error: worker.error,
+                handle: terminal.handle,
+            },
             "terminal": {"handle": terminal.handle, "lastOutputAt": terminal.output_at},
             "observation": seen,
         }
@@ -258,6 +283,8 @@ class Runtime:
     def worker_retain(self, call):
         self.worker(call).release = "retained"
         return {"state": "retained"}
+
+    worker_keep_open = worker_retain
 
     def worker_release(self, call):
         worker = self.worker(call)
@@ -305,6 +332,12 @@ class Runtime:
             self.acknowledge(run, ack)
         address, replayed = f"run:{run.id}", run.delivery is not None
         arrived = replayed or not call.get("wait") or self.wait_for_mail(call, run, address)
+        if self.is_current:
+            # No delivery: a plain check takes the mail for good.
+            mail = self.unread(address) if arrived else []
+            for message in () if call.get("peek") else mail:
+                message["read"] = 1
+            return {"messages": mail, "count": len(mail), "timedOut": not arrived}
         if arrived and not run.delivery and (mail := self.unread(address)[:50]):
             run.delivery = Row(id=new("delivery"), messages=mail, generation=run.generation)
             self.deliveries[run.delivery.id] = run.delivery
