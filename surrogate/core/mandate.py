@@ -7,6 +7,9 @@ from surrogate.core.agent_table import DEFAULT_AGENT, AgentKind, agent_kind
 
 Trigger = Literal["all_success", "one_success", "none_failed_min_one_success", "all_done"]
 
+# `open`, or the patterns of `core.hosts`.
+NetworkRule = Literal["open"] | tuple[str, ...]
+
 INFERRED_BY_DEFAULT = ("approach", "naming", "style", "tests", "docs", "dependency")
 
 
@@ -44,6 +47,22 @@ class Budget:
     tokens: int | None = None
     quota: float | None = None
     time: float | None = None
+    # Whether work may go on once a subscription's limit is used up and each request is paid for.
+    overage: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Price:
+    """Dollars for a million tokens. Input that was cached costs as other input does, unless `cached` says."""
+
+    input: float
+    output: float
+    cached: float | None = None
+
+    def of(self, *, input: int, cached: int, output: int) -> float:
+        """`input` counts the `cached` tokens too."""
+        for_cached = self.input if self.cached is None else self.cached
+        return ((input - cached) * self.input + cached * for_cached + output * self.output) / 1e6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,6 +134,8 @@ class TaskSpec:
     execution_mode: str | None = None
     architecture_gate: Literal["passed", "not-passed"] | None = None
     on: str | None = None
+    # In place of the night's.
+    network: NetworkRule | None = None
 
     @property
     def agent_name(self) -> str:
@@ -153,3 +174,12 @@ class Mandate:
     infer: tuple[str, ...] = INFERRED_BY_DEFAULT
     grants: tuple[Grant, ...] = ()
     limits: Limits = Limits()
+    network: NetworkRule | None = None
+    # By agent, for one that names no price.
+    prices: dict[str, Price] = field(default_factory=dict)
+
+
+def allowed_hosts(mandate: Mandate, task: TaskSpec) -> tuple[str, ...] | None:
+    """What the task may reach besides its agent's own hosts. None if its network is open."""
+    rule = mandate.network if task.network is None else task.network
+    return None if rule == "open" else rule

@@ -7,11 +7,23 @@ from typing import Any, get_args
 
 from pathspec import GitIgnoreSpec
 
-from surrogate.core.agent_table import JUDGE_NAMES, SPELLINGS, WORKER_NAMES
+from surrogate.core.agent_table import AGENTS, JUDGE_NAMES, SPELLINGS, WORKER_NAMES
 from surrogate.core.errors import BadInput
 from surrogate.core.expressions import placeholders
+from surrogate.core.hosts import parse_pattern
 from surrogate.core.language.until import parse_until
-from surrogate.core.mandate import AcpCommand, Agent, Budget, Command, Grant, Limits, Service, Trigger
+from surrogate.core.mandate import (
+    AcpCommand,
+    Agent,
+    Budget,
+    Command,
+    Grant,
+    Limits,
+    NetworkRule,
+    Price,
+    Service,
+    Trigger,
+)
 from surrogate.core.naming import TASK_ID, made_id
 from surrogate.store.document import Node, Problems
 from surrogate.store.mandate_workflow import misplaced_output, output_names, when
@@ -23,6 +35,7 @@ from surrogate.store.values import (
     number,
     optional_text,
     prose,
+    read_keys,
     record,
     shown,
     switch,
@@ -172,13 +185,52 @@ def _notes(node: Node) -> str:
     return prose(node) or ""
 
 
+def _host(node: Node) -> str:
+    try:
+        return str(parse_pattern(text(node)))
+    except ValueError as error:
+        raise node.wrong(f"{shown(node)} in `network` {error.args[0]}", error.args[1]) from None
+
+
+def _network(node: Node) -> NetworkRule:
+    said = node.value.strip().lower() if isinstance(node.value, str) else None
+    if said == "open":
+        return "open"
+    if said in ("closed", "none") or node.value == []:
+        return ()
+    # Each of these could mean the network, or the limit on it.
+    switches = ("open", "closed", "none", "on", "off", "yes", "no", "true", "false", "all")
+    if node.blank or any(str(item.value).lower() in switches for item in node.items):
+        fix = "write `open`, a list of hosts, or `[]` for the agent's own hosts alone"
+        raise node.wrong("`network` does not say what a task may reach", fix)
+    return tuple(dict.fromkeys(many(_host)(node)))
+
+
+def _price(node: Node) -> Price:
+    if isinstance(node.value, str):
+        return Price(input=number(0)(node), output=number(0)(node))
+    return record(Price, dict.fromkeys(("input", "cached", "output"), number(0)), ["input", "output"])(node)
+
+
+def _prices(node: Node) -> dict[str, Price]:
+    problems = Problems()
+    prices = read_keys(
+        node, {name: _price for name, kind in AGENTS.items() if kind.keys and not kind.names_price}, problems
+    )
+    problems.settle()
+    return prices
+
+
 def _patience(node: Node) -> float:
     if not (seconds := duration(node)):
         raise node.wrong(f"`{node.name}` cannot be zero", "write a length such as 90s or 15m")
     return seconds
 
 
-BUDGET = record(Budget, {"usd": number(0), "tokens": whole(0), "quota": number(1, 100), "time": _patience})
+BUDGET = record(
+    Budget,
+    {"usd": number(0), "tokens": whole(0), "quota": number(1, 100), "time": _patience, "overage": switch},
+)
 LIMITS = record(
     Limits,
     {
@@ -203,6 +255,7 @@ DEFAULT_KEYS: dict[str, Reader[Any]] = {
     "lift": many(choice("delete")),
     "verify": choice("auto", "quick", "full"),
     "budget": BUDGET,
+    "network": _network,
 }
 TASK_KEYS: dict[str, Reader[Any]] = {
     "id": _task_id,
@@ -242,4 +295,6 @@ MANDATE_KEYS: dict[str, Reader[Any]] = {
     "infer": _infer,
     "grants": many(GRANT),
     "limits": LIMITS,
+    "network": _network,
+    "prices": _prices,
 }

@@ -48,6 +48,10 @@ def exhausted(night: Night, task: Task, now: datetime) -> Bound | None:
     for end, bound in deadlines(night, task, now):
         if end <= now:
             return bound
+    if agent := _in_overage(night, task):
+        reason = f"{agent} has used up its subscription, and more work is paid overage"
+        pay = on_night(night, "resume", "--overage")
+        return Bound(f"{reason}; resume once its limit resets, or allow that with `{pay}`", "budget", pay)
     if task.claim:
         # Only the checks are left, and stopping now would waste what was paid for.
         return None
@@ -63,6 +67,15 @@ def usd_left(night: Night, task: Task) -> float | None:
     owner = night.tasks[task.spec.id]
     pairs = ((night.budget, night.cost), (owner.budget, owner.cost))
     return min((cap.usd - (cost.usd or 0) for cap, cost in pairs if cap.usd is not None), default=None)
+
+
+def _in_overage(night: Night, task: Task) -> str | None:
+    """The task's own agent or the judge, if that is now paid by the request and nobody has allowed it."""
+    if night.budget.overage or night.tasks[task.spec.id].budget.overage:
+        return None
+    # With only its checks left, and no reviewer, a task costs nothing more.
+    own = None if task.claim and night.mandate.judge == "none" else task.spec.agent_name
+    return next((agent for agent, role in sorted(night.in_overage) if agent == own or role == "judge"), None)
 
 
 def _overspent(budget: Budget, cost: Cost, quota: float | None) -> str | None:

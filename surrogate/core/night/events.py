@@ -82,6 +82,8 @@ class NightOpened(Envelope):
     bases: dict[str, str]
     until: datetime
     billing: dict[str, Billing] = field(default_factory=dict)
+    # By agent: the variable that holds its login, or `lent` for the access token of the user's own.
+    logins: dict[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     history: tuple[NightCounts, ...] = ()
     # How often the user has confirmed an inference from each entry.
@@ -271,6 +273,16 @@ class Spent(Envelope):
     type: Literal["spent"] = "spent"
     cost: Cost
     quota: float | None = None
+    # The subscription's limit is used up, and this was paid for.
+    overage: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HostRefused(Envelope):
+    """The task's `network` kept it from a host. `host` is the pattern that would allow it."""
+
+    type: Literal["host_refused"] = "host_refused"
+    host: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -544,6 +556,7 @@ Event = (
     | OutputSet
     | Blocked
     | Spent
+    | HostRefused
     | TurnEnded
     | CriteriaDrawn
     | RoundEnded

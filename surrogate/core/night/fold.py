@@ -66,6 +66,7 @@ def _resumed(night: Night, event: ev.Resumed) -> None:
     if event.actor == "user":
         night.stopping = False
         night.quota.clear()
+        night.in_overage.clear()
         for task in night.tasks.values():
             if event.budget and task.cause == "budget" and event.task in (None, task.id):
                 # Raising a budget is the user's word to go on, also when `until` has passed since.
@@ -219,6 +220,17 @@ def _spent(night: Night, event: ev.Spent) -> None:
     _charge(night, event.task, "worker", event.cost)
     if event.quota is not None:
         night.quota[night.task(event.task).spec.agent_name] = event.quota
+    if event.overage:
+        _charge_overage(night, night.task(event.task).spec.agent_name, "worker", event.cost)
+
+
+def _charge_overage(night: Night, agent: str, role: str, cost: Cost) -> None:
+    night.overage[agent] = night.overage.get(agent, Cost()) + cost
+    night.in_overage.add((agent, role))
+
+
+def _host_refused(night: Night, event: ev.HostRefused) -> None:
+    night.refused_hosts.setdefault(night.task(event.task).spec.id, []).append(event.host)
 
 
 def _noted(night: Night, event: ev.Noted) -> None:
@@ -352,6 +364,7 @@ _HANDLERS: dict[type, Callable[[Night, Any], None]] = {
     ev.Checkpointed: _checkpointed,
     ev.ModelCalled: _model_called,
     ev.Spent: _spent,
+    ev.HostRefused: _host_refused,
     ev.Noted: _noted,
     ev.OutputSet: _output_set,
     ev.Blocked: _blocked,

@@ -227,6 +227,11 @@ class Night:
     # Some of the work was done by an agent that names no price.
     cost_is_partial: bool = False
     quota: dict[str, float] = field(default_factory=dict)
+    # By agent, what was paid for beyond its subscription. Then those in that state now, and in which role.
+    overage: dict[str, Cost] = field(default_factory=dict)
+    in_overage: set[tuple[str, str]] = field(default_factory=set)
+    # By the mandate's task.
+    refused_hosts: dict[str, list[str]] = field(default_factory=dict)
     # Time for which a coordinator was at work.
     seconds: float = 0
     awake: bool = False
