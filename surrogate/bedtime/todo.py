@@ -10,6 +10,7 @@ from pathlib import Path
 from textwrap import dedent, indent
 from typing import Literal
 
+from surrogate.bedtime.todo_tables import tables_as_items
 from surrogate.core.errors import BadInput, Problem
 from surrogate.core.text import folded, head
 from surrogate.store.document import read_text
@@ -87,7 +88,8 @@ def read_todo(path: Path) -> TodoList:
     text = read_text(path)
     if is_markdown("", text) or path.suffix.lower() in (".yaml", ".yml"):
         raise BadInput(Problem("this is a mandate, not a to-do list", "give it with --mandate", str(path)))
-    lines = list(_lines(_without_asides(text, path).split("\n"), path))
+    text, other_tables = tables_as_items(_without_asides(text, path))
+    lines = list(_lines(text.split("\n"), path))
     if not any(line.item and not line.under(_NOTES) for line in lines):
         _itemise(lines)
     boxed = any(line.box for line in lines)
@@ -97,13 +99,17 @@ def read_todo(path: Path) -> TodoList:
             continue
         if not line.under(_NOT_TONIGHT) and (not line.item or (line.under(_NOTES) and not line.box)):
             notes += [each.raw for each in (line, *line.below())]
+            if line.number in other_tables and not line.under(_NOTES):
+                left_out.append(
+                    f"line {line.number}: a table with no column named Task, which is kept as a note"
+                )
         elif line.under(_NOT_TONIGHT) or (boxed and line.box != "open"):
             left_out.append(f"line {line.number}: {head(line.text, 70)}")
         elif line.text:
             goals.append(_goal(line))
     if not 0 < len(goals) <= MAX_TASKS:
         what = f"there are more than {MAX_TASKS} tasks" if goals else "there is no open task in this list"
-        fix = "split the list" if goals else "write each as `- [ ] What to do`; a table is not read"
+        fix = "split the list" if goals else "write each as `- [ ] What to do`, or in a table under `Task`"
         raise BadInput(Problem(what, fix, str(path)))
     return TodoList(tuple(dict.fromkeys(goals)), "\n".join(notes), tuple(left_out))
 

@@ -138,3 +138,26 @@ def test_the_skill_names_only_real_flags_and_spares_the_users_own(quick, home):
     path.write_text("Mine")
     quick("init", "--skill", code=2)
     assert path.read_text() == "Mine"
+
+
+def test_importing_instructions_adds_their_orders_and_none_of_their_descriptions(quick, project):
+    orders = [
+        "Never use wildcard imports.",
+        "Always pass the clock in.",
+        "We never mock git.",
+        "金额必须用 Decimal。",
+    ]
+    descriptions = [
+        "`cache.py` keeps prices in memory instead of reading the table.",
+        "The importer never overwrites a row.",
+        "Never overwrites a row that was edited.",
+        "Only active in the nightly job.",
+        "Old clients do not send the header.",
+        "缓存模块使用 Redis。",
+    ]
+    items = "".join(f"- {line}\n" for line in orders + descriptions)
+    write_files(project, {"CLAUDE.md": f"## Conventions\n{items}"})
+    assert "6 more may be rules" in quick("prefs", "import", project / "CLAUDE.md")
+    assert "CLAUDE.md: 0" in quick("prefs", "import", project / "CLAUDE.md")
+    entries = json.loads(quick("prefs", "list", "--json"))
+    assert [(entry["prefer"], entry["project"]) for entry in entries] == [(it, str(project)) for it in orders]

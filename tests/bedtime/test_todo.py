@@ -66,7 +66,7 @@ def test_words_that_only_look_like_marks(read, goal):
     ("text", "cause"),
     [
         ("- [x] Old\n", "no open task"),
-        ("| Task | State |\n|---|---|\n| A | open |\n", "a table"),
+        ("| Name | Size |\n|---|---|\n| A | 3 |\n", "a table"),
         ("- A\n```\n- B\n", "todo.md:2: this code block is never closed"),
         ("- A\n<!-- B\n- C\n", "todo.md:2: this `<!--`"),
         ("- 项目空间：/shop\n", "--mandate"),
@@ -78,3 +78,21 @@ def test_words_that_only_look_like_marks(read, goal):
 def test_a_refusal_names_its_cause(read, text, cause):
     with pytest.raises(BadInput, match=cause):
         read(text)
+
+
+def test_the_rows_of_a_table_are_tasks_and_what_is_not_read_is_named(tmp_path):
+    (path := tmp_path / "TASKS.md").write_bytes(
+        "\ufeff## Billing\n\n| # | **Task** | Status | Notes |\n|---|---|---|---|\n"
+        "| 1 | Add a refund form | ⬜ TODO | like `a\\|b` |\n| 2 | Round fees | ✅ Done | |\n"
+        "| 3 | Export | Blocked | |\n\n序号 | 任务\n-|-\n1 | 添加导出\n\n"
+        "| Plan | Price |\n|-|-|\n| Pro | 5 |\n\n## In sum\n\n- **2 tasks** in one area\n".replace(
+            "\n", "\r\n"
+        ).encode()
+    )
+    todo = read_todo(path)
+    assert [goal.partition("\n")[0] for goal in todo.goals] == [
+        "Add a refund form (Notes: like `a|b`)",
+        "添加导出",
+    ]
+    assert [item.partition(":")[0] for item in todo.left_out] == ["line 7", "line 13", "line 19"]
+    assert "| Pro | 5 |" in todo.notes

@@ -89,6 +89,21 @@ def accept_named(
     _sum_up(home, prompter)
 
 
+def import_instructions(home: Home, prompter: Prompter, path: Path) -> None:
+    """Add the rules that a CLAUDE.md states plainly. A repository's bind that project alone."""
+    path = path.absolute()
+    root = launched(lambda launcher: Project(launcher, path.parent).root())
+    is_users_own = (path, None) in instruction_files(None)
+    file = read_instructions(path, None if is_users_own or not root else str(root))
+    rules = _new(load_library(home), worded_rules(file))
+    add_entries(home, stated := [rule for rule in rules if not rule.guess])
+    for rule in stated:
+        _show(prompter, "Added:", rule)
+    prompter.say(f"Rules added from {path.name}: {len(stated)}.")
+    if guesses := len(rules) - len(stated):
+        prompter.say(f"{guesses} more may be rules. Choose among them with `surrogate init --only rules`.")
+
+
 def _proposals(home: Home, prompter: Prompter, folder: Path) -> dict[str, dict[str, Preference]]:
     """By way and name. No model is asked, so the names are the same from one run to the next."""
     library = load_library(home)

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from surrogate.agents.registry import adapter_for
 from surrogate.core.agent_table import AGENTS
-from surrogate.core.language.rule_wording import heads_prohibitions, heads_rules, is_hedged, states_a_rule
+from surrogate.core.language.rule_wording import gives_an_order, heads_prohibitions, heads_rules, is_hedged
 from surrogate.core.naming import made_id
 from surrogate.core.preferences import Preference
 from surrogate.core.text import head, one_line
@@ -46,18 +46,34 @@ def instruction_files(root: Path | None) -> list[tuple[Path, str | None]]:
     return list(found.values())
 
 
+def is_instructions(path: Path) -> bool:
+    """A file that is written for an agent, and is no library."""
+    names = (
+        "claude.md",
+        "claude.local.md",
+        "agents.md",
+        "gemini.md",
+        "copilot-instructions.md",
+        ".cursorrules",
+    )
+    return path.name.lower() in names or path.absolute().parent.parts[-2:] == (".claude", "rules")
+
+
 def read_instructions(path: Path, project: str | None) -> Instructions:
     return Instructions(path, read_text(path), project)
 
 
 def worded_rules(file: Instructions) -> Iterator[Preference]:
-    """A hedged rule, and a bare item under a heading such as Conventions, are guesses."""
+    """A hedged rule, and a bare item under a heading such as Conventions, are guesses.
+
+    A sentence that only describes the code is no rule, and under such a heading a guess at most.
+    """
     for line, heading, lead, text, is_item in _passages(file.text):
         # Under "Never:", an item such as "use eval" means its opposite.
         if heads_prohibitions(heading) and not lead:
             lead = f"{heading.rstrip(':：')}:"
         rule = f"{lead} {text}".strip()
-        hedged, stated = is_hedged(rule), states_a_rule(rule)
+        hedged, stated = is_hedged(rule), gives_an_order(rule)
         if len(rule) <= LONGEST_RULE and (hedged or stated or (is_item and heads_rules(heading))):
             guess = hedged or not stated
             yield Preference(

@@ -131,10 +131,20 @@ def add(
 def import_file(home: Home, file: Path) -> None:
     """Add the entries and red lines of a library in YAML or the team-flow skill's Markdown.
 
+    From a CLAUDE.md or AGENTS.md, add the rules that it states plainly.
+
     \b
     Example:
       surrogate prefs import ~/.claude/lt-preferences/decision-preferences.md
     """
+    # Slow to import, and the other subcommands need none of it.
+    from surrogate.bedtime.init.first_library import import_instructions
+    from surrogate.bedtime.init.instructions import is_instructions
+    from surrogate.bedtime.prompter import Prompter
+
+    if is_instructions(file):
+        import_instructions(home, Prompter(attended=False), file)
+        return
     offered = read_library(file)
     added, renamed = import_library(home, offered)
     say(f"Entries added: {len(added.entries)} of {len(offered.entries)}.")

@@ -16,6 +16,15 @@ _STATED = re.compile(
     r"|必须|务必|一律|禁止|严禁|不要|不得|不准|不许|不能|不用"
     r"|总是|始终|永远|优先|统一|避免|应该|应当|使用|^[请用别]|都要"
 )
+# An order: a word of obligation, or a clause that opens with a bare verb. "Never overwrites" describes.
+_ORDER = re.compile(
+    r"(?i)\b(?:must|should|shall|forbidden|(?:we|i|you) (?:always|never|prefer|avoid|do not|don[’']t))\b"
+    r"|(?:^|[:,.;—] |\bplease )\W*(?:(?:always|never|only(?= (?:use|add|write|run|edit|commit)\b))\b"
+    r"(?! (?!\w*(?:ss|eed)\b)\w+(?:s|ed)\b)|(?:do not|don[’']t|avoid|prefer|use|keep|write|run|follow"
+    r"|put|name|add|make sure|ensure|stick)\b(?![:：]))"
+    r"|必须|务必|一律|禁止|严禁|不要|不得|不准|不许|应该|应当|都要"
+    r"|(?:^|[，。；：])(?:[请用别]|不能|不用|总是|始终|永远|优先|统一|避免|使用)"
+)
 _RULES_HEADING = re.compile(
     r"(?i)rule|convention|guideline|style|preference|principle|规[则范]|约定|风格|偏好|原则"
 )
@@ -31,6 +40,11 @@ _AUTHORITY = re.compile(
 
 def states_a_rule(text: str) -> bool:
     return _STATED.search(text) is not None
+
+
+def gives_an_order(text: str) -> bool:
+    """Stricter, for a file that also describes the code, as in "The importer never overwrites a row"."""
+    return _ORDER.search(text) is not None
 
 
 def is_hedged(text: str) -> bool:
