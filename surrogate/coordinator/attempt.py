@@ -3,15 +3,18 @@
 import asyncio
 from dataclasses import replace
 
-from surrogate.coordinator import checking, history, mishaps, rebasing, trees, turns
+from surrogate.coordinator import checking, environment_faults, history, mishaps, rebasing, trees, turns
 from surrogate.coordinator.context import Context
+from surrogate.coordinator.holds import open_hold
 from surrogate.core.errors import SurrogateError
 from surrogate.core.night.events import Moved, Warned
 from surrogate.core.night.moves import after_failure, moved
 from surrogate.core.night.state import Task
 from surrogate.store.diagnostics import record_fault
 from surrogate.store.journal import LogFailure
+from surrogate.workspace.filters import NeedsTheUser
 from surrogate.workspace.project import BranchInUse
+from surrogate.workspace.services import ServiceNotReady
 
 
 async def _work(context: Context, task: Task) -> Moved:
@@ -28,8 +31,9 @@ async def _work(context: Context, task: Task) -> Moved:
         if early := await trees.set_up(context, task, place):
             return early
         context.activity.phase(task.spec.id, "work")
-        if early := await turns.take_turns(context, task):
-            return early
+        async with environment_faults.services_for_worker(context, task, place):
+            if early := await turns.take_turns(context, task):
+                return early
         await trees.tear_down(context, task, place)
     if task.claim is None:
         # The user said something while it worked, which it has yet to hear.
@@ -75,8 +79,10 @@ async def run_attempt(context: Context, task: Task, interruption: "asyncio.Futur
 def _after_error(context: Context, task: Task, error: BaseException) -> Moved:
     if isinstance(error, LogFailure):
         raise error
-    if isinstance(error, BranchInUse):
+    if isinstance(error, BranchInUse | ServiceNotReady):
         return moved("pause", str(error))
+    if isinstance(error, NeedsTheUser):
+        return open_hold(context, task, "check", str(error), error.findings)
     reason = str(error)
     if not isinstance(error, SurrogateError | OSError):
         record_fault("an attempt crashed", error, task=task.id)
