@@ -87,6 +87,9 @@ class CheckRun:
     environment: str = ""
 
 
+UNSET_OUTPUT = "unset-output"
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
     """Something in the work that the user must see. Accepting it waives `key`, and so exactly this."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from surrogate.core.language import goals
-from surrogate.core.work import Finding, Verdict
+from surrogate.core.work import UNSET_OUTPUT, Finding, Verdict
 from surrogate.verify import grading
 from surrogate.verify.bounds import out_of_bounds
 from surrogate.verify.changes import read_files
@@ -36,6 +36,8 @@ class Examination:
         work, spec = self.work, self.work.spec
         if outside := self._open(out_of_bounds(self.edits, spec, protect)):
             return self._verdict("diff", _headlines(outside), outside)
+        if unset := self._open(self._unset_outputs()):
+            return self._verdict("repair", _headlines(unset), unset)
         obstacle = await self._run_checks()
         if isinstance(obstacle, Finding):
             if obstacle.key not in work.waived:
@@ -55,17 +57,35 @@ class Examination:
             )
         doubts = [*filter(None, (self._doubt_of_claim(), obstacle))]
         doubts += [doubt for pair in self._pairs for doubt in grading.doubts(pair, spec.goal, work.waived)]
+        if not doubts and self._only_investigates:
+            return self._verdict("done", "It changed no file, and set its outputs.")
         if not doubts and (unproven := await self._unproven_fix(definitions)):
             doubts = [grading.good_news(self._pairs), unproven]
         if doubts:
             return self._verdict("unverified", " ".join(doubts))
         return self._verdict("done", grading.good_news(self._pairs))
 
+    @property
+    def _only_investigates(self) -> bool:
+        spec = self.work.spec
+        return bool(spec.outputs) and not (self.edits or spec.in_place or spec.bugfix)
+
+    def _unset_outputs(self) -> list[Finding]:
+        unset = [name for name in self.work.spec.outputs if name not in self.work.outputs]
+        what = f'Outputs are not set: {", ".join(unset)}. Set each with `surrogate output NAME "VALUE"`'
+        return [Finding(key=f"{UNSET_OUTPUT}:{unset}", kind=UNSET_OUTPUT, path=None, evidence=what)] * bool(
+            unset
+        )
+
     async def _run_checks(self) -> str | Finding | None:
         """Gives what kept them from running, as a finding when the task is to blame."""
         spec = self.work.spec
         if not spec.done_when:
-            return "The task has no `done_when`, so nothing could confirm the work."
+            return (
+                None
+                if self._only_investigates
+                else "The task has no `done_when`, so nothing could confirm the work."
+            )
         if spec.on:
             return f"The work is on {spec.on}, where `done_when` cannot be run from here."
         if spec.in_place:
@@ -82,6 +102,10 @@ class Examination:
         return None
 
     def _doubt_of_claim(self) -> str | None:
+        if self._unset_outputs():
+            return "Some of its outputs are not set, and you accepted that."
+        if self._only_investigates and self.work.claim in ("done", "nothing to change"):
+            return None
         if self.work.claim != "done":
             return f'The worker\'s outcome is "{self.work.claim}", which no check can confirm.'
         if not (self.edits or self.work.spec.in_place):

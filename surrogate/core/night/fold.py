@@ -9,7 +9,7 @@ from surrogate.core.night import combining, user_acts
 from surrogate.core.night import events as ev
 from surrogate.core.night.moves import advance, close_hold, move
 from surrogate.core.night.state import Decision, Night, Rewind, Task
-from surrogate.core.work import Cost, DiffSize
+from surrogate.core.work import UNSET_OUTPUT, Cost, DiffSize
 
 # These are also written to a night whose coordinator died hours ago.
 _NO_SIGN_OF_LIFE = ev.UserAct | ev.LineTorn | ev.Recovered | ev.Warned
@@ -305,7 +305,9 @@ def _verified(night: Night, event: ev.Verified) -> None:
     verdict = event.verdict
     # Mending tests one by one is no sign of trouble.
     mending = sum(check.failing - check.failing_on_base for check in verdict.checks) < 0
-    task.escalated |= (verdict.result == "repair" and not mending) or verdict.level == "full"
+    # A forgotten output says nothing about the code.
+    forgot = any(finding.kind == UNSET_OUTPUT for finding in verdict.findings)
+    task.escalated |= (verdict.result == "repair" and not (mending or forgot)) or verdict.level == "full"
     if review := verdict.review:
         task.review = review
         # A new review lists the work's decisions afresh. What the user has settled stands.

@@ -63,7 +63,3 @@ def condition(night: Night, task: Task) -> Moved | bool:
         if ref not in given:
             return moved("bad-expression", f"it needs the output {ref.output}, which {ref.task} did not set")
     return True
-
-
-def missing_outputs(task: Task) -> list[str]:
-    return [name for name in task.spec.outputs if name not in task.outputs]
