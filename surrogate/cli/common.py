@@ -1,16 +1,58 @@
 """Options and output that commands share."""
 
 import json
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from surrogate.core.text import printable
 from surrogate.store.home import Home
 
-pass_home = click.make_pass_decorator(Home)
-night_option = click.option("--night", "night_id", metavar="ID", help="Which night. Default: the latest.")
+
+def _use_home(ctx: click.Context, param: click.Parameter, given: Path | None) -> None:
+    if given:
+        ctx.obj = Home.locate(given)
+
+
+def pass_home(command: Callable[..., Any]) -> Callable[..., Any]:
+    """`--home` may also follow the command, as it does in those that a report offers."""
+    folder = click.Path(file_okay=False, path_type=Path)
+    option = click.option(
+        "--home", type=folder, hidden=True, is_eager=True, expose_value=False, callback=_use_home
+    )
+    return option(click.make_pass_decorator(Home)(command))
+
+
+def _default_night(ctx: click.Context, param: click.Parameter, given: str | None) -> str | None:
+    if given is None and ctx.obj and sys.stdin.isatty() and sys.stdout.isatty():
+        from surrogate.morning.nights import latest_night_in
+
+        return latest_night_in(ctx.obj, Path.cwd())
+    return given
+
+
+def night_was_named() -> bool:
+    return click.get_current_context().get_parameter_source("night_id") == ParameterSource.COMMANDLINE
+
+
+def night_of_task(home: Home, names: Sequence[str], night_id: str | None) -> str:
+    """The night that the user named, or the default one, or else the latest that has these tasks."""
+    from surrogate.morning.nights import night_with
+
+    return home.night(night_id) if night_was_named() else night_with(home, names, home.night(night_id))
+
+
+night_option = click.option(
+    "--night",
+    "night_id",
+    metavar="ID",
+    callback=_default_night,
+    help="Which night. Default: the latest, and on a terminal the latest of the project that you are in.",
+)
 only_night_option = click.option("--night", "night_id", metavar="ID", help="Only this night. Default: all.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
 

@@ -1,6 +1,6 @@
 """From a worker's claim to have finished, to the task's next state."""
 
-from surrogate.coordinator import trees
+from surrogate.coordinator import rebasing, trees
 from surrogate.coordinator.brief import unresolved_conflicts
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.holds import open_hold
@@ -10,10 +10,10 @@ from surrogate.core.night.moves import moved
 from surrogate.core.night.state import Task
 from surrogate.core.text import tail
 from surrogate.core.work import Finding
+from surrogate.tasks.commits import HOOK, REVERTED
 from surrogate.tasks.place import TaskPlace
+from surrogate.verify.edits import listed
 from surrogate.verify.verifier import Work
-
-HOOK = "git-hook"
 
 
 async def check(context: Context, task: Task, place: TaskPlace) -> ev.Moved:
@@ -54,7 +54,7 @@ async def _revert(context: Context, task: Task, place: TaskPlace) -> ev.Moved | 
         }
         renamed_to = {change.path for change in task.changes if change.old_path in named}
         await place.tree.revert_paths(task.start, sorted(named | renamed_from | renamed_to))
-        await place.tree.commit("Revert changes that the user refused", hooks=False)
+        await place.tree.commit(REVERTED, hooks=False)
         return None
     side_branch = await trees.set_aside(context, task, place, "reverted")
     await place.tree.restore(task.start)
@@ -64,15 +64,16 @@ async def _revert(context: Context, task: Task, place: TaskPlace) -> ev.Moved | 
 
 
 async def _commit(context: Context, task: Task, place: TaskPlace) -> ev.Moved | None:
-    committed = await place.tree.commit(trees.commit_message(task), hooks=HOOK not in task.waived)
+    committed = await trees.commit_finished(context, task, place)
     refusal = committed.rejected
     if not refusal and HOOK not in task.waived:
-        for path in unresolved_conflicts(task):
+        for path in (*unresolved_conflicts(task), *task.conflicts):
             if not (await place.tree.git("grep", "-qE", "^(<{7}|>{7}) ", "--", path, check=False)).code:
                 refusal = f"{path} still holds conflict markers."
     if refusal:
         why = f"The commit was refused:\n{tail(refusal, 4000)}"
         return _repair(context, task, why, (Finding(key=HOOK, kind=HOOK, path=None, evidence=why),))
+    await rebasing.follow_merged_base(context, task, place)
     await trees.publish(context, task, place)
     return None
 
@@ -81,4 +82,7 @@ def _repair(context: Context, task: Task, why: str, findings: tuple[Finding, ...
     if task.repairs >= context.mandate.limits.repairs:
         return open_hold(context, task, "check", why, findings)
     instruction = f"Your work is not done yet. Repair this, without weakening any check:\n{why}"
+    if task.left_out:
+        files = listed([f"{each.path} ({each.why})" for each in task.left_out])
+        instruction += f"\nThese were left out of your commits: {files}. If one is work, `git add -f` it."
     return moved("repair", why, instruction=instruction)

@@ -119,10 +119,6 @@ def _went_wrong(step: str, command: str, ran: CompletedRun) -> str:
     return f"{step} `{command}` {how}: {tail(ran.stdout.strip(), 2000)}"
 
 
-def commit_message(task: Task) -> str:
-    return commits.commit_message(task, [])
-
-
 async def commit_finished(context: Context, task: Task, place: TaskPlace) -> Committed:
     """Commit what the worker left, and what was only saved before, past the user's hooks."""
     assert task.start

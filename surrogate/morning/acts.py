@@ -1,9 +1,11 @@
 """Logging what the user decides, telling them what it did, and sending the nights on."""
 
+import asyncio
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from surrogate.coordinator.control import is_running, resume_detached, submit
 from surrogate.core.errors import BadInput, Problem, SurrogateError
@@ -19,11 +21,14 @@ from surrogate.core.question import Answer, Question, spoken
 from surrogate.core.text import one_line
 from surrogate.morning.replies import UserReply, checked_text
 from surrogate.morning.rewinding import account_of_overturn
+from surrogate.morning.take.choice import obstacle
 from surrogate.report import offers
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
 from surrogate.store.suspension import suspend_overturned
 from surrogate.tasks.confirmed import confirmed_mandate, refuse_secrets
+from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.project import Project
 
 _WHERE = {"case": " for this question", "project": " in this project", "always": ""}
 
@@ -52,6 +57,19 @@ def must_be_reversible(night: Night, ruling: Decision) -> None:
 
 def must_be_revisable(night: Night, task_id: str) -> None:
     _check(night, Revised(task=task_id, text="anything"))
+
+
+def must_be_movable(night: Night, task_id: str, onto: str) -> None:
+    task = night.tasks[task_id]
+    if problem := obstacle(task):
+        raise BadInput(problem)
+
+    async def exists() -> bool:
+        async with Launcher() as launcher:
+            return bool(await Project(launcher, Path(task.spec.project)).resolve(onto))
+
+    if not asyncio.run(exists()):
+        raise BadInput(Problem(f"{task.spec.project} has no branch or commit `{onto}`", "correct --onto"))
 
 
 def _check(night: Night, act: UserAct) -> None:
@@ -100,11 +118,11 @@ class Morning:
             )
         self._mind_red_line(choice)
 
-    def revise(self, night: Night, task_id: str, text: str) -> None:
-        self._submit(night, [Revised(task=task_id, text=checked_text(text))])
+    def revise(self, night: Night, task_id: str, text: str, onto: str | None = None) -> None:
+        self._submit(night, [Revised(task=task_id, text=checked_text(text), onto=onto)])
         task = night.tasks[task_id]
         if task.state in FINISHED:
-            self.say(f"Sent {task_id} back.")
+            self.say(f"Sent {task_id} back{f', onto {onto}' if onto else ''}.")
         else:
             when = {"running": "at its next safe moment", "held": "once its hold is answered"}
             self.say(f"{task_id} hears it {when.get(task.state, 'when it starts')}.")

@@ -58,6 +58,9 @@ def _parse(line: str) -> tuple[str, UserReply]:
     if not found:
         raise BadInput(Problem("this line does not begin with a hold's id", FORMS))
     given, rest = found["id"], found["rest"]
+    if " --home " in f" {rest}" and line.lstrip("-* ").startswith("surrogate "):
+        # As the report offers it. The batch goes to the home of its own command.
+        rest = f" {rest}".rpartition(" --home ")[0].strip()
     if rest == "--leaning":
         return given, UserReply(leaning=True)
     if not _OPTION.sub("", rest):

@@ -1,6 +1,9 @@
 """Finding what the user means among all the nights."""
 
-from collections.abc import Callable, Iterator
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.ids import belongs_to
@@ -25,6 +28,25 @@ def every_night(
             on_damage(error)
         else:
             yield night
+
+
+def latest_night_in(home: Home, folder: Path) -> str | None:
+    """The latest night of the project that holds this folder. Only each log's first line is read."""
+    for night_id in reversed(home.nights()):
+        with suppress(OSError, ValueError, LookupError, TypeError), home.log(night_id).open("rb") as file:
+            tasks = json.loads(file.readline())["mandate"]["tasks"]
+            if any(folder.resolve().is_relative_to(task["project"]) for task in tasks):
+                return night_id
+    return None
+
+
+def night_with(home: Home, tasks: Sequence[str], preferred: str) -> str:
+    """`preferred` if it has all of these tasks, or if no night has. Otherwise the latest that does."""
+    for night_id in dict.fromkeys((preferred, *reversed(home.nights()))) if tasks else ():
+        with suppress(SurrogateError, OSError):
+            if set(tasks) <= read_log(home.log(night_id)).tasks.keys():
+                return night_id
+    return preferred
 
 
 class Finder:

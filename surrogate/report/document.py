@@ -2,9 +2,11 @@
 
 from dataclasses import asdict
 
+from surrogate.core.night.commands import command, on_night
 from surrogate.core.night.state import Night
 from surrogate.core.night.triggers import trigger_met
 from surrogate.report import offers, rulings, tasks, unasked
+from surrogate.report.combinations import combinations
 from surrogate.report.rulings import Record
 from surrogate.report.trend import trend
 
@@ -18,6 +20,7 @@ def describe(night: Night, most: int | None = None) -> Record:
         "health": _health(night),
         "cost": _cost(night),
         "tasks": [tasks.task_record(night, task) for task in night.tasks.values()],
+        "combinations": combinations(night),
         "decisions": decisions,
         "decision_counts": counts,
         "unasked": unasked.unasked_records(night),
@@ -46,6 +49,8 @@ def _health(night: Night) -> Record:
         "events": night.last_seq,
         "sandbox": night.mandate.sandbox,
         "heartbeats": None,
+        "review_command": command(night, "review"),
+        "status_command": on_night(night, "status"),
         "resume_command": offers.resume(night) if can_go_on or not at_rest else None,
     }
 

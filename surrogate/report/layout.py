@@ -29,6 +29,7 @@ def layout(report: Record, say: Words) -> Record:
         "listed_count": sum(report["decision_counts"].values()) - trusted,
         "trusted_count": trusted,
         "blocked": [(*action, count) for action, count in times.items()],
+        "by_hand": {(b["task"], b["line"]): b.get("user_command") for b in report["blocked"]},
         "cost_remarks": _cost_remarks(report["cost"], say),
         "check_remarks": partial(_check_remarks, say=say),
     }

@@ -1,6 +1,7 @@
 """What needs the user, in a few lines: the head of a report, and the whole of a notification."""
 
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from surrogate.core.night.state import Night
 from surrogate.core.text import head, one_line
@@ -8,7 +9,7 @@ from surrogate.report.document import describe
 from surrogate.report.rulings import Record
 from surrogate.report.words import Words
 
-NAMES_SHOWN = 3
+NAMES_SHOWN, COMBINED_NAMES_SHOWN = 3, 12
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,14 @@ class Need:
 def needs(report: Record, say: Words) -> list[Need]:
     tasks, health, holds = report["tasks"], report["health"], report["holds"]
     ours = health["state"] != "imported"
-    review = "surrogate review" if ours else None
+    review = health["review_command"] if ours else None
     asked = [f"{hold['task']}: {hold['summary'] or hold['question']}" for hold in holds]
     ready = [t["id"] for t in tasks if t["take_command"] and t["state"] == "done" and not t["stale"]]
+    together = [each for each in report["combinations"] if len(each["tasks"]) > 1]
+    ready = [name for name in ready if not any(name in each["tasks"] for each in together)]
+    misfits = [left["task"] for each in report["combinations"] for left in each["left_out"]]
+    closing = [f"{t['id']}: {t['closing_question']}" for t in tasks if t["closing_question"]]
+    litter = [f"{t['id']}: {each['path']}" for t in tasks if not t["taken"] for each in t["left_out"]]
     short = [
         f"{f['task']} ({say('state.' + f['state'])})" for f in report["failures"] if f["state"] != "retried"
     ]
@@ -43,29 +49,46 @@ def needs(report: Record, say: Words) -> list[Need]:
             [],
             None if holds else review,
         ),
+        ("tasks", "lead.closing", len(closing), closing, None),
+        ("tasks", "lead.misfits", len(misfits), misfits, None),
         ("failures", "lead.short", len(short), short, None),
         ("tasks", "lead.skips", len(skips), list(skips.values()), None),
         ("tasks", "lead.stale", len(stale), stale, None),
         ("tasks", "lead.ready", len(ready), ready, None),
         ("tasks", "lead.findings", len(found_out), found_out, None),
+        ("tasks", "lead.litter", len(litter), litter, None),
         ("failures", "lead.blocked", len(report["blocked"]), [], None),
         ("health", "lead.warnings", len(health["warnings"]), health["warnings"], None),
     ]
     found = [
+        Need(
+            "tasks",
+            say(
+                "lead.together",
+                n=len(each["tasks"]),
+                project=PurePath(each["project"]).name,
+                base=each["base"],
+            ),
+            _few(each["tasks"], COMBINED_NAMES_SHOWN),
+            each["take_command"],
+        )
+        for each in together
+    ]
+    found += [
         Need(section, say(key, n=count), _few(details), command)
         for section, key, count, details, command in counted
         if count
     ]
     if health["state"] == "unfinished":
-        found.insert(0, Need("health", say("lead.unfinished"), command="surrogate status"))
+        found.insert(0, Need("health", say("lead.unfinished"), command=health["status_command"]))
     elif health["resume_command"]:
         found.append(Need("health", say("lead.resume"), command=health["resume_command"]))
     return found or [Need("tasks", say("lead.nothing"))]
 
 
-def _few(details: list[str]) -> tuple[str, ...]:
-    shown = tuple(head(one_line(detail[:1000]), 110) for detail in details[:NAMES_SHOWN])
-    return (*shown, "…") if len(details) > NAMES_SHOWN else shown
+def _few(details: list[str], most: int = NAMES_SHOWN) -> tuple[str, ...]:
+    shown = tuple(head(one_line(detail[:1000]), 110) for detail in details[:most])
+    return (*shown, "…") if len(details) > most else shown
 
 
 def tally(report: Record, say: Words) -> str:

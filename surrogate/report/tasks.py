@@ -3,8 +3,10 @@
 from dataclasses import asdict
 
 from surrogate.core.night import workflow
+from surrogate.core.night.events import Blocked
 from surrogate.core.night.moves import FINISHED
 from surrogate.core.night.state import Night, Task
+from surrogate.core.text import one_line
 from surrogate.report import offers
 from surrogate.report.rulings import Record
 from surrogate.report.unasked import criteria_of
@@ -29,14 +31,15 @@ def task_record(night: Night, task: Task) -> Record:
         "reason": reason(task),
         "not_before": task.not_before and task.not_before.isoformat(),
         "summary": task.summary,
+        "closing_question": closing_question(task),
         "outputs": task.outputs,
         "attempts": task.attempt,
         "commit": task.commit,
-        "diff": {
-            "files": len(task.changes),
-            "added": sum(change.added for change in task.changes),
-            "removed": sum(change.removed for change in task.changes),
-        },
+        "diff": asdict(task.size),
+        "diff_command": offers.whole_diff(task) if task.changes else None,
+        # `Project.patch` ends what it cuts so, and a whole patch ends with its last line.
+        "patch_cut": task.patch.endswith("…"),
+        "left_out": [asdict(each) for each in task.left_out],
         "changes": [asdict(change) for change in task.changes],
         "patch": task.patch,
         "progress": task.progress
@@ -51,8 +54,18 @@ def task_record(night: Night, task: Task) -> Record:
         "cost": {**asdict(task.cost), "seconds": round(task.seconds, 1)},
         "timeline": [{"at": at.isoformat(), "state": state} for at, state in task.timeline],
         "take_command": offers.on_task("take", night, task) if takeable else None,
+        "resume_command": offers.resume(night, task) if task.state in ("paused", "stopped") else None,
         "revise_command": offers.on_task("revise", night, task) if revisable else None,
     }
+
+
+def closing_question(task: Task) -> str | None:
+    """What a finished worker asked at the end of its summary, which nobody has ruled on."""
+    if task.state not in ("done", "unverified") or task.taken:
+        return None
+    last = task.summary.strip().split("\n\n")[-1].split("\n")[-8:]
+    asking = [at for at, line in enumerate(last) if any(mark in f"{line} " for mark in ("? ", "?*", "？"))]
+    return one_line(" ".join(last[asking[0] :])) if asking else None
 
 
 def reason(task: Task) -> str:
@@ -79,6 +92,13 @@ def blocked(night: Night) -> list[Record]:
             "command": event.command,
             "reason": event.reason,
             "at": event.at.isoformat(),
+            "user_command": _by_hand(night, event),
         }
         for event in night.blocked
     ]
+
+
+def _by_hand(night: Night, event: Blocked) -> str | None:
+    """The worker's own command would act on whatever the user has checked out, so it is never offered."""
+    task = night.tasks[night.task(event.task).spec.id] if event.task else None
+    return offers.by_hand(night, task, event.line) if task and event.line in ("push", "land") else None

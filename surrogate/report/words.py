@@ -26,6 +26,22 @@ PHRASES: dict[str, tuple[str, str]] = {
         "{n} task has findings to read|{n} tasks have findings to read",
         "{n} 个任务有调查结果",
     ),
+    "lead.together": (
+        "{n} tasks of {project} can be taken together, onto {base}",
+        "{project} 的 {n} 个任务可以一起收到 {base} 上",
+    ),
+    "lead.misfits": (
+        "{n} task does not fit with the rest|{n} tasks do not fit with the rest",
+        "{n} 个任务无法合并",
+    ),
+    "lead.closing": (
+        "{n} worker ended with a question|{n} workers ended with a question",
+        "{n} 个工作者在结尾提了问题",
+    ),
+    "lead.litter": (
+        "{n} file was left out of the commits|{n} files were left out of the commits",
+        "{n} 个文件未提交",
+    ),
     "lead.short": ("{n} task fell short|{n} tasks fell short", "{n} 个任务未达成"),
     "lead.skips": ("{n} task has skipped tests|{n} tasks have skipped tests", "{n} 个任务有测试被跳过"),
     "lead.stale": ("{n} task is stale|{n} tasks are stale", "{n} 个任务已过期"),
@@ -80,6 +96,16 @@ PHRASES: dict[str, tuple[str, str]] = {
         "{n} file, +{added} -{removed}|{n} files, +{added} -{removed}",
         "{n} 个文件 +{added} -{removed}",
     ),
+    "diff.more": ("… and {n} more file|… and {n} more files", "……另有 {n} 个文件"),
+    "diff.whole": ("The whole diff", "完整 diff"),
+    "diff.cut": ("The diff is cut short here. For the rest:", "diff 在此截断。查看其余部分："),
+    "left_out": ("Left out of the commits, and still in the tree", "未提交，仍留在工作树中"),
+    "closing_question": ("The worker asks", "工作者在问"),
+    "resume": ("Send it on", "继续"),
+    "together": ("Together in {project}, on {base}", "{project} 在 {base} 上的组合"),
+    "together.fitted": ("Fitted by their workers", "已由工作者适配"),
+    "together.left_out": ("Does not fit", "无法合并"),
+    "other_nights": ("Other nights that need you", "其他需要你处理的夜晚"),
     "check.passed": ("Check passed", "检查通过"),
     "check.failed": ("Check failed", "检查失败"),
     "check.flaky": ("flaky", "不稳定"),
@@ -145,8 +171,9 @@ PHRASES: dict[str, tuple[str, str]] = {
     # Failures and cost.
     "blocked": ("Blocked", "已拦截"),
     "blocked.advice": (
-        "These are the workers' own commands, and none ran. If you want one, read it and run it yourself.",
-        "以下是工作者的原始命令，均未执行。如确有需要，请看清后自己执行。",
+        "These are the workers' own commands, and none ran. Do not paste one: "
+        "it was meant for the task's tree, and would act on your own checkout.",
+        "以下是工作者的原始命令，均未执行。请勿直接粘贴：它们针对的是任务的工作树，在你的项目里会作用于你自己的分支。",
     ),
     "times": ("{n} times", "{n} 次"),
     "money": ("Money", "金额"),

@@ -13,8 +13,8 @@ go onto the base as it is now (`bases`), and `combined_checks` runs every check 
 __all__ = [
     "bases",
     "combination",
+    "commits",
     "confirmed",
-    "history",
     "passed_self_tests",
     "place",
     "plan",

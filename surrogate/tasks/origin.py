@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from surrogate.core.ids import task_branch
@@ -23,6 +23,7 @@ class Origin:
     branches: tuple[str, ...] = ()
     dirty: bool = False
     warnings: list[str] = field(default_factory=list)
+    checked_out: str | None = None
 
 
 async def find_origin(home: Home, launcher: Launcher, task: TaskSpec, written: Node) -> Origin:
@@ -50,6 +51,7 @@ async def find_origin(home: Home, launcher: Launcher, task: TaskSpec, written: N
         raise at.wrong(f"the repository {root} has no commit yet", "commit something first")
     files = await accepted_files(home, project, commit or "", task.base)
     origin = Origin(root, files, commit or "", branches, await project.is_dirty(), list(files.warnings))
+    origin = replace(origin, checked_out=await project.current_branch())
     if root != folder:
         if not (await project.git("ls-tree", origin.commit, "--", f":(literal){folder}")).stdout:
             raise at.wrong(f"the project {folder} is not a git repository, nor committed in {root}", make_one)

@@ -126,6 +126,8 @@ async def _plan(
             mandate=mandate,
             library=library,
             bases=bases,
+            branches={str(each.root): each.checked_out for each in origins.values() if each.checked_out},
+            home="" if home.root == Path("~/.surrogate").expanduser().resolve() else str(home.root),
             until=until,
             billing=billed,
             changes={name: dict(change.state) for name, change in changes.items()},

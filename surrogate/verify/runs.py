@@ -9,6 +9,7 @@ from surrogate.verify.edits import listed
 from surrogate.verify.runners import Counts, RunResults
 
 LONGEST_OUTPUT = 4000
+_END_OF_A_PASS = 1000
 _MOST_FAILURES_LOGGED = 50
 # The shell's codes for a program that is missing or cannot be started.
 _NOT_RUN = (126, 127)
@@ -130,7 +131,7 @@ def recorded(now: Run, base: Run | None) -> CheckRun:
         counts=str(now.results.counts or ""),
         counts_on_base=str(base.results.counts or "") if base else "",
         new_failures=new_failures(now, base)[:_MOST_FAILURES_LOGGED],
-        output="" if now.passed else tail(now.output.strip(), LONGEST_OUTPUT),
+        output=tail(now.output.strip(), _END_OF_A_PASS if now.passed else LONGEST_OUTPUT),
         seconds=round(now.seconds, 2),
         failing=now.failing,
         failing_on_base=base.failing if base else 0,

@@ -17,6 +17,7 @@ __all__ = [
     "gitfiles",
     "hooks",
     "launcher",
+    "litter",
     "network",
     "output",
     "own_code",

@@ -109,7 +109,7 @@ class Tree:
         return await self._commit_with_hooks(message, "--allow-empty")
 
     async def uncommit(self, start: str, prefix: str) -> None:
-        """Take back the last commits whose subjects begin so. Their changes stay, to be committed anew."""
+        """Drop the commits whose subjects begin so. Each change goes into the next commit that is made."""
         await self.git.script("taking commits back", scripts.UNCOMMIT, start, prefix)
 
     async def move_onto(self, commit: str, before: str, after: str) -> tuple[str, ...]:

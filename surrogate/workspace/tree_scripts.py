@@ -125,12 +125,24 @@ fi
 echo "$tip"
 """
 
-# Takes the last commits back into the index while their subjects begin with $2, but never goes below $1.
+# Drops each commit since $1 whose subject begins with $2. Its change goes into the next, or stays staged.
 UNCOMMIT = """\
-while [ "$(git rev-parse HEAD)" != "$1" ] && [ ! -f "$dir/MERGE_HEAD" ] &&
-    ! git rev-parse -q --verify HEAD^2 > /dev/null; do
-    case $(git log -1 --format=%s HEAD --) in "$2"*) git reset -q --soft HEAD^ ;; *) break ;; esac
+[ -n "$(git rev-list -1 --no-merges --grep="^$2" HEAD "^$1" --)" ] || exit 0
+map=$dir/surrogate-uncommit
+rm -rf "$map" && mkdir "$map"
+for old in $(git rev-list --reverse --topo-order HEAD "^$1" --); do
+    parents=$(for p in $(git rev-parse "$old^@"); do cat "$map/$p" 2>/dev/null || echo "$p"; done)
+    case "$(echo "$parents" | grep -c .) $(git log -1 --format=%s "$old" --)" in
+    "1 $2"*) echo "$parents" ;;
+    *) {
+        echo "tree $(git rev-parse "$old^{tree}")"
+        echo "$parents" | sed -n 's/^./parent &/p'
+        git cat-file commit "$old" | LC_ALL=C sed -n '/^author /,$p'
+    } | git hash-object -t commit -w --stdin ;;
+    esac > "$map/$old"
 done
+git update-ref HEAD "$(cat "$map/$(git rev-parse HEAD)")"
+rm -rf "$map"
 """
 
 # Applies the change from $1 to $2, uncommitted, and prints the paths that conflict.

@@ -1,6 +1,6 @@
 import click
 
-from surrogate.cli.common import night_option, pass_home, say
+from surrogate.cli.common import night_of_task, night_option, pass_home, say
 from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.store.home import Home
 
@@ -36,7 +36,7 @@ def command(
 
     if bool(tasks) == everything:
         raise BadInput(Problem("say which work to take", "name the tasks, or give --all, but not both"))
-    night = read_night(home, night_id)
+    night = read_night(home, night_of_task(home, tasks, night_id))
     result = asyncio.run(take_async(home, night, tasks, branch=branch, anyway=anyway, progress=say))
     if not result.ok:
         raise SurrogateError("\n".join(["some finished work was not taken.", *map(str, result.left_out)]))
