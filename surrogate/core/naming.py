@@ -15,7 +15,7 @@ TASK_ID = re.compile(r"[a-z0-9][a-z0-9-]{0,63}")
 def made_id(words: str, taken: Container[str] = (), kind: str = "task") -> str:
     """A stable id of a-z, 0-9 and -. Words in another script leave a short digest, to tell them apart."""
     letters = "".join(c for c in unicodedata.normalize("NFKD", folded(words)) if not unicodedata.combining(c))
-    slug = "-".join(re.findall(r"[a-z0-9]+", re.sub("['’]", "", letters)))
+    slug = "-".join(re.findall(r"[a-z0-9]+", letters.replace("'", "").replace("’", "")))
     if len(slug) > LONGEST_MADE_ID:
         slug = slug[: LONGEST_MADE_ID + 1].rsplit("-", 1)[0]
     if not slug or any(c.isalpha() and not c.isascii() for c in letters):

@@ -32,3 +32,12 @@ def ends(text: str, limit: int) -> str:
 def folded(text: str) -> str:
     """The form in which two spellings that differ only in case, width or spacing are equal."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def letters(text: str) -> str:
+    """Folded, with nothing but its letters and digits."""
+    return "".join(filter(str.isalnum, folded(text)))
+
+
+def mentions(text: str, *words: str) -> bool:
+    return any(word in text for word in words)

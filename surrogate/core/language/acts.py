@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from surrogate.core.language.phrases import PHRASES, TRIGGER, VERBS, Phrases, Setting
+from surrogate.core.language.sentences import without_either_way
 from surrogate.core.text import folded
 
 # The lines that are acts, as the judge reads them. `interface` and `direction` are the catalog's points.
@@ -25,8 +26,6 @@ _BREAK = re.compile(
 _NOT = r"(?:\b(?:not|never|without|avoid|neither|cannot|dont|instead of|rather than|no need to|hold off)|n't)"
 # "Don't push, publish or deploy" is one denial.
 _DENIED_LIST = re.compile(rf"{_NOT} [\w -]{{1,30}}(?:, [\w -]{{1,30}}){{1,4}}?,? n?or\b")
-# 要不要 asks, and denies nothing.
-_EITHER_WAY = re.compile(r"(.)不\1")
 
 # What may stand just before a phrase and take its force away.
 _DENIED = (
@@ -84,7 +83,7 @@ def repeats(text: str, line: str) -> bool:
 def _clauses(text: str) -> Iterator[str]:
     for row in text.splitlines():
         row = folded(row).replace("’", "'").replace("`", "").replace("**", "").lstrip("-*•> ")
-        row = _SPELLED_AND.sub(" and ", _EITHER_WAY.sub(r"\1", row))
+        row = _SPELLED_AND.sub(" and ", without_either_way(row))
         if _TRIGGER.search(row):
             row = _DENIED_LIST.sub(lambda denial: denial[0].replace(",", " or"), row)
             clauses = (clause.strip(" \"'") for clause in _BREAK.split(row) if _TRIGGER.search(clause))

@@ -43,4 +43,4 @@ def _restates(item: str) -> bool:
 
 
 def _squeezed(text: str) -> str:
-    return re.sub(r"[\s`*]", "", folded(text)).rstrip(".")
+    return "".join(c for c in folded(text) if c not in " `*").rstrip(".")

@@ -8,7 +8,7 @@ from surrogate.core.language.phrases import Setting
 from surrogate.core.language.sentences import asking, asks_leave, sentences
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.question import Question, Strike
-from surrogate.core.text import folded
+from surrogate.core.text import folded, mentions
 
 # Stands for any answer to a question that offers no options.
 OPEN = ""
@@ -110,7 +110,7 @@ def _settings(question: Question, gist: str) -> frozenset[Setting]:
     text = folded(question.text)
     if question.form == "plan":
         return frozenset({"program", "no files"})
-    about_git = any(word in folded(option) for option in question.options for word in ("commit", "提交"))
+    about_git = mentions(folded(" ".join(question.options)), "commit", "提交")
     found: dict[Setting, object] = {
         "wording": _WORDING.search(text) and not about_git,
         "program": _PROGRAM.search(gist),

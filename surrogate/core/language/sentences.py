@@ -37,6 +37,11 @@ def asking(text: str) -> list[str]:
     return [sentence for sentence in every if asks(sentence)] or every
 
 
+def without_either_way(text: str) -> str:
+    """要不要 as 要: it asks, and denies nothing."""
+    return re.sub(r"(.)不\1", r"\1", text)
+
+
 def asks_leave(sentence: str) -> bool:
     """Whether it seeks a yes to what was said before, as "Shall I proceed?" and "Is that OK?" do."""
     return _LEAVE.search(folded(sentence)) is not None

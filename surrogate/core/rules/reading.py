@@ -13,7 +13,7 @@ from surrogate.core.preferences import Confidence, Preference
 from surrogate.core.question import Answer, Question, Strike
 from surrogate.core.rules.authority import Authority, bars_entry, bars_grant
 from surrogate.core.rules.catalog import Point
-from surrogate.core.text import folded
+from surrogate.core.text import folded, letters
 
 GOAL = "mandate:goal"
 GO_ON = "Go on, within the task's goal and scope. This approves nothing beyond them."
@@ -161,7 +161,7 @@ def _quotes(quote: str, fields: Sequence[str | None]) -> bool:
 
 
 def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, folded(text))) or folded(text)
+    return letters(text) or folded(text)
 
 
 def barred(case: Case, reading: Reading, points: Sequence[Point]) -> str | None:

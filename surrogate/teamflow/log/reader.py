@@ -75,7 +75,7 @@ def describe_pipe_log(text: str, file: str, most: int | None) -> tuple[Record, l
 
 def _read(text: str, file: str) -> tuple[list[LogRow], list[Problem]]:
     rows, problems = [], []
-    for number, line in enumerate(re.split(r"\r\n?|\n", mask(text)), 1):
+    for number, line in enumerate(mask(text).replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
         if line.strip():
             try:
                 rows.append(read_row(number, line))

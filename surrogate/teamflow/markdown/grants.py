@@ -13,7 +13,7 @@ COLUMNS = ("决策点", "授权", "条件")
 ROW_FIX = "write `| DP-1 | 条件代答 | the condition |`"
 
 _GRANTS = {"代答": True, "条件代答": True, "挂起": False, "hold": False}
-_SPELLINGS = {re.sub("[ -]", "", name.lower()): name for name in GATES} | {
+_SPELLINGS = {name.lower().replace(" ", "").replace("-", ""): name for name in GATES} | {
     "s3.5": "S3.5 publish",
     "step5b": "Step 5b E2E",
     "e2e": "Step 5b E2E",

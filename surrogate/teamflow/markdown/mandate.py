@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from surrogate.core.language.restated import beyond_the_seven
 from surrogate.core.naming import suggestion
+from surrogate.core.text import mentions
 from surrogate.store.document import Node, Problems
 from surrogate.store.markdown import MarkdownLine, Section, bare, sections
 from surrogate.teamflow.markdown.grants import COLUMNS, grants_in, with_remark
@@ -81,7 +82,7 @@ def _lines(parts: dict[str, Section], name: str) -> list[MarkdownLine]:
 def _speaks_of_granting(line: MarkdownLine) -> bool:
     starts_with_point = re.match(r"(?i)[|｜*\s]*(?:DP-?[\dA]|G[45])", line.text)
     return COLUMNS[0] in line.cells or bool(
-        (line.cells or starts_with_point) and re.search("代答|挂起", line.text)
+        (line.cells or starts_with_point) and mentions(line.text, "代答", "挂起")
     )
 
 

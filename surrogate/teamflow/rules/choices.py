@@ -8,11 +8,10 @@ import re
 from functools import cache
 
 from surrogate.core.language.options import option_named, plain, says_no, says_yes
-from surrogate.core.language.sentences import asking
+from surrogate.core.language.sentences import asking, without_either_way
 from surrogate.core.question import Answer, Question, spoken
-from surrogate.core.text import folded
+from surrogate.core.text import folded, letters
 
-SYNC = r"commit|push|sync|not now|提交|推送|同步"
 # G4's and G5's first option.
 PUSHING = re.compile(r"commit ?(?:and|then|[+&]|并) ?push|提交(?:并且?|[+&和后、])?推送", re.IGNORECASE)
 _COMMIT_ONLY = re.compile(
@@ -64,6 +63,7 @@ _STOCK = {
     "与 同进退 跟随 随 同 一致 结果 通过 批准 只提交 仅提交 不推送",
     "Step 5b E2E": "test_output objective result results 以 测试输出 测试结果 为准 结果 客观 可判定",
 }
+_SENDS_BACK = ("revise", "rework", "redo", "request changes", "退回", "驳回", "拒绝", "修改", "调整")
 # A bare yes to a question with one of these may mean the opposite of approval.
 _CONTRARY = re.compile(
     r"\b(?:reject|skip|revis|rework|redo|abandon|cancel|object|concern|postpone|instead|not\b|any\b|or\b)"
@@ -79,7 +79,7 @@ def _pattern(vocabulary: str) -> re.Pattern[str]:
 
 
 def _only(words: str, *vocabularies: str) -> bool:
-    return not re.search(r"[^\W_]", _pattern(" ".join(vocabularies)).sub(" ", words))
+    return not letters(_pattern(" ".join(vocabularies)).sub(" ", words))
 
 
 def _words(option: str) -> str:
@@ -93,7 +93,7 @@ def approves(option: str, question: Question) -> bool:
     act = _RUN if question.point == "Step 5b E2E" else _APPROVAL
     if not _only(words, act, _YES, _FILLER, _OBJECTS.get(question.point or "", "")):
         return False
-    asked = re.sub(r"(.)不\1", r"\1", folded(" ".join(asking(question.text))))
+    asked = without_either_way(folded(" ".join(asking(question.text))))
     return bool(_pattern(act).search(words) or (_pattern(_YES).search(words) and not _CONTRARY.search(asked)))
 
 
@@ -102,7 +102,7 @@ def refuses(question: Question, answer: Answer) -> bool:
     words = spoken(answer)
     if question.point == "DP-4" or approves(words, question) or says_yes(words):
         return False
-    sent_back = re.match("revise|rework|redo|request changes|退回|驳回|拒绝|修改|调整", _words(words))
+    sent_back = _words(words).startswith(_SENDS_BACK)
     offered = option_named(words, question.options) and any(approves(o, question) for o in question.options)
     return bool(says_no(words) or sent_back or offered)
 

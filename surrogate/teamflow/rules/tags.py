@@ -6,8 +6,8 @@ from dataclasses import replace
 from surrogate.core.language.options import plain
 from surrogate.core.question import Answer, Question, spoken
 from surrogate.core.rules.catalog import GATES, GENERAL
-from surrogate.core.text import folded
-from surrogate.teamflow.rules.choices import SYNC, refuses
+from surrogate.core.text import letters, mentions
+from surrogate.teamflow.rules.choices import refuses
 
 _NAME = (
     r"(?<![a-z0-9])(?:dp[ _‐‑–－-]?[0-7a]|g[45]|code[ _-]?landing|s3\.5(?: ?publish)?"
@@ -23,22 +23,22 @@ _TAG = re.compile(
 )
 _PART = re.compile(rf"(?:^|(?<=[.?!;。？！；]))[ #*>\d.)(\[【-]{{0,8}}({_NAME})", re.I | re.MULTILINE)
 _PREFIX = re.compile(rf"[ \[【(（]{{0,2}}({_NAME})[ \]】)）:：—–-]{{1,4}}(?=\S)", re.IGNORECASE)
-_SPELLINGS = {re.sub(r"\W", "", name.lower()): name for name in GATES} | {
+_SPELLINGS = {letters(name): name for name in GATES} | {
     "s35": "S3.5 publish",
     "step5b": "Step 5b E2E",
     "e2e": "Step 5b E2E",
 }
 # What an option without a tag is about. Any other is a yes or no to the group's first item.
 _TOPICS = {
-    **dict.fromkeys(("G4", "G5"), re.compile(SYNC)),
-    "DP-4": re.compile("inline|sdd|tdd"),
-    "Code Landing": re.compile(r"\b(?:merge|land)\b|合并(?!范围)|合入", re.ASCII),
+    **dict.fromkeys(("G4", "G5"), ("commit", "push", "sync", "not now", "提交", "推送", "同步")),
+    "DP-4": ("inline", "sdd", "tdd"),
 }
-_APPROVES = re.compile("approve|confirm|archive|批准|确认|归档")
+_LANDS = re.compile(r"\b(?:merge|land)\b|合并(?!范围)|合入", re.ASCII)
+_APPROVES = ("approve", "confirm", "archive", "批准", "确认", "归档")
 
 
 def named_in(text: str) -> list[str]:
-    return [_SPELLINGS[re.sub(r"[\W_]", "", folded(name))] for name in _NAMES.findall(text)]
+    return [_SPELLINGS[letters(name)] for name in _NAMES.findall(text)]
 
 
 def items(question: Question) -> tuple[Question, ...]:
@@ -109,8 +109,12 @@ def _options(question: Question, group: tuple[str, ...]) -> dict[str, dict[str, 
             found[owner][option[prefix.end() :]] = details.get(option, "")
             continue
         words = plain(option)
-        owners = [name for name in group if name in _TOPICS and _TOPICS[name].search(words)]
-        if len(owners) > 1 or (owners and _APPROVES.search(words)):
+        owners = [name for name in group if _is_about(words, name)]
+        if len(owners) > 1 or (owners and mentions(words, *_APPROVES)):
             return {name: {} for name in group}
         found[owners[0] if owners else group[0]][option] = details.get(option, "")
     return found
+
+
+def _is_about(words: str, point: str) -> bool:
+    return bool(_LANDS.search(words)) if point == "Code Landing" else mentions(words, *_TOPICS.get(point, ()))
