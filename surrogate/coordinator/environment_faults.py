@@ -8,6 +8,9 @@ from surrogate.coordinator.holds import open_hold
 from surrogate.core.night import events as ev
 from surrogate.core.night.moves import moved
 from surrogate.core.night.state import Task
+from surrogate.core.text import tail
+from surrogate.core.work import Finding
+from surrogate.tasks.commits import HOOK
 from surrogate.tasks.place import TaskPlace
 from surrogate.verify.differences import explained, find_differences
 from surrogate.workspace import filters
@@ -37,14 +40,18 @@ def hold_for_filters(context: Context, task: Task, broken: dict[str, str]) -> ev
     return open_hold(context, task, "check", str(problem), problem.findings)
 
 
-async def why_no_worker_can_mend(context: Context, task: Task, place: TaskPlace, refusal: str) -> str:
-    """What a hook that refused the commit misses at night, if that is why it refused."""
+async def raise_if_no_worker_can_mend(context: Context, task: Task, place: TaskPlace, refusal: str) -> None:
+    """For a commit that a hook refused, perhaps only because it misses something at night."""
     found = await find_differences(refusal, context.launcher, place.run_config, place.project.path)
     tracked = await place.project.tracked(task.start) if found and task.start else ()
-    if found := tuple(difference for difference in found if difference.value not in tracked):
-        return explained(found)
-    missing = any(line.endswith((": not found", ": command not found")) for line in refusal.splitlines())
-    return "it runs a program that is not there at night" if missing else ""
+    cause = explained(tuple(difference for difference in found if difference.value not in tracked))
+    if not cause and any(
+        line.endswith((": not found", ": command not found")) for line in refusal.splitlines()
+    ):
+        cause = "it runs a program that is not there"
+    if cause:
+        why = f"A commit hook fails at night, through no fault of the task: {cause}.\n{tail(refusal, 2000)}"
+        raise filters.NeedsTheUser(why, [Finding(key=HOOK, kind=HOOK, path=None, evidence=why)])
 
 
 async def tell_of_submodules(context: Context, task: Task, place: TaskPlace) -> None:

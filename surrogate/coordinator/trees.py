@@ -1,6 +1,6 @@
 """Making a task's tree, setting it up, saving its work and rewinding it."""
 
-from surrogate.coordinator import history
+from surrogate.coordinator import environment_faults, history
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.holds import open_hold
 from surrogate.core.ids import task_branch
@@ -36,7 +36,8 @@ async def prepare(context: Context, task: Task, place: TaskPlace) -> ev.Moved | 
     if branch is None:
         await context.record(task, ev.TreeReady(start=base))
         return None
-    await place.tree.create(base, branch)
+    if held := environment_faults.hold_for_filters(context, task, await place.tree.create(base, branch)):
+        return held
     upstreams = triggers.foundations(context.night, task)
     if paused := await history.missing_upstream(context, upstreams):
         return paused
@@ -128,7 +129,11 @@ async def commit_finished(context: Context, task: Task, place: TaskPlace) -> Com
     if not commits.goal_subject(task):
         status = await place.tree.git("status", "-z", "--porcelain", "--no-renames", "--untracked-files=all")
         paths = [row[3:] for row in fields(status)]
-    return await place.tree.commit(commits.commit_message(task, paths), hooks=commits.HOOK not in task.waived)
+    message = commits.commit_message(task, paths)
+    committed = await place.tree.commit(message, hooks=commits.HOOK not in task.waived)
+    if committed.rejected:
+        await environment_faults.raise_if_no_worker_can_mend(context, task, place, committed.rejected)
+    return committed
 
 
 async def save(context: Context, task: Task, place: TaskPlace) -> None:
@@ -150,12 +155,14 @@ async def _leave_out_litter(context: Context, task: Task, place: TaskPlace) -> N
 async def publish(context: Context, task: Task, place: TaskPlace) -> None:
     assert task.branch
     try:
-        commit = await place.tree.publish(task.branch)
+        commit = await place.tree.publish(task.branch, base=task.start, waived=task.waived)
     except BranchInUse:
         # The project has the commit all the same, and a rewind must know which work to keep.
         await _record_work(context, task, place, await place.tree.head())
         raise
-    await _record_work(context, task, place, commit)
+    if commit != task.commit:
+        await _record_work(context, task, place, commit)
+        await environment_faults.tell_of_submodules(context, task, place)
 
 
 async def _record_work(context: Context, task: Task, place: TaskPlace, commit: str) -> None:

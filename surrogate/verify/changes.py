@@ -1,13 +1,7 @@
 """Reading a task's change from the project, in a few git calls however many files it has."""
 
-import secrets
-from collections.abc import Iterable
-
 from surrogate.verify.edits import Edit
 from surrogate.workspace.project import Project, fields
-
-# Larger files are data or generated, and are judged by their path alone.
-LARGEST_FILE = 1_000_000
 
 
 async def read_edits(project: Project, start: str, commit: str) -> list[Edit]:
@@ -22,7 +16,7 @@ async def read_edits(project: Project, start: str, commit: str) -> list[Edit]:
         rows.append(
             (status[0], old_path, next(words) if status[0] == "R" else old_path, old_id, new_id, mode)
         )
-    texts = await _texts(project, {blob for row in rows for blob in row[3:5]})
+    texts = await project.texts({blob for row in rows for blob in row[3:5]})
     return [
         Edit(
             path=path,
@@ -36,23 +30,5 @@ async def read_edits(project: Project, start: str, commit: str) -> list[Edit]:
     ]
 
 
-async def read_files(project: Project, commit: str, paths: Iterable[str]) -> dict[str, str]:
-    texts = await _texts(project, {f"{commit}:{path}" for path in paths})
-    return {name.partition(":")[2]: text for name, text in sorted(texts.items())}
-
-
-async def _texts(project: Project, names: set[str]) -> dict[str, str]:
-    if not names:
-        return {}
-    sizes = await project.git(
-        "cat-file", "--batch-check=%(objecttype) %(objectsize)", input="".join(f"{name}\n" for name in names)
-    )
-    rows = zip(names, (row.split() for row in sizes.stdout.splitlines()), strict=True)
-    wanted = [name for name, row in rows if row[0] == "blob" and int(row[1]) <= LARGEST_FILE]
-    if not wanted:
-        return {}
-    # Sizes are in bytes and the output is text, so a word that no file holds parts the files.
-    parting = secrets.token_hex(16)
-    done = await project.git("cat-file", f"--batch={parting}", input="".join(f"{name}\n" for name in wanted))
-    texts = zip(wanted, done.stdout.split(f"{parting}\n")[1:], strict=True)
-    return {name: text[:-1].removeprefix("\ufeff") for name, text in texts if "\0" not in text}
+async def read_files(project: Project, commit: str, paths: tuple[str, ...]) -> dict[str, str]:
+    return await project.read_many(commit, paths)

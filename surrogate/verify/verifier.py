@@ -60,7 +60,9 @@ class Verifier:
 
     async def _baseline(self, work: Work, runner: CheckRunner) -> Trial:
         spec = work.spec
-        recipe = repr((spec.done_when, spec.setup, spec.copy, sorted(spec.env.items())))
+        recipe = repr(
+            (spec.done_when, spec.setup, spec.services, spec.copy, spec.read, sorted(spec.env.items()))
+        )
         # Outputs in `env` may have changed since an earlier baseline.
         recipe += repr([work.run_config.env[name] for name, value in spec.env.items() if "${{" in value])
         key = digest(

@@ -1,6 +1,7 @@
 """Git on the user's repository. It never touches their checkout, index or branches, nor runs their hooks."""
 
-from collections.abc import Mapping, Sequence
+import secrets
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Literal
 
@@ -13,6 +14,8 @@ from surrogate.workspace.run_config import RunConfig
 
 GIT_SECONDS = 600
 GIT_OUTPUT_LIMIT = 256 << 20
+# Larger files are data or generated.
+LARGEST_TEXT = 1_000_000
 PLAIN_GIT = (
     "git",
     "-c",
@@ -110,6 +113,26 @@ class Project:
     async def read(self, commit: str, path: str) -> str | None:
         done = await self.git("cat-file", "blob", "--end-of-options", f"{commit}:{path}", check=False)
         return checked(done, "git cat-file", self.path).stdout if done.ok else None
+
+    async def read_many(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
+        texts = await self.texts({f"{commit}:{path}" for path in paths if "\n" not in path})
+        return {name.partition(":")[2]: text for name, text in sorted(texts.items())}
+
+    async def texts(self, names: Collection[str]) -> dict[str, str]:
+        """Blobs by their names, in two git calls. Binary and very large ones are left out."""
+        if not names:
+            return {}
+        asked = "".join(f"{name}\n" for name in names)
+        sizes = await self.git("cat-file", "--batch-check=%(objecttype) %(objectsize)", input=asked)
+        rows = zip(names, (row.split() for row in sizes.stdout.splitlines()), strict=True)
+        wanted = [name for name, row in rows if row[0] == "blob" and int(row[1]) <= LARGEST_TEXT]
+        if not wanted:
+            return {}
+        # Sizes are in bytes and the output is text, so a word that no file holds parts the files.
+        parting = secrets.token_hex(16)
+        done = await self.git("cat-file", f"--batch={parting}", input="".join(f"{name}\n" for name in wanted))
+        texts = zip(wanted, done.stdout.split(f"{parting}\n")[1:], strict=True)
+        return {name: text[:-1].removeprefix("\ufeff") for name, text in texts if "\0" not in text}
 
     async def is_dirty(self) -> bool:
         """The `project.yaml` that bedtime saves counts uncommitted too, so it does not stay behind."""

@@ -187,7 +187,9 @@ class Tree:
 
     async def _deliver(self, branch: str, base: str, tip: str, waived: Collection[str]) -> str:
         shared = await self.project.git("merge-base", f"refs/heads/{branch}", tip, check=False)
+        # What is on the branch already has been through this, and so has the base.
         since = shared.stdout.strip() or base
+        since = since if since == base or await self.project.is_ancestor(base, since) else base
         if versions := await filters.filtered_versions(self.project, base, since, tip):
             tip = await self._filtered(versions, base, since, tip, waived)
         await filters.deliver_large_files(self.git, self.project, since, tip)
