@@ -10,7 +10,7 @@ from uuid import uuid4
 from surrogate.agents.worker import Capabilities, Reply
 from surrogate.coordinator import holds
 from surrogate.coordinator.brief import brief
-from surrogate.coordinator.context import Context
+from surrogate.coordinator.context import Context, folded
 from surrogate.coordinator.watchdog import Watchdog
 from surrogate.core.night import events as ev
 from surrogate.core.night import recall
@@ -19,7 +19,7 @@ from surrogate.core.night.workflow import LONGEST_OUTPUT
 from surrogate.core.question import Answer, Question, Ruling
 from surrogate.core.rules.rules import LONGEST_QUESTION
 from surrogate.core.secrets import mask
-from surrogate.core.text import head
+from surrogate.core.text import folded, head
 from surrogate.core.work import Cost
 from surrogate.guard.policy import Policy
 from surrogate.guard.verdict import Verdict
@@ -255,6 +255,9 @@ def _in_own_words(answer: Answer, masked: Question, asked: Question) -> Answer:
     """The chosen option as the worker wrote it, unless masking has made two options alike."""
 
     def own(choice: str) -> str:
+        # A question that is asked again may differ in case or spacing from the one that was ruled on.
+        if choice not in masked.options:
+            choice = next((option for option in masked.options if folded(option) == folded(choice)), choice)
         return asked.options[masked.options.index(choice)] if masked.options.count(choice) == 1 else choice
 
     return own(answer) if isinstance(answer, str) else tuple(map(own, answer))

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 
+from surrogate.coordinator import trees
 from surrogate.coordinator.clock import run_awake
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.control_server import control_server
@@ -90,7 +91,10 @@ async def _run(home: Home, journal: Journal, resumed: ev.Resumed, tested: bool, 
 
 
 def apply_without_coordinator(home: Home, night_id: str, acts: Sequence[ev.UserAct]) -> None:
-    """Apply the user's acts to a night that has no coordinator, and start nothing."""
+    """Apply the user's acts to a night that has no coordinator, and start nothing.
+
+    With no acts, it finishes the rewinds that a killed command left undone.
+    """
 
     async def apply(journal: Journal) -> None:
         async with _context(home, journal) as context:
@@ -106,6 +110,9 @@ def apply_without_coordinator(home: Home, night_id: str, acts: Sequence[ev.UserA
             try:
                 await coordinator.apply(acts)
                 coordinator.settle_stop()
+                for task in () if acts else journal.night.tasks.values():
+                    if task.rewind:
+                        await trees.rewind(context, task)
                 await coordinator.leave_unattended()
             finally:
                 if died:

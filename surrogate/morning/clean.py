@@ -15,10 +15,15 @@ from surrogate.tasks.bases import has_landed, present_base
 from surrogate.tasks.place import Places, TaskPlace
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import GitError, Project
+from surrogate.workspace.removal import remove_folder
 from surrogate.workspace.scratch import remove_unused_temp
-from surrogate.workspace.tree import remove_folder
 
-_TIPS = "git rev-parse HEAD; git for-each-ref --format='%(objectname)' refs/heads refs/stash"
+# The tree has a copy of each of the user's branches. One whose commit they have since pruned is no work.
+_TIPS = """\
+git rev-parse HEAD
+git for-each-ref --format='%(objectname)' refs/heads refs/stash |
+    git cat-file --batch-check='%(objectname)' | sed '/ missing$/d'
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,11 +52,12 @@ def survey(home: Home, night: Night) -> list[TreeFate]:
 
 def remove(home: Home, night_id: str, agreed: Collection[str]) -> list[str]:
     """Looks again first, since things may have changed while the user made up their mind."""
-    fates = survey(home, read_night(home, night_id))
+    night = read_night(home, night_id)
+    fates = survey(home, night)
     tasks = [fate.task for fate in fates if fate.removable and fate.task in agreed]
-    if tasks:
+    if acts := [Cleaned(task=task, actor="user") for task in tasks if not night.tasks[task].cleaned]:
         # Logged first: once it is, the task cannot be sent back to a tree that is half gone.
-        submit(home, night_id, [Cleaned(task=task, actor="user") for task in tasks])
+        submit(home, night_id, acts)
     for task in tasks:
         remove_folder(home.tree(night_id, task))
         remove_folder(home.task_dir(night_id, task))
@@ -62,6 +68,8 @@ def remove(home: Home, night_id: str, agreed: Collection[str]) -> list[str]:
 async def _fate(night: Night, task: Task, place: TaskPlace) -> TreeFate:
     if task.state not in FINISHED:
         return TreeFate(task.id, False, f"it is {task.state}")
+    if task.cleaned:
+        return TreeFate(task.id, True, "an earlier clean was cut short")
     if task.spec.in_place:
         return TreeFate(task.id, False, "it worked in place")
     try:

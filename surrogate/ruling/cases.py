@@ -13,7 +13,7 @@ from surrogate.core.rules.authority import why_entry_cannot_apply
 from surrogate.ruling.rows import InputLine, lines
 from surrogate.store.document import Problems
 from surrogate.store.home import Home
-from surrogate.store.log import read_night
+from surrogate.store.log import readable_nights
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -88,7 +88,7 @@ def _among_options(answer: Answer | list[str], question: Question) -> Answer | N
 def past_answers(home: Home) -> list[KnownCase]:
     """The questions that the user answered, overturned or confirmed. Their latest word on each counts."""
     cases = {}
-    for night in (read_night(home, name) for name in home.nights()):
+    for night in readable_nights(home):
         for decision in night.decisions.values():
             if case := _answered(night, decision):
                 cases[night.tasks[decision.task].spec.project, decision.question.key] = case

@@ -1,6 +1,7 @@
 """Reading a night's log, once or as it grows, and checking its chain."""
 
 import json
+import logging
 from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
@@ -184,3 +185,12 @@ def read_head(path: Path) -> tuple[int, str] | None:
         return None
     except (ValueError, LookupError, TypeError):
         raise LostHead(head_file(path), 1, "the record of the last event is unreadable") from None
+
+
+def readable_nights(home: Home) -> Iterator[Night]:
+    """Oldest first. A log that cannot be read is passed over with a warning, and hides none of the others."""
+    for night in home.nights():
+        try:
+            yield read_log(home.log(night))
+        except (DamagedLog, OSError) as error:
+            logging.getLogger(__name__).warning("Warning: night %s is left out. %s", night, error)

@@ -65,7 +65,10 @@ def confirmed_mandate(home: Home, night: Night) -> ConfirmedMandate:
         return ConfirmedMandate(night.mandate)
     path = home.mandate(night.id)
     if not path.exists() or log.digest(path.read_bytes()) != night.opened.mandate_sha256:
-        raise SurrogateError(f"{path} is missing or was changed, and the night needs what the log has masked")
+        raise SurrogateError(
+            f"{path} is missing or was changed, and the night needs what the log has masked.\n"
+            f"  Fix: put the file back as it was. Else, the work is on the branches night/{night.id}/"
+        )
     return ConfirmedMandate(reduce(amended, night.amendments, load_mandate(path)))
 
 

@@ -5,7 +5,6 @@ It is made anew for each turn, so nothing that a worker leaves in it lasts.
 
 import json
 import os
-import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 from surrogate.agents.claude import user
 from surrogate.agents.reach import reaching
 from surrogate.agents.worker import Turn
+from surrogate.workspace.removal import remove_folder
 from surrogate.workspace.run_config import RunConfig
 
 _SHARED = ("skills", "agents", "commands", "rules", "output-styles", "hooks", "scripts")
@@ -34,7 +34,7 @@ def transcripts(turn: Turn) -> Path:
 def build(turn: Turn, servers: Mapping[str, Any]) -> RunConfig:
     """Fill the folder, and give the cell in which it works."""
     own, theirs = folder(turn), user.folder()
-    shutil.rmtree(own, ignore_errors=True)
+    remove_folder(own)
     (own / "plugins").mkdir(mode=0o700, parents=True)
     # The guard lets a worker write its plan only in the temporary folder.
     plans = (turn.policy.temp or turn.state_dir) / "plans"

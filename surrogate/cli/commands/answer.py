@@ -6,7 +6,7 @@ import click
 
 from surrogate.cli.common import only_night_option, pass_home, say
 from surrogate.cli.prefs.remembering import remember_answers, remember_options
-from surrogate.morning import terminal
+from surrogate.morning import repeats, terminal
 from surrogate.morning.acts import Choice, Morning, answering, must_be_open
 from surrogate.morning.batch import read_batch
 from surrogate.morning.cards import hold_card
@@ -64,6 +64,12 @@ def command(
     if batch and not hold_id and not reply.forms:
         choices = read_batch(batch, finder)
     elif hold_id and not batch:
+        night, hold = finder.find(hold_id)
+        if repeats.was_cut_short(home, night, hold, reply, resume=not no_resume):
+            if remember or everywhere:
+                remember_answers(home, [hold.id], everywhere=everywhere)
+            repeats.finish(home, night, say, resume=not no_resume)
+            return
         choices = _one(finder, hold_id, reply)
     else:
         raise click.UsageError(

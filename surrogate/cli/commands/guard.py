@@ -1,6 +1,8 @@
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import click
 
@@ -10,6 +12,8 @@ from surrogate.guard.policy import Policy
 from surrogate.guard.verdict import Verdict
 from surrogate.guard.vet import vet
 from surrogate.store.home import Home
+
+LONGEST_LINE = 8_000_000
 
 
 @click.command()
@@ -42,9 +46,10 @@ def command(
         raise click.UsageError("Give a command, as an argument or on standard input.")
     policy = Policy.discover(Path(given["worktree"] or "."), given["base"], home.root)
     cwd = Path(given["worktree"] or ".").resolve()
-    lines = (line.decode("utf-8-sig", "replace").strip() for line in sys.stdin.buffer)
-    for text in commands or filter(None, lines):
-        if as_json and not commands:
+    for text in commands or _lines(sys.stdin.buffer):
+        if text is None:
+            text, verdict = "…", Verdict(False, "tamper", f"The line is over {LONGEST_LINE:,} bytes.", "")
+        elif as_json and not commands:
             verdict = _vet_row(policy, text, cwd)
         else:
             verdict = vet(policy, "Bash", {"command": text}, cwd)
@@ -56,6 +61,17 @@ def command(
                 if verdict.allow
                 else f"deny   {text}\n       {verdict.line}: {verdict.reason}"
             )
+
+
+def _lines(stream: BinaryIO) -> Iterator[str | None]:
+    """Those that are not blank. One that is too long is read past in pieces, and given as None."""
+    while line := stream.readline(LONGEST_LINE + 1):
+        if len(line) <= LONGEST_LINE:
+            yield from filter(None, [line.decode("utf-8-sig", "replace").strip()])
+            continue
+        while line and not line.endswith(b"\n"):
+            line = stream.readline(LONGEST_LINE)
+        yield None
 
 
 def _vet_row(policy: Policy, text: str, cwd: Path) -> Verdict:

@@ -7,7 +7,7 @@ import click
 from surrogate.cli.common import only_night_option, pass_home, say
 from surrogate.cli.prefs.remembering import remember_answers, remember_options
 from surrogate.core.preferences import OverturnScope
-from surrogate.morning import terminal
+from surrogate.morning import repeats, terminal
 from surrogate.morning.acts import Choice, Morning, must_be_reversible
 from surrogate.morning.cards import ruling_card
 from surrogate.morning.nights import Finder
@@ -50,8 +50,14 @@ def command(
       surrogate overturn vk3-1 "Use the standard library"
     """
     night, ruling = Finder(home, night_id).find(ruling_id)
+    given = UserReply(" ".join(words) if words else None, numbers)
+    if ruling.overturned and repeats.was_cut_short(home, night, ruling, given, resume=not no_resume):
+        if remember or everywhere:
+            remember_answers(home, [ruling.id], everywhere=everywhere)
+        repeats.finish(home, night, say, resume=not no_resume)
+        return
     must_be_reversible(night, ruling)
-    reply: UserReply | None = UserReply(" ".join(words) if words else None, numbers)
+    reply: UserReply | None = given
     if not words and not numbers and terminal.is_attended():
         terminal.show(ruling_card(night, ruling))
         reply = terminal.ask_for_reply(ruling)

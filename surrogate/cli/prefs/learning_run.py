@@ -26,7 +26,7 @@ from surrogate.learning.signals import Signal, night_signals
 from surrogate.learning.transcripts import MOST_A_RUN, History, conversations, read_history, sources
 from surrogate.morning import terminal
 from surrogate.store.home import Home
-from surrogate.store.log import read_night
+from surrogate.store.log import readable_nights
 from surrogate.workspace.launcher import Launcher
 
 # For the estimate alone. The judge's own price is not known before it has answered.
@@ -81,7 +81,7 @@ def learn(home: Home, mandate: Mandate, *, with_history: bool, yes: bool) -> Non
         return
     reader = "code" if mandate.judge == "none" else "model"
     with open_notebook(home) as notebook:
-        signals = [signal for name in home.nights() for signal in night_signals(read_night(home, name))]
+        signals = [signal for night in readable_nights(home) for signal in night_signals(night)]
         say(f"Signals from your nights: {len(signals)}.")
         history = History()
         if with_history:

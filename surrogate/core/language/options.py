@@ -80,6 +80,14 @@ def correspond(ours: Sequence[str], theirs: Sequence[str]) -> bool:
     return all(len(match) == 1 for match in matches) and sorted(m[0] for m in matches) == sorted(ours)
 
 
+def counterpart(choice: str, theirs: Sequence[str], ours: Sequence[str]) -> str:
+    """Our own wording of a choice among corresponding options. Words that are no option stay as they are."""
+    if choice in ours or choice not in theirs:
+        return choice
+    alike = [option for option in ours if _alike(option, choice)]
+    return option_named(choice, ours) or (alike[0] if len(alike) == 1 else choice)
+
+
 def _alike(one: str, other: str) -> bool:
     shorter, longer = sorted((plain(one), plain(other)), key=len)
     within = re.search(rf"(?<![a-z0-9]){re.escape(shorter)}(?![a-z0-9])", longer)

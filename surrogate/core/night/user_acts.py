@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from surrogate.core.language.options import counterpart
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.night import events as ev
 from surrogate.core.night.amendments import amended
@@ -15,11 +16,11 @@ from surrogate.core.text import folded
 
 ACCEPT, REVERT = "accept", "revert"
 
-_VOID = "{id} is void: the work that it was about has been rewound, redone or dropped"
+_VOID = "{id} is void: the work that it was about has been rewound, redone or dropped; `surrogate holds` lists what is open"
 _NOT_A_HOLD = "{id} is not a hold; `surrogate overturn` reverses a ruling"
 _NOT_A_RULING = "{id} is a hold, not a ruling; `surrogate answer` settles an open one"
-_ANSWERED = "{id} was answered: {answer}"
-_OWN_ANSWER = "the answer to {id} is your own"
+_ANSWERED = "{id} was answered: {answer}. `surrogate status` shows where its task stands"
+_OWN_ANSWER = "the answer to {id} is your own, and needs no confirming"
 _ON_DECISIONS = (ev.Answered, ev.Confirmed, ev.Overturned)
 # A decision's state machine. By its standing: why each of those acts is refused, or None if it is allowed.
 _REFUSALS: dict[str, tuple[str | None, str | None, str | None]] = {
@@ -41,9 +42,10 @@ def refusal(night: Night, act: ev.UserAct) -> str | None:
     if isinstance(act, ev.Answered | ev.Confirmed | ev.Overturned):
         decision = night.decisions.get(act.id)
         if decision is None:
-            return f"night {night.id} has no hold or ruling {act.id}"
+            return f"night {night.id} has no hold or ruling {act.id}; `surrogate report` lists them"
         if isinstance(act, ev.Overturned) and night.tasks[decision.task].cleaned:
-            return f"the tree of {decision.task} was removed by `surrogate clean`, so it cannot be rewound"
+            gone = f"the tree of {decision.task} was removed by `surrogate clean`, so it cannot be rewound"
+            return f"{gone}; `surrogate add` queues the change as a new task"
         return _refusal_on(decision, act)
     if isinstance(act, ev.TaskAdded):
         return f"night {night.id} has a task {act.spec.id} already" if act.spec.id in night.tasks else None
@@ -56,9 +58,11 @@ def refusal(night: Night, act: ev.UserAct) -> str | None:
 def _refusal_on_task(task: Task, act: ev.UserAct) -> str | None:
     match act:
         case ev.Cleaned() if task.state not in FINISHED:
-            return f"{task.id} is {task.state}, not finished"
-        case ev.Revised() | ev.Corrected() if task.state == "skipped" or task.cleaned:
-            return f"{task.id} has no tree to go on in"
+            return f"{task.id} is {task.state}, not finished; `surrogate stop {task.id}` drops it"
+        case ev.Revised() | ev.Corrected() if task.state == "skipped":
+            return f"{task.id} has no tree to go on in: it was skipped. Revise the task that it builds on"
+        case ev.Revised() | ev.Corrected() if task.cleaned:
+            return f"{task.id} has no tree to go on in; `surrogate add` queues the change as a new task"
         case ev.Dropped() if task.state == "dropped":
             return f"{task.id} is dropped already; `surrogate revise` brings it back"
         case ev.Dropped() if task.taken:
@@ -89,6 +93,13 @@ def same_answer(one: Answer, other: Answer | None) -> bool:
         return {folded(choice) for choice in ((answer,) if isinstance(answer, str) else answer)}
 
     return other is not None and choices(one) == choices(other)
+
+
+def in_words_of(options: tuple[str, ...], answer: Answer, shown: tuple[str, ...]) -> Answer:
+    """An answer that picks among the `shown` options, as a worker that offered `options` must hear it."""
+    if isinstance(answer, str):
+        return counterpart(answer, shown, options)
+    return tuple(counterpart(choice, shown, options) for choice in answer)
 
 
 def adopt_if_chosen(night: Night, side: Task) -> None:
@@ -138,9 +149,10 @@ def _instruct(task: Task, text: str) -> None:
 
 
 def _answered(night: Night, event: ev.Answered) -> None:
+    shown = night.decisions[event.id].question.options
     for hold in night.held_with(event.id):
         task = night.tasks[hold.task]
-        hold.user_answer = event.answer
+        hold.user_answer = in_words_of(hold.question.options, event.answer, shown)
         close_hold(task, hold, event.at)
         _release(night, task, event.at)
         if hold.kind == "question":
