@@ -10,7 +10,7 @@ from uuid import uuid4
 from surrogate.agents.worker import Capabilities, Reply
 from surrogate.coordinator import holds
 from surrogate.coordinator.brief import brief
-from surrogate.coordinator.context import Context, folded
+from surrogate.coordinator.context import Context
 from surrogate.coordinator.watchdog import Watchdog
 from surrogate.core.night import events as ev
 from surrogate.core.night import recall

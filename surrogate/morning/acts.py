@@ -119,7 +119,12 @@ class Morning:
         self._mind_red_line(choice)
 
     def revise(self, night: Night, task_id: str, text: str, onto: str | None = None) -> None:
-        self._submit(night, [Revised(task=task_id, text=checked_text(text), onto=onto)])
+        task = night.tasks.get(task_id)
+        if task and task.state == "waiting" and checked_text(text) in task.news:
+            # The same command again, as after a kill.
+            self._changed[night.id] = night
+        else:
+            self._submit(night, [Revised(task=task_id, text=checked_text(text), onto=onto)])
         task = night.tasks[task_id]
         if task.state in FINISHED:
             self.say(f"Sent {task_id} back{f', onto {onto}' if onto else ''}.")

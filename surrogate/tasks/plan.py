@@ -184,6 +184,21 @@ def _warnings(mandate: Mandate, library: Library, billed: dict[str, Billing]) ->
             yield f"`pass_env` names {name}, which is not set in this shell"
     for task in mandate.tasks:
         yield from _idle_paths(task, mandate.protect)
+        yield from _curly_quotes(task)
+
+
+def _curly_quotes(task: TaskSpec) -> Iterator[str]:
+    """An editor or a Chinese keyboard puts them in. Inside straight quotes they are meant as text."""
+    for key in ("setup", "teardown", "done_when"):
+        for command in getattr(task, key):
+            quote = None
+            for character in command:
+                if character in "'\"" and quote in (None, character):
+                    quote = None if quote else character
+                elif character in "“”‘’„＂＇「」" and not quote:
+                    fix = "the shell does not take them for quotes: write \" or ' instead"
+                    yield f"`{key}` of {task.id} has curly quotes in `{command}`, and {fix}"
+                    break
 
 
 def _idle_paths(task: TaskSpec, protect: tuple[str, ...]) -> Iterator[str]:

@@ -28,6 +28,7 @@ __all__ = [
     "sandbox_check",
     "scratch",
     "services",
+    "sockets",
     "toolchains",
     "tree",
     "tree_scripts",

@@ -29,10 +29,14 @@ shift
 FINGERPRINT = _SNAPSHOT + "content"
 CHECKPOINT = _SNAPSHOT + 'pin "$1"; echo "$pinned"'
 
+# Git cannot remove a file from a folder that a worker has made read-only. It records no folder's mode.
+_OPEN_FOLDERS = "find . -type d ! -perm -700 -exec chmod u+rwx {} \\; || :"
+
 # Only what a snapshot holds is removed. The second round is for files that only the newer .gitignore hid.
 RESTORE = (
     _SNAPSHOT
     + f"""\
+{_OPEN_FOLDERS}
 target=$(git rev-parse --verify --end-of-options "$2^{{commit}}")
 for ref in "$1" "$1-ignored"; do
     pin "$ref"
@@ -52,6 +56,7 @@ fi
 # The paths come on standard input: bubblewrap takes only 9,000 arguments.
 REVERT = (
     _SNAPSHOT
+    + f"{_OPEN_FOLDERS}\n"
     + """\
 cat > "$dir/surrogate-paths"
 pin "$1"

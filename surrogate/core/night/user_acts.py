@@ -16,7 +16,7 @@ from surrogate.core.text import folded
 
 ACCEPT, REVERT = "accept", "revert"
 
-_VOID = "{id} is void: the work that it was about has been rewound, redone or dropped; `surrogate holds` lists what is open"
+_VOID = "{id} is void: its work has been rewound, redone or dropped; `surrogate holds` lists what is open"
 _NOT_A_HOLD = "{id} is not a hold; `surrogate overturn` reverses a ruling"
 _NOT_A_RULING = "{id} is a hold, not a ruling; `surrogate answer` settles an open one"
 _ANSWERED = "{id} was answered: {answer}. `surrogate status` shows where its task stands"
