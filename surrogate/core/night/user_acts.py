@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from surrogate.core.language.options import counterpart
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.night import events as ev
 from surrogate.core.night.amendments import amended
@@ -95,13 +94,6 @@ def same_answer(one: Answer, other: Answer | None) -> bool:
     return other is not None and choices(one) == choices(other)
 
 
-def in_words_of(options: tuple[str, ...], answer: Answer, shown: tuple[str, ...]) -> Answer:
-    """An answer that picks among the `shown` options, as a worker that offered `options` must hear it."""
-    if isinstance(answer, str):
-        return counterpart(answer, shown, options)
-    return tuple(counterpart(choice, shown, options) for choice in answer)
-
-
 def adopt_if_chosen(night: Night, side: Task) -> None:
     """Once the user has taken the leaning, the side task's work and rulings become the held task's."""
     hold = side.explores
@@ -149,10 +141,9 @@ def _instruct(task: Task, text: str) -> None:
 
 
 def _answered(night: Night, event: ev.Answered) -> None:
-    shown = night.decisions[event.id].question.options
     for hold in night.held_with(event.id):
         task = night.tasks[hold.task]
-        hold.user_answer = in_words_of(hold.question.options, event.answer, shown)
+        hold.user_answer = event.answer
         close_hold(task, hold, event.at)
         _release(night, task, event.at)
         if hold.kind == "question":
