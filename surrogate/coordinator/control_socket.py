@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from surrogate.core.errors import BadInput, Problem, SurrogateError
+from surrogate.core.errors import ActRefused, Problem, SurrogateError
 from surrogate.core.night.events import UserAct
 from surrogate.store import presence
 from surrogate.store.home import Home, write_whole
@@ -123,7 +123,7 @@ def send_to_coordinator(home: Home, night: str, acts: Sequence[UserAct]) -> bool
         text = b""
     reply = json.loads(text or "{}")
     if reply.get("refused"):
-        raise BadInput(*map(Problem, reply["refused"]))
+        raise ActRefused(*map(Problem, reply["refused"]))
     if reply.get("error"):
         raise SurrogateError(reply["error"])
     return bool(reply.get("logged"))

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from surrogate.coordinator import combining, holds, mishaps, trees, turns
 from surrogate.coordinator.attempt import park, run_attempt
 from surrogate.coordinator.context import Context
-from surrogate.core.errors import BadInput, Problem
+from surrogate.core.errors import ActRefused, Problem
 from surrogate.core.night import events as ev
 from surrogate.core.night import schedule, triggers
 from surrogate.core.night.moves import moved
@@ -41,6 +41,8 @@ class Coordinator:
     def _heard(self, event: ev.Event) -> None:
         if isinstance(event, ev.TaskAdded | ev.Corrected):
             self._context.amend(event)
+        if isinstance(event, ev.Revised):
+            self._context.activity.record(event.task or "", "you", event.text)
         if not isinstance(event, ev.Ruled | ev.Checkpointed | ev.Noted | ev.Blocked):
             self._changed.set()
 
@@ -162,7 +164,7 @@ class Coordinator:
 
     def _check_acts(self, acts: Sequence[ev.UserAct]) -> None:
         if reasons := [reason for act in acts if (reason := refusal(self._context.night, act))]:
-            raise BadInput(*map(Problem, reasons))
+            raise ActRefused(*map(Problem, reasons))
 
     async def _apply(self, act: ev.UserAct) -> None:
         night = self._context.night

@@ -36,3 +36,7 @@ class BadInput(SurrogateError):
     def __init__(self, *problems: Problem) -> None:
         super().__init__("\n".join(map(str, problems)))
         self.problems = problems
+
+
+class ActRefused(BadInput):
+    """The night no longer allows what the user asked for, as when a hold has just been answered."""

@@ -31,7 +31,7 @@ def layout(report: Record, say: Words) -> Record:
         "blocked": [(*action, count) for action, count in times.items()],
         "by_hand": {(b["task"], b["line"]): b.get("user_command") for b in report["blocked"]},
         "cost_remarks": _cost_remarks(report["cost"], say),
-        "check_remarks": partial(_check_remarks, say=say),
+        "check_remarks": partial(check_remarks, say=say),
     }
 
 
@@ -49,7 +49,7 @@ def _cost_remarks(cost: Record, say: Words) -> list[str]:
     ]
 
 
-def _check_remarks(check: Record, say: Words) -> list[str]:
+def check_remarks(check: Record, say: Words) -> list[str]:
     remarks = [
         check["counts"],
         check["counts_on_base"] and say("check.base") + say("colon") + check["counts_on_base"],

@@ -6,6 +6,7 @@ from typing import Any
 from surrogate.core.night.moves import FINISHED
 from surrogate.core.night.state import Decision, Night
 from surrogate.core.preferences import Preference
+from surrogate.core.text import head
 from surrogate.report import offers
 
 # One JSON object of the report. docs/morning.md lists the keys.
@@ -153,7 +154,7 @@ def _hold_record(
         "message": hold.ruled.message,
         "point": point_of(hold),
         "question": question.text,
-        "summary": ruling.summary,
+        "summary": ruling.summary or _lead(hold),
         "options": question.options,
         "multiple": question.multiple,
         "choices": _choices(night, hold),
@@ -171,6 +172,14 @@ def _hold_record(
         "user_command": offers.by_hand(night, task, line),
         "answer_command": offers.answer(night, hold),
     }
+
+
+def _lead(hold: Decision) -> str | None:
+    """One sentence for a failed check's hold, whose text goes on with the check's output."""
+    if hold.kind != "check":
+        return None
+    first = hold.question.text.strip().partition("\n")[0]
+    return head(first.removesuffix(":") + "." if first.endswith(":") else first, 200)
 
 
 def _choices(night: Night, hold: Decision) -> list[Record]:

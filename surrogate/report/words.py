@@ -195,11 +195,13 @@ PHRASES: dict[str, tuple[str, str]] = {
 
 
 class Words:
+    phrases = PHRASES
+
     def __init__(self, lang: Lang) -> None:
         self.lang = lang
 
     def __call__(self, key: str, **values: object) -> str:
-        forms = PHRASES[key][self.lang == "zh"].split("|")
+        forms = self.phrases[key][self.lang == "zh"].split("|")
         return forms[0 if values.get("n") == 1 else -1].format(**values)
 
     def duration(self, seconds: float | None) -> str:

@@ -42,6 +42,11 @@ class Home:
         """The HOME of the demo's agents. That it exists marks this home as the demo's."""
         return self.root / "demo-user"
 
+    @property
+    def page(self) -> Path:
+        """The live page's own files: which process serves it, and the hashes of its tokens."""
+        return self.root / "page"
+
     def log(self, night: str) -> Path:
         return self.state / f"decisions-{night}.jsonl"
 
