@@ -7,9 +7,12 @@ from typing import NamedTuple
 from surrogate.agents.model import Model
 from surrogate.agents.worker import Worker
 from surrogate.core.errors import Problem, SurrogateError
-from surrogate.core.mandate import Mandate, TaskSpec
+from surrogate.core.mandate import Mandate, Price, TaskSpec
 from surrogate.core.night.events import Billing
 from surrogate.workspace.launcher import Launcher
+
+# In place of a variable's name: the agent works under the access token of the user's own login.
+LENT = "lent"
 
 
 class ProbeResult(NamedTuple):
@@ -42,6 +45,22 @@ class Adapter:
 
     async def login_problem(self, launcher: Launcher, pass_env: Sequence[str]) -> Problem | None:
         """Why it could not log in tonight. Changes nothing and calls no model."""
+        return None
+
+    def login_source(self, pass_env: Sequence[str]) -> str | None:
+        """The variable of this shell that holds its login, or LENT. None for any other login."""
+        return None
+
+    def lending_notice(self) -> str:
+        """What the user must know, and agree to, before their login is lent. Empty if nothing."""
+        return ""
+
+    def login_steps(self) -> str:
+        """How to give it a login in a way that its maker documents, a step on each line."""
+        return ""
+
+    def assumed_price(self) -> Price | None:
+        """What its tokens are taken to cost, if it names no price and the mandate gives none."""
         return None
 
     def keys_at_hand(self) -> tuple[str, ...]:

@@ -37,6 +37,8 @@ class Completion:
     resets_at: datetime | None = None
     cost: Cost = field(default_factory=Cost)
     seconds: float = 0
+    # It was paid for, beyond the subscription's limit.
+    overage: bool = False
 
     def parsed(self, shape: TypeAdapter[T]) -> T | None:
         """The JSON object in the reply, which may sit in a code fence or after the model's thinking."""

@@ -1,6 +1,7 @@
 """From an agent's name to its adapter, which is imported when it is first asked for."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from urllib.parse import urlsplit
 
@@ -9,6 +10,7 @@ from surrogate.agents.model import Model
 from surrogate.agents.worker import Worker
 from surrogate.core.agent_table import DEFAULT_AGENT, JUDGE_NAMES, agent_kind
 from surrogate.core.errors import Problem, SurrogateError
+from surrogate.core.hosts import canonical_host, pattern_for
 from surrogate.core.mandate import Mandate, TaskSpec, name_of
 from surrogate.core.night.events import Billing
 from surrogate.workspace.launcher import Launcher
@@ -59,5 +61,13 @@ def keys_at_hand(agent: str) -> tuple[str, ...]:
 
 def hosts_of(agent: str, pass_env: Sequence[str]) -> tuple[str, ...]:
     """What the agent must reach for its model, each as `host` or `host:port`."""
-    configured = (urlsplit(url).netloc.rpartition("@")[2] for url in adapter_for(agent).addresses(pass_env))
+    configured = map(_host_in, adapter_for(agent).addresses(pass_env))
     return tuple(dict.fromkeys(filter(None, (*agent_kind(agent).hosts, *configured))))
+
+
+def _host_in(url: str) -> str | None:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if host := canonical_host(parts.hostname or ""):
+            return pattern_for(host, parts.port or (80 if parts.scheme == "http" else 443))
+    return None

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, Protocol, runtime_checkable
 
-from surrogate.core.mandate import Limits, TaskSpec
+from surrogate.core.mandate import Limits, Price, TaskSpec
 from surrogate.core.night.events import Session
 from surrogate.core.question import Answer, Question
 from surrogate.core.work import Cost, Outcome
@@ -39,6 +39,8 @@ class Turn:
     fork_at: str | None = None
     # What the budgets have left.
     max_usd: float | None = None
+    # For an agent that names no price.
+    price: Price | None = None
     # The seconds for which a worker may give no sign of life.
     silence: float = Limits().silence
 
@@ -72,8 +74,11 @@ class WorkerCallbacks(Protocol):
 
     async def remember(self, session: Session) -> None: ...
 
-    async def spent(self, cost: Cost, *, quota: float | None = None) -> None:
-        """What was spent since the last call, and the percentage of a subscription's limit in use."""
+    async def spent(self, cost: Cost, *, quota: float | None = None, overage: bool = False) -> None:
+        """What was spent since the last call, and the percentage of a subscription's limit in use.
+
+        `overage` if that limit is used up, and the agent goes on at a price.
+        """
 
     def brief(self) -> str:
         """The brief as it stands now, with this turn's rulings."""

@@ -208,8 +208,9 @@ class TurnCallbacks:
         if session != self._task.session or self._task.fork_at:
             await self._context.record(self._task, ev.SessionSeen(session=dict(session), actor="worker"))
 
-    async def spent(self, cost: Cost, *, quota: float | None = None) -> None:
-        await self._context.record(self._task, ev.Spent(cost=cost, quota=quota, actor="worker"))
+    async def spent(self, cost: Cost, *, quota: float | None = None, overage: bool = False) -> None:
+        spent = ev.Spent(cost=cost, quota=quota, overage=overage, actor="worker")
+        await self._context.record(self._task, spent)
 
     def brief(self) -> str:
         return brief(self._context.night, self._task, self._place, self._capabilities)

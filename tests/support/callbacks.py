@@ -73,7 +73,7 @@ class RecordingCallbacks:
     async def remember(self, session):
         self.sessions.append(json.loads(json.dumps(session)))
 
-    async def spent(self, cost, *, quota=None):
+    async def spent(self, cost, *, quota=None, overage=False):
         self.costs.append(cost)
         if quota is not None:
             self.quotas.append(quota)

@@ -91,7 +91,7 @@ class _ReaderCallbacks(SilentCallbacks):
             return Verdict(True, None, "It only reads.", tool)
         return Verdict(False, "outside", "You may only read, and only files in the working folder.", tool)
 
-    async def spent(self, cost: Cost, *, quota: float | None = None) -> None:
+    async def spent(self, cost: Cost, *, quota: float | None = None, overage: bool = False) -> None:
         self.cost += cost
 
     async def ran_unasked(self, call: Json) -> None:

@@ -25,7 +25,6 @@ class ScriptedChat(ScriptedModel):
         super().__init__()
         self.RequestHandlerClass = handler or ChatHandler
         self.translate = translate
-        self.url = f"http://127.0.0.1:{self.server_address[1]}"
 
 
 class ChatHandler(MessagesHandler):

@@ -26,16 +26,46 @@ class ClaudeAdapter(Adapter):
     async def login_problem(self, launcher: Launcher, pass_env: Sequence[str]) -> Problem | None:
         return await login.problem(launcher, pass_env)
 
+    def login_source(self, pass_env: Sequence[str]) -> str | None:
+        return login.source(pass_env)
+
+    def lending_notice(self) -> str:
+        return login.LENDING
+
+    def login_steps(self) -> str:
+        return login.steps()
+
     def keys_at_hand(self) -> tuple[str, ...]:
         return login.keys_at_hand()
 
     def addresses(self, pass_env: Sequence[str]) -> Iterable[str]:
-        return [value for name, value in user.environment(pass_env).items() if name.endswith("BASE_URL")]
+        env = user.environment(pass_env)
+        aws, google = env.get("AWS_REGION", "us-east-1"), env.get("CLOUD_ML_REGION", "global")
+        clouds = {
+            "BEDROCK": [
+                f"{service}.{aws}.amazonaws.com" for service in ("bedrock-runtime", "bedrock", "sts")
+            ],
+            "VERTEX": [
+                f"{google}-aiplatform.googleapis.com".removeprefix("global-"),
+                "oauth2.googleapis.com",
+            ],
+            "FOUNDRY": [f"{env.get('ANTHROPIC_FOUNDRY_RESOURCE')}.services.ai.azure.com"],
+        }
+        return [
+            *(value for name, value in env.items() if name.endswith("BASE_URL")),
+            *(
+                f"https://{host}"
+                for name, hosts in clouds.items()
+                if f"CLAUDE_CODE_USE_{name}" in env
+                for host in hosts
+            ),
+        ]
 
     def self_test_inputs(self, spec: TaskSpec) -> Iterable[Path | str]:
         managed = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
         return [
             binary.find() or "",
+            binary.users_own() or "",
             user.folder() / "settings.json",
             user.folder() / "plugins/installed_plugins.json",
             *(path for folder in managed for path in sorted(folder.glob("managed-settings*"))),

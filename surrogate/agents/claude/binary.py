@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import importlib.util
+import runpy
 import shutil
 from pathlib import Path
 
@@ -16,10 +17,21 @@ MISSING = Problem(
 
 def find() -> Path | None:
     """The copy that the pinned SDK brings, or else the user's."""
+    return bundled if (bundled := _in_sdk("_bundled/claude")).is_file() else users_own()
+
+
+def users_own() -> Path | None:
+    return Path(found).absolute() if (found := shutil.which("claude")) else None
+
+
+def pinned_version() -> str:
+    # Not imported, which would load the whole SDK.
+    return str(runpy.run_path(str(_in_sdk("_cli_version.py")))["__cli_version__"])
+
+
+def _in_sdk(name: str) -> Path:
     sdk = importlib.util.find_spec("claude_agent_sdk")
-    if sdk and sdk.origin and (bundled := Path(sdk.origin).with_name("_bundled") / "claude").is_file():
-        return bundled
-    return Path(found) if (found := shutil.which("claude")) else None
+    return Path((sdk and sdk.origin) or "/").parent / name
 
 
 async def load_sdk() -> None:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Literal
 
 from surrogate.agents.claude import profile
@@ -67,10 +68,10 @@ class ClaudeConversation:
         said = [*self._signals.stderr, *((result and result.errors) or ())]
         return not self._begun and any("No conversation found" in line for line in said)
 
-    async def run(self, run_config: RunConfig, launcher: Launcher) -> Ending:
+    async def run(self, run_config: RunConfig, launcher: Launcher, program: Path | None) -> Ending:
         error = None
         try:
-            async with running(self._options(), run_config.widened(env=_ENV), launcher) as client:
+            async with running(self._options(), run_config.widened(env=_ENV), launcher, program) as client:
                 await self._converse(client)
         except Exception as raised:
             error = raised

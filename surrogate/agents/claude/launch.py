@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 
 from surrogate.agents.claude import binary, user
 from surrogate.agents.claude.login import ClaudeAccess
@@ -28,15 +29,19 @@ def logged_in(run_config: RunConfig, access: ClaudeAccess, *, retries: int) -> R
         for name, value in run_config.env.items()
         if name not in user.METERED or name in run_config.pass_env
     }
-    return replace(run_config, env={"CLAUDE_CODE_MAX_RETRIES": str(retries), **access.env, **own, **_ALWAYS})
+    ours = {"CLAUDE_CODE_MAX_RETRIES": str(retries)}
+    if run_config.sandbox and run_config.sandbox.network:
+        # Its telemetry would be refused, and reported as something that the task needed.
+        ours["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
+    return replace(run_config, env={**ours, **access.env, **own, **_ALWAYS})
 
 
 @asynccontextmanager
 async def running(
-    options: ClaudeAgentOptions, run_config: RunConfig, launcher: Launcher
+    options: ClaudeAgentOptions, run_config: RunConfig, launcher: Launcher, program: Path | None
 ) -> AsyncIterator[ClaudeSDKClient]:
-    """A connected client. Afterwards none of the cell's processes is left."""
-    if (program := binary.find()) is None:
+    """A connected client. Afterwards none of its owner's processes is left."""
+    if program is None:
         raise FileNotFoundError(binary.MISSING)
     client = ClaudeSDKClient(
         replace(

@@ -1,21 +1,28 @@
-"""Lending the user's login to a Claude Code that cannot see their files or keychain.
+"""Which login a worker's Claude Code gets, since it cannot see the user's files or keychain.
+
+A key, or a token from `claude setup-token`, is passed on, and Claude Code's own store is then never opened.
+With neither, the user's login is lent.
 
 Only the short-lived access token is lent. A refresh token works once, so a worker that used a copy would log
 the user out. The user's own, unconfined Claude Code renews the login, under its own lock.
 """
 
 import asyncio
+import getpass
 import hashlib
 import os
+import shlex
 import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
+from surrogate.agents.adapter import LENT
 from surrogate.agents.claude import binary, user
 from surrogate.agents.worker import Failed
 from surrogate.core.errors import Problem
@@ -23,7 +30,16 @@ from surrogate.core.night.events import Billing
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.run_config import RunConfig
 
-LOG_IN = "run `claude auth login`, or set ANTHROPIC_API_KEY and name it in the mandate's `pass_env`"
+LOG_IN = (
+    "run `claude setup-token` and export what it prints as CLAUDE_CODE_OAUTH_TOKEN; or set ANTHROPIC_API_KEY "
+    "and name it in the mandate's `pass_env`; or run `claude auth login`, and lend that login"
+)
+LENDING = (
+    "Claude Code has no token or key for the night. Your own login can be lent: the surrogate reads its "
+    "short-lived access token from Claude Code's store, and hands it to the workers' Claude Code. The "
+    "refresh token is never handed on. Anthropic's terms appear to forbid other programs to do this, and the "
+    "account at risk is yours."
+)
 # Claude Code renews a token in its last five minutes, and no sooner.
 _RENEWED_WITHIN = 240
 
@@ -53,6 +69,24 @@ class ClaudeAccess:
 
 def billing(pass_env: Sequence[str]) -> Billing:
     return "metered" if any(name in pass_env for name in keys_at_hand()) else "subscription"
+
+
+def steps() -> str:
+    program = "claude" if binary.users_own() else shlex.quote(str(binary.find() or "claude"))
+    return (
+        f"1. Run `{program} setup-token`, and sign in to your subscription.\n"
+        "2. Add `export CLAUDE_CODE_OAUTH_TOKEN=TOKEN` to your shell's profile, with the token it prints.\n"
+        "3. Open a new terminal, and run `surrogate doctor`.\n"
+        "Or, to be billed by use: export ANTHROPIC_API_KEY, and add --metered to `surrogate start`."
+    )
+
+
+def source(pass_env: Sequence[str]) -> str | None:
+    name = next((name for name in keys_at_hand() if name in pass_env), user.SUBSCRIPTION_TOKEN)
+    if name not in user.variables():
+        return LENT
+    # One that is in Claude Code's settings is there in every shell.
+    return name if os.environ.get(name) else None
 
 
 async def problem(launcher: Launcher, pass_env: Sequence[str]) -> Problem | None:
@@ -105,7 +139,7 @@ async def _find(launcher: Launcher, pass_env: Sequence[str]) -> dict[str, str] |
     if withheld:
         return Problem(
             f"{withheld[0]} is set, but does not reach Claude Code: `pass_env` does not name it",
-            f"add `pass_env: [{withheld[0]}]` to be billed by use, or unset it and run `claude auth login`",
+            f"add `pass_env: [{withheld[0]}]` to be billed by use, or unset it and run `claude setup-token`",
         )
     return Problem("Claude Code is not logged in to a subscription", LOG_IN)
 
@@ -121,10 +155,15 @@ async def _stored(launcher: Launcher) -> _StoredLogin | None:
 
 async def _from_keychain(launcher: Launcher) -> str:
     service = "Claude Code-credentials"
-    if moved := os.environ.get("CLAUDE_CONFIG_DIR"):
+    if moved := os.environ.get("CLAUDE_SECURESTORAGE_CONFIG_DIR", os.environ.get("CLAUDE_CONFIG_DIR")):
         service += "-" + hashlib.sha256(moved.encode()).hexdigest()[:8]
-    argv = ["security", "find-generic-password", "-w", "-s", service]
+    # With no account, a stale item of another could be found first.
+    account = os.environ.get("USER") or getpass.getuser()
+    argv = ["security", "find-generic-password", "-a", account, "-w", "-s", service]
     done = await launcher.run(argv, RunConfig("claude-login", Path("/")), timeout=20, sweep=False)
+    # It prints a value in hexadecimal if any byte of it is not printable.
+    with suppress(ValueError):
+        return bytes.fromhex(done.stdout).decode()
     return done.stdout if done.ok else ""
 
 

@@ -18,7 +18,7 @@ class ClaudeSpendMeter:
         self._client, self._callbacks, self._signals = client, callbacks, signals
         self._usd, self._tokens = 0.0, 0
         self._quota: float | None = None
-        self._warned = False
+        self._overage = self._warned = False
         self.moved = asyncio.Event()
 
     async def zero(self) -> None:
@@ -37,11 +37,11 @@ class ClaudeSpendMeter:
 
     async def report(self, so_far: Cost) -> None:
         usd, tokens = max(self._usd, so_far.usd or 0), max(self._tokens, so_far.tokens or 0)
-        quota = self._signals.quota
-        if (usd, tokens, quota) != (self._usd, self._tokens, self._quota):
+        quota, overage = self._signals.quota, self._signals.overage
+        if (usd, tokens, quota, overage) != (self._usd, self._tokens, self._quota, self._overage):
             spent = Cost(round(usd - self._usd, 8), tokens - self._tokens)
-            self._usd, self._tokens, self._quota = usd, tokens, quota
-            await asyncio.shield(self._callbacks.spent(spent, quota=quota))
+            self._usd, self._tokens, self._quota, self._overage = usd, tokens, quota, overage
+            await asyncio.shield(self._callbacks.spent(spent, quota=quota, overage=overage))
 
     async def _read(self) -> Cost:
         # The SDK has no method for this request, and raises a bare Exception when one fails.

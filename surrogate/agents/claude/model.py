@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from surrogate.agents.claude import binary, login
+from surrogate.agents.claude.worker import ClaudeWorker
 from surrogate.agents.model import Completion, Prompt
 from surrogate.core.errors import Problem
 from surrogate.workspace.launcher import Launcher
@@ -22,11 +23,12 @@ class ClaudeModel:
             access = await login.access(self._launcher, self._pass_env)
             if isinstance(access, Problem):
                 return Completion(failure="fatal", reason=access.sentence())
+            client = await ClaudeWorker(self._launcher).client()
             await binary.load_sdk()
             from surrogate.agents.claude.reading import read
 
             async with asyncio.timeout(timeout):
-                completion = await read(prompt, self._model, access, self._launcher)
+                completion = await read(prompt, self._model, access, self._launcher, client.program)
         except TimeoutError:
             completion = Completion(failure="error", reason=f"Claude Code gave no reply within {timeout:g} s")
         except Exception as error:

@@ -22,7 +22,7 @@ _TURNS, _TURNS_BROWSING = 3, 40
 
 
 async def read(
-    prompt: Prompt, model: str | None, access: login.ClaudeAccess, launcher: Launcher
+    prompt: Prompt, model: str | None, access: login.ClaudeAccess, launcher: Launcher, program: Path | None
 ) -> Completion:
     signals, error = MessageTracker(), None
     with tempfile.TemporaryDirectory(prefix="surrogate-model-") as name:
@@ -34,7 +34,9 @@ async def read(
         run_config = run_config.widened(writable=[folder], env={"CLAUDE_CONFIG_DIR": str(folder / "config")})
         options = replace(_options(prompt, folder / "fixed"), model=model, stderr=signals.stderr.append)
         try:
-            async with running(options, logged_in(run_config, access, retries=1), launcher) as client:
+            async with running(
+                options, logged_in(run_config, access, retries=1), launcher, program
+            ) as client:
                 await client.query(prompt.variable)
                 async for message in client.receive_response():
                     signals.see(message)
@@ -51,7 +53,7 @@ async def read(
     text = json.dumps(result.structured_output, ensure_ascii=False)
     if len(text) > LONGEST_REPLY:
         return _failed(Failed(kind="error", reason=f"the reply is over {LONGEST_REPLY:,} characters"), cost)
-    return Completion(text=text, cost=cost)
+    return Completion(text=text, cost=cost, overage=signals.overage)
 
 
 def _options(prompt: Prompt, fixed: Path) -> ClaudeAgentOptions:

@@ -7,10 +7,16 @@ from typing import Any
 
 from surrogate.agents.claude.login import LOG_IN
 from surrogate.agents.claude.sdk import AssistantMessage, Message, RateLimitEvent, ResultMessage
+from surrogate.agents.claude.user import as_object
 from surrogate.agents.worker import Failed
 from surrogate.core.text import head, one_line
 from surrogate.core.work import Cost
 
+_TOO_OLD_SIGNS = ("does not support this model", "version_too_old")
+_UPDATE = (
+    "put a newer Claude Code on PATH, with `claude update` or `npm install -g @anthropic-ai/claude-code`, "
+    "then run `surrogate resume`: yours is used once it passes the self-test"
+)
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
@@ -26,6 +32,7 @@ class MessageTracker:
     def __init__(self) -> None:
         self.result: ResultMessage | None = None
         self.last_reply: AssistantMessage | None = None
+        self.overage = False
         self.stderr: deque[str] = deque(maxlen=5)
         # The share in use of each of a subscription's limits, and when those that are used up reset.
         self._used: dict[str | None, float] = {}
@@ -42,6 +49,11 @@ class MessageTracker:
             self.last_reply = message
         elif isinstance(message, RateLimitEvent):
             limit = message.rate_limit_info
+            self.overage = bool(limit.raw.get("isUsingOverage"))
+            # `utilization` comes only with a warning. These figures are always there.
+            for name, window in as_object(limit.raw.get("unifiedWindows")).items():
+                if isinstance(used := as_object(window).get("utilization"), int | float):
+                    self._used[name] = round(100 * used, 1)
             if limit.utilization is not None:
                 self._used[limit.rate_limit_type] = round(100 * limit.utilization, 1)
             if limit.status == "rejected":
@@ -61,6 +73,9 @@ class MessageTracker:
         error, status = self.last_reply and self.last_reply.error, result.api_error_status
         if result.subtype == "error_max_budget_usd":
             return Failed(kind="error", reason="Claude Code spent what the budget had left")
+        if status == 400 and any(sign in said for sign in _TOO_OLD_SIGNS):
+            # The service goes on to advise an update, which would not change the copy that the SDK brings.
+            return Failed(kind="fatal", reason=f"{said.partition(' Run ')[0]}\n  Fix: {_UPDATE}")
         if error == "billing_error" or status == 402:
             return Failed(kind="fatal", reason=f"{said}\n  Fix: add credit to the account, then resume")
         if error == "authentication_failed" or status in (401, 403):

@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from surrogate.agents.claude import binary, login, profile, user
+from surrogate.agents.claude import binary, login, newer, profile, user
 from surrogate.agents.claude.start import ResumePoint, afresh, handle, start_of
 from surrogate.agents.worker import Capabilities, Ending, Failed, Turn, WorkerCallbacks
 from surrogate.core.errors import Problem
@@ -22,20 +24,35 @@ class ClaudeWorker:
 
     def __init__(self, launcher: Launcher) -> None:
         self._launcher = launcher
+        # What the self-test has to tell the user.
+        self.unguarded: list[str] = []
 
     async def run(self, turn: Turn, callbacks: WorkerCallbacks) -> Ending:
         access = await login.access(self._launcher, turn.run_config.pass_env)
         if isinstance(access, Problem):
             return Failed(kind="fatal", reason=access.sentence())
-        ending = await self._run(turn, callbacks, access)
+        client = await self.client()
+        if client.passed_over:
+            await callbacks.warn(client.passed_over)
+        ending = await self._run(client.program, turn, callbacks, access)
         return await login.explained(ending, access, self._launcher) if isinstance(ending, Failed) else ending
 
+    async def client(self) -> newer.ChosenClient:
+        return await newer.choose(self._launcher, self._test)
+
     async def self_test(self, turn: Turn) -> str | None:
+        client = await self.client()
+        self.unguarded = [client.passed_over] if client.passed_over else []
+        return await self._test(turn, client.program)
+
+    async def _test(self, turn: Turn, program: Path | None) -> str | None:
         from surrogate.agents.claude.selftest import self_test
 
-        return await self_test(turn, self._run)
+        return await self_test(turn, partial(self._run, program))
 
-    async def _run(self, turn: Turn, callbacks: WorkerCallbacks, access: login.ClaudeAccess) -> Ending:
+    async def _run(
+        self, program: Path | None, turn: Turn, callbacks: WorkerCallbacks, access: login.ClaudeAccess
+    ) -> Ending:
         await binary.load_sdk()
         from surrogate.agents.claude.conversation import ClaudeConversation
         from surrogate.agents.claude.launch import logged_in
@@ -51,7 +68,7 @@ class ClaudeWorker:
         while True:
             await _announce(start, turn, callbacks)
             conversation = ClaudeConversation(turn, callbacks, start)
-            ending = await conversation.run(run_config, self._launcher)
+            ending = await conversation.run(run_config, self._launcher, program)
             if not (start.resumes and conversation.was_unknown):
                 return ending
             start = afresh(turn, lost=True)

@@ -72,7 +72,12 @@ class CodexAccount:
             passed = (*_KEYRING_ENV, *self._pass_env)
             run_config = RunConfig(f"codex-login-{secrets.token_hex(8)}", Path(name), pass_env=passed)
             async with app_server(self._launcher, run_config, home, {"sqlite_home": name}) as server:
-                status = await server.call("getAuthStatus", includeToken=True, refreshToken=renew)
+                if renew:
+                    await server.call("account/read", refreshToken=True)
+                if saved := find_login(self.settings, self._pass_env):
+                    return saved
+                # Only a keyring needs this call, which Codex does not document. Bedtime makes it too.
+                status = await server.call("getAuthStatus", includeToken=True, refreshToken=False)
         match status:
             case {"authMethod": "apikey", "authToken": str(key)}:
                 return CodexLogin(billing="metered", key=key)
@@ -81,11 +86,16 @@ class CodexAccount:
         raise CodexError("fatal", "Codex is not logged in, or its login has expired", LOG_IN)
 
 
-def billing(pass_env: Sequence[str]) -> Billing:
+def login_in_files(pass_env: Sequence[str]) -> CodexLogin | None:
+    """None if there is none, or only the keyring can tell."""
     try:
-        login = find_login(CodexSettings.of_user(), pass_env)
+        return find_login(CodexSettings.of_user(), pass_env)
     except CodexError:
-        return "unknown"
+        return None
+
+
+def billing(pass_env: Sequence[str]) -> Billing:
+    login = login_in_files(pass_env)
     return login.billing if login else "unknown"
 
 

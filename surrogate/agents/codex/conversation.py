@@ -42,7 +42,7 @@ class CodexConversation:
             gate,
             model,
         )
-        self._meter = CodexTokenMeter()
+        self._meter = CodexTokenMeter(turn.price)
         self._thread = self._last_turn = self._said = ""
         self._questions: list[Question] = []
         # The threads with a turn under way, subagents' included.
@@ -155,7 +155,7 @@ class CodexConversation:
     async def _note(self, event: Json) -> None:
         self._callbacks.alive()
         if cost := self._meter.read(event):
-            await self._callbacks.spent(cost, quota=self._meter.quota)
+            await self._callbacks.spent(cost, quota=self._meter.quota, overage=self._meter.overage)
         params = event.get("params", {})
         match event["method"], params.get("item"):
             case "turn/started", _:

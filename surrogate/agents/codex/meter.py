@@ -3,17 +3,21 @@
 from datetime import UTC, datetime
 
 from surrogate.agents.codex.rpc import Json
+from surrogate.core.mandate import Price
 from surrogate.core.work import Cost
 
 
 class CodexTokenMeter:
-    def __init__(self) -> None:
+    """Codex names no price, so its tokens have one only if `price` is given."""
+
+    def __init__(self, price: Price | None) -> None:
+        self._price, self._has_credits = price, False
         self._turns: set[str] = set()
-        self._totals: dict[str, int] = {}
+        self._totals: dict[str, Json] = {}
         self._windows: dict[tuple[str | None, str], Json] = {}
 
     def read(self, event: Json) -> Cost | None:
-        """What the event adds, if it has news of tokens or quota. Codex gives no price."""
+        """What the event adds, if it has news of tokens or quota."""
         params = event.get("params", {})
         match event["method"]:
             case "turn/started":
@@ -21,16 +25,23 @@ class CodexTokenMeter:
             case "thread/tokenUsage/updated":
                 return self._tokens(params)
             case "account/rateLimits/updated":
-                before, limits = self.quota, params["rateLimits"]
+                before, limits = (self.quota, self.overage), params["rateLimits"]
+                if credits := limits.get("credits"):
+                    self._has_credits = bool(credits.get("hasCredits") or credits.get("unlimited"))
                 for name in ("primary", "secondary"):
                     if limits.get(name):
                         self._windows[limits.get("limitId"), name] = limits[name]
-                return Cost() if self.quota != before else None
+                return Cost() if (self.quota, self.overage) != before else None
         return None
 
     @property
     def quota(self) -> float | None:
         return max((window["usedPercent"] for window in self._windows.values()), default=None)
+
+    @property
+    def overage(self) -> bool:
+        """With a limit used up, Codex goes on by spending the account's credits."""
+        return self._has_credits and (self.quota or 0) >= 100
 
     @property
     def resets_at(self) -> datetime | None:
@@ -42,7 +53,12 @@ class CodexTokenMeter:
     def _tokens(self, params: Json) -> Cost | None:
         # A total runs on across resumes and forks, and is told again when a thread is opened.
         thread, usage = params["threadId"], params["tokenUsage"]
-        total, last = usage["total"]["totalTokens"], usage["last"]["totalTokens"]
-        added = total - self._totals.get(thread, total - last)
+        total, earlier = usage["total"], self._totals.get(thread)
         self._totals[thread] = total
-        return Cost(tokens=added) if added > 0 and params["turnId"] in self._turns else None
+        added = usage["last"] if earlier is None else {kind: total[kind] - earlier[kind] for kind in total}
+        if added["totalTokens"] <= 0 or params["turnId"] not in self._turns:
+            return None
+        kinds = {"input": "inputTokens", "cached": "cachedInputTokens", "output": "outputTokens"}
+        counts = {name: added[kind] for name, kind in kinds.items()}
+        usd = round(self._price.of(**counts), 8) if self._price else None
+        return Cost(usd, added["totalTokens"])

@@ -19,6 +19,7 @@ from surrogate.agents.codex.settings import CodexSettings
 from surrogate.agents.codex.veto import HookCall, denial
 from surrogate.agents.model import LONGEST_REPLY, Completion, Prompt
 from surrogate.agents.worker import Failed
+from surrogate.core.mandate import Price
 from surrogate.core.work import Cost
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.run_config import RunConfig
@@ -37,12 +38,15 @@ _FLAGS = {
 
 
 class CodexModel:
-    def __init__(self, launcher: Launcher, model: str | None, pass_env: Sequence[str]) -> None:
+    def __init__(
+        self, launcher: Launcher, model: str | None, pass_env: Sequence[str], price: Price | None = None
+    ) -> None:
+        self._price = price
         self._launcher, self._model, self._pass_env = launcher, model, tuple(pass_env)
         self.name = f"codex:{model}" if model else "codex"
 
     async def complete(self, prompt: Prompt, *, timeout: float) -> Completion:
-        began, exchange = time.monotonic(), _Exchange(prompt, self._launcher)
+        began, exchange = time.monotonic(), _Exchange(prompt, self._launcher, self._price)
         try:
             async with asyncio.timeout(timeout):
                 reply = await self._reply(exchange)
@@ -52,7 +56,9 @@ class CodexModel:
             reply = error.failed
         except Exception as error:  # a judge that breaks means a hold, never the end of the night
             reply = Failed(kind="error", reason=f"cannot run Codex: {error!r}")
-        done = Completion(cost=exchange.cost, seconds=time.monotonic() - began)
+        done = Completion(
+            cost=exchange.cost, seconds=time.monotonic() - began, overage=exchange.meter.overage
+        )
         if isinstance(reply, Failed):
             return replace(done, failure=reply.kind, reason=reply.reason, resets_at=reply.resets_at)
         return replace(done, text=reply)
@@ -70,7 +76,8 @@ class CodexModel:
 
 
 class _Exchange:
-    def __init__(self, prompt: Prompt, launcher: Launcher) -> None:
+    def __init__(self, prompt: Prompt, launcher: Launcher, price: Price | None) -> None:
+        self.meter = CodexTokenMeter(price)
         self._prompt, self._launcher = prompt, launcher
         self._tools = browse.TOOLS if prompt.browse else []
         self.cost = Cost()
@@ -80,7 +87,7 @@ class _Exchange:
         return None if offered else denial("This tool is not available. Reply with the JSON object.")
 
     async def run(self, server: AppServerConnection, folder: Path, model: str | None) -> str | Failed:
-        prompt, meter, said = self._prompt, CodexTokenMeter(), ""
+        prompt, meter, said = self._prompt, self.meter, ""
         start = {"ephemeral": True, "environments": [], "dynamicTools": self._tools, "model": model}
         thread = await open_thread(server, "thread/start", folder, baseInstructions=prompt.fixed, **start)
         text = [{"type": "text", "text": prompt.variable}]

@@ -17,6 +17,7 @@ from surrogate.agents.scripted.server import (
 )
 from surrogate.agents.scripted.steps import Fault, HttpError, Step
 
+ACCOUNT = "scripted-account"
 _CONTEXT = ("<environment_context>", "# AGENTS.md instructions")
 _TEAM = {"type": "function_call", "namespace": "collaboration"}
 # Offered to the model itself, never through `exec`.
@@ -29,13 +30,11 @@ class ScriptedResponses(ScriptedModel):
     ) -> None:
         super().__init__(conversations, judge=judge)
         self.RequestHandlerClass = _ResponsesHandler
-        # Sent with every reply, as a subscription's quota is.
-        self.headers: dict[str, str] = {}
 
     @property
     def config(self) -> Json:
         """The config.toml that points Codex here. With no retries, a fault reaches us at once."""
-        url = f"http://127.0.0.1:{self.server_address[1]}/v1"
+        url = f"{self.url}/v1"
         provider = {"name": "scripted", "base_url": url, "request_max_retries": 0, "stream_max_retries": 0}
         return {
             "model_provider": "scripted",
@@ -43,13 +42,35 @@ class ScriptedResponses(ScriptedModel):
             "analytics": {"enabled": False},
         }
 
+    @property
+    def chatgpt_config(self) -> Json:
+        """As `config`, for a Codex that signs in to ChatGPT. This server stands in for the account's too."""
+        config: Json = self.config | {"chatgpt_base_url": f"{self.url}/backend-api"}
+        config["model_providers"]["scripted"]["requires_openai_auth"] = True
+        return config
+
 
 class _ResponsesHandler(MessagesHandler):
     server: ScriptedResponses
 
+    def do_GET(self) -> None:
+        if not self.path.endswith("/check"):
+            self._fail(HttpError(404), "")
+            return
+        origin = self.server.url.replace("http", "https", 1)
+        account = {
+            "id": ACCOUNT,
+            "workspace_backend_origin": origin,
+            "account_routing_override": "NO_CONSTRAINT",
+        }
+        self._send(200, "application/json", json.dumps({"accounts": [account]}))
+
     def do_POST(self) -> None:
         size = int(self.headers.get("content-length", 0))
         if len(data := self.rfile.read(size)) < size:
+            return
+        if self.path.startswith("/backend-api"):
+            self._fail(HttpError(404), "")
             return
         body = json.loads(data)
         request = Request(_as_messages(body), {name.lower(): value for name, value in self.headers.items()})

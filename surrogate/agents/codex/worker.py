@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from surrogate.agents.codex.account import CodexAccount
+from surrogate.agents.codex.account import CodexAccount, billing
 from surrogate.agents.codex.asking import HOW_TO_ASK
 from surrogate.agents.codex.confinement import no_strays
 from surrogate.agents.codex.conversation import CodexConversation
@@ -11,6 +11,7 @@ from surrogate.agents.codex.failures import CodexError
 from surrogate.agents.codex.gate import ToolCallVetter
 from surrogate.agents.codex.guarded import guarded_server
 from surrogate.agents.codex.handover import copy_threads, home_of, taken_over
+from surrogate.agents.codex.login import in_keyring
 from surrogate.agents.codex.selftest import CodexSelfTest
 from surrogate.agents.codex.settings import CodexSettings
 from surrogate.agents.reach import reaching
@@ -29,7 +30,8 @@ class CodexWorker:
         return await self._run(turn, callbacks, None)
 
     async def self_test(self, turn: Turn) -> str | None:
-        with CodexSelfTest(turn) as trial:
+        lends = billing(turn.run_config.pass_env) == "subscription" or _uses_keyring()
+        with CodexSelfTest(turn, lends=lends) as trial:
             return trial.finding(await self._run(trial.turn, trial, trial.settings))
 
     async def _run(self, turn: Turn, callbacks: WorkerCallbacks, settings: CodexSettings | None) -> Ending:
@@ -43,13 +45,32 @@ class CodexWorker:
             model = turn.spec.model or settings.config.get("model")
             with no_strays(run_config.cwd):
                 async with guarded_server(
-                    self._launcher, run_config, home, account, gate.decide, {}, turn.state_dir.parent
+                    self._launcher,
+                    run_config,
+                    home,
+                    account,
+                    gate.decide,
+                    _flags(turn),
+                    turn.state_dir.parent,
                 ) as server:
                     return await CodexConversation(server, turn, callbacks, gate, model).run()
         except CodexError as error:
             return error.failed
         except OSError as error:
             return Failed(kind="error", reason=f"cannot run Codex: {error}")
+
+
+def _uses_keyring() -> bool:
+    try:
+        return in_keyring(CodexSettings.of_user())
+    except CodexError:
+        return False
+
+
+def _flags(turn: Turn) -> dict[str, object]:
+    """On a closed network its telemetry would be refused, and reported as something that the task needed."""
+    sandbox = turn.run_config.sandbox
+    return {"analytics.enabled": False} if sandbox and sandbox.network else {}
 
 
 async def _prepared(turn: Turn, callbacks: WorkerCallbacks, settings: CodexSettings, home: Path) -> RunConfig:

@@ -39,6 +39,8 @@ class ScriptedModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), MessagesHandler)
         self.script = Script(conversations or {}, judge)
         self.requests: list[Request] = []
+        # Sent with every reply, as a subscription's quota is.
+        self.headers: dict[str, str] = {}
         self.closing = threading.Event()
 
     def server_bind(self) -> None:
@@ -55,10 +57,14 @@ class ScriptedModel(ThreadingHTTPServer):
         self.server_close()
 
     @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.server_address[1]}"
+
+    @property
     def env(self) -> dict[str, str]:
         """Points Claude Code here. A mandate's `pass_env` must name ANTHROPIC_API_KEY."""
         return {
-            "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{self.server_address[1]}",
+            "ANTHROPIC_BASE_URL": self.url,
             "ANTHROPIC_API_KEY": DUMMY_KEY,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "NO_PROXY": "127.0.0.1",
@@ -93,7 +99,12 @@ class MessagesHandler(BaseHTTPRequestHandler):
         if isinstance(reply, Fault):
             self._fail(reply, request.model)
         elif request.body.get("stream"):
-            self._send(200, "text/event-stream", "".join(_events(_message(request.model, reply))))
+            self._send(
+                200,
+                "text/event-stream",
+                "".join(_events(_message(request.model, reply))),
+                self.server.headers,
+            )
         else:
             self._send(200, "application/json", json.dumps(_message(request.model, reply)))
 
