@@ -1,15 +1,17 @@
 """Holds that the coordinator opens itself, and second tries of those that an absent judge caused."""
 
 from dataclasses import replace
+from functools import partial
 
 from surrogate.coordinator.context import Context
 from surrogate.core.ids import decision_id
+from surrogate.core.language.options import counterpart
 from surrogate.core.night import recall
-from surrogate.core.night.events import HoldKind, Moved, Ruled
+from surrogate.core.night.events import Answered, HoldKind, Moved, Ruled
 from surrogate.core.night.moves import moved
-from surrogate.core.night.state import Decision, Task
+from surrogate.core.night.state import Decision, Night, Task
 from surrogate.core.night.user_acts import ACCEPT, REVERT
-from surrogate.core.question import Question, Ruling
+from surrogate.core.question import Answer, Question, Ruling
 from surrogate.core.work import Finding
 
 CONSEQUENCES = {
@@ -50,3 +52,12 @@ async def retry(context: Context, hold: Decision) -> None:
         same_as = None if ruling.basis else hold.ruling.same_as
         context.write(task, replace(hold.ruled, ruling=replace(ruling, same_as=same_as)))
     await context.journal.sync()
+
+
+def reworded(night: Night, act: Answered) -> dict[str, Answer]:
+    """A task must hear an option that it offered itself, though the user chose among another task's."""
+    shown, found = night.decisions[act.id].question.options, dict[str, Answer]()
+    for hold in night.held_with(act.id):
+        own = partial(counterpart, theirs=shown, ours=hold.question.options)
+        found[hold.id] = own(act.answer) if isinstance(act.answer, str) else tuple(map(own, act.answer))
+    return {name: answer for name, answer in found.items() if answer != act.answer}

@@ -175,6 +175,8 @@ class Coordinator:
             await self._take_tree(task)
         # An earlier act of the same batch may have settled or voided this one's subject.
         if refusal(night, act) is None:
+            if isinstance(act, ev.Answered):
+                act = replace(act, reworded=holds.reworded(night, act))
             attempt = night.task(act.task).attempt if act.task in night.tasks else None
             self._context.journal.write(replace(act, actor="user", attempt=attempt))
         if isinstance(act, ev.Dropped):

@@ -91,7 +91,8 @@ def still_stands(night: Night, combined: Combined) -> bool:
 
 def is_outdated(night: Night, side: Task) -> bool:
     task = night.tasks[side.spec.id]
-    return bool(side.fits and (not has_work_to_take(task) or task.taken or task.commit != side.fits.commit))
+    gone = not has_work_to_take(task) or task.taken or task.cleaned
+    return bool(side.fits and (gone or task.commit != side.fits.commit))
 
 
 def due(night: Night, now: datetime) -> Iterator[tuple[str, list[Task]]]:

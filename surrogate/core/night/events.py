@@ -434,6 +434,8 @@ class Answered(Envelope):
     answer: Answer
     channel: str = ""
     sender: str = ""
+    # By each hold that is merged with this one and words the chosen option differently: its own wording.
+    reworded: dict[str, Answer] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -143,7 +143,7 @@ def _instruct(task: Task, text: str) -> None:
 def _answered(night: Night, event: ev.Answered) -> None:
     for hold in night.held_with(event.id):
         task = night.tasks[hold.task]
-        hold.user_answer = event.answer
+        hold.user_answer = event.reworded.get(hold.id, event.answer)
         close_hold(task, hold, event.at)
         _release(night, task, event.at)
         if hold.kind == "question":
