@@ -3,7 +3,7 @@
 `signals` and `transcripts` collect examples of how the user decides. The `pipeline` turns them into
 proposals, by counting (`patterns`) or with a model (`proposer`), has each one criticised, and rules past
 questions again with the change in place (`gate`). `remember` keeps a single answer. Every change is made by
-`library_editor`, in an overlay that can be rolled back.
+`library_editor`, in an overlay that can be rolled back. `rebase` carries a change over the user's edit.
 """
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "patterns",
     "pipeline",
     "proposals",
+    "rebase",
     "remember",
     "signals",
     "transcripts",

@@ -1,4 +1,4 @@
-"""What one row of a Claude Code or Codex transcript says. Only what is known to be a person's is taken."""
+"""What one row of an agent's transcript says. Only what is known to be a person's is taken."""
 
 import json
 from collections.abc import Iterator
@@ -99,6 +99,20 @@ def codex_items(row: Row, calls: dict[str, str]) -> Iterator[Item]:
             for asked in json.loads(arguments)["questions"] if answers else ():
                 if given := answers.get(asked["id"], {}).get("answers"):
                     yield Chose(mark, _question(asked), _answer(given))
+
+
+def opencode_items(part: Row) -> Iterator[Item]:
+    """`part` is one part of a message, with that message under `message`."""
+    # A fork gives its copies new ids, and keeps their times.
+    role, mark = part["message"]["role"], str(part["message"]["time"]["created"])
+    if part["type"] == "tool":
+        state = part["state"]
+        answers = state["metadata"]["answers"] if state["status"] == "completed" else ()
+        for asked, given in zip(state["input"].get("questions", ()), answers, strict=False):
+            if given:
+                yield Chose(mark, _question(asked | {"multiSelect": asked.get("multiple")}), _answer(given))
+    elif not (part.get("synthetic") or part.get("ignored")):
+        yield Typed(mark, part["text"]) if role == "user" else AgentSaid(part["text"])
 
 
 def _text(content: Any) -> str:

@@ -3,18 +3,32 @@
 import json
 import os
 import re
+import sqlite3
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO
 
 from surrogate.agents.claude import user as claude_user
+from surrogate.agents.opencode import user as opencode_user
 from surrogate.core.language.sentences import asks
 from surrogate.core.question import Question
 from surrogate.core.secrets import mask, secrets_in
 from surrogate.core.text import head, printable, tail
-from surrogate.learning.dialects import AgentSaid, Chose, Item, Row, Setting, Typed, claude_items, codex_items
+from surrogate.learning import opencode_history
+from surrogate.learning.dialects import (
+    AgentSaid,
+    Chose,
+    Item,
+    Row,
+    Setting,
+    Typed,
+    claude_items,
+    codex_items,
+    opencode_items,
+)
 from surrogate.learning.signals import Signal, choices, why_it_teaches_nothing
 from surrogate.store.home import Home
 
@@ -28,6 +42,7 @@ BRIEF_MARK = "A surrogate rules on your questions"
 _NOT_TYPED = ("<", "[Request interrupted", "Caveat:", "This session is being continued", "Base directory for")
 # Blocks that the agent's program adds, and code or output that the user pasted.
 _INSERTED = re.compile(r"<([a-z]+[-_][a-z_-]+)[^<>]{0,200}>.*?(?:</\1>|\Z)|```.*?(?:```|\Z)", re.DOTALL)
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 Dialect = Callable[[Row, dict[str, str]], Iterator[Item]]
 
@@ -36,6 +51,7 @@ Dialect = Callable[[Row, dict[str, str]], Iterator[Item]]
 class Bookmark:
     """How far a file was read, and what the rows after that depend on."""
 
+    # In bytes, or for a conversation in a database the time of its last change.
     offset: int = 0
     folder: str | None = None
     unattended: bool = False
@@ -79,6 +95,18 @@ def conversations() -> list[tuple[Path, Dialect]]:
     ]
 
 
+def places() -> list[str]:
+    return [*map(str, sources()), str(opencode_user.database())]
+
+
+def count_conversations() -> int:
+    count = len(conversations())
+    # Reading reports a database that cannot be opened.
+    with suppress(sqlite3.Error), opencode_history.opened(opencode_user.database()) as database:
+        count += len(opencode_history.sessions(database))
+    return count
+
+
 def read_history(home: Home, bookmarks: Mapping[str, Bookmark], *, typed: bool) -> History:
     """What is new since the bookmarks, from the newest file back. With `typed` off, only picked options."""
     history, secrets = History(), secrets_in(os.environ.items())
@@ -94,6 +122,18 @@ def read_history(home: Home, bookmarks: Mapping[str, Bookmark], *, typed: bool) 
                     )
             except OSError:
                 history.unreadable += 1
+    if not (path := opencode_user.database()).exists():
+        return history
+    try:
+        with opencode_history.opened(path) as database:
+            for session in opencode_history.sessions(database):
+                name = printable(f"{path}#{session.id}")
+                bookmark = history.bookmarks[name] = replace(bookmarks.get(name, Bookmark()))
+                if bookmark.offset < session.updated and not bookmark.ours and not history.is_full:
+                    reader = _TranscriptReader(home, history, bookmark, session.id, secrets, typed)
+                    reader.read_session(database, session)
+    except sqlite3.Error:
+        history.unreadable += 1
     return history
 
 
@@ -118,7 +158,7 @@ class _TranscriptReader:
                 try:
                     for item in dialect(json.loads(line), calls):
                         self._take(item)
-                except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                except _DAMAGE:
                     history.damaged += 1
                     if not line.endswith(b"\n"):
                         # The agent may still be writing it.
@@ -127,6 +167,20 @@ class _TranscriptReader:
         bookmark.asked = self._context(bookmark.asked)
         history.files += 1
         history.size += bookmark.offset - start
+
+    def read_session(self, database: sqlite3.Connection, session: opencode_history.OpenCodeSession) -> None:
+        """Always to its end, since its parts are not in the order of the time that the bookmark keeps."""
+        history, bookmark = self.history, self.bookmark
+        self._take(session.setting)
+        for part, message in opencode_history.parts(database, session.id, bookmark.offset):
+            history.size += len(part)
+            try:
+                for item in opencode_items(opencode_history.row_of(part, message)):
+                    self._take(item)
+            except _DAMAGE:
+                history.damaged += 1
+        bookmark.offset, bookmark.asked = session.updated, self._context(bookmark.asked)
+        history.files += 1
 
     def _take(self, item: Item) -> None:
         bookmark = self.bookmark

@@ -20,7 +20,7 @@ from surrogate.store.home import Home, write_whole
 # An entry's project and id.
 Key = tuple[str | None, str]
 Change = Literal["add", "narrow", "reword", "confidence", "retire"]
-Action = Change | Literal["rollback", "promote", "suspend", "restore", "freeze", "thaw"]
+Action = Change | Literal["rebase", "rollback", "promote", "suspend", "restore", "freeze", "thaw"]
 
 
 def key_of(entry: Preference) -> Key:
@@ -53,12 +53,14 @@ class OverlayStep:
     before: Preference | None = None
     after: Preference | None = None
     undoes: int | None = None
+    # Of a rebase whose collisions the user has yet to settle: the entry with the learned side of each.
+    contested: Preference | None = None
     # Set if a suspension holds only in one project, or there only for one question.
     local: LocalSuspension | None = None
 
     @property
     def is_change(self) -> bool:
-        return self.action in get_args(Change)
+        return self.action in (*get_args(Change), "rebase")
 
 
 _STEP = TypeAdapter(OverlayStep)

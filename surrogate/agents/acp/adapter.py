@@ -51,6 +51,11 @@ class AcpAdapter(Adapter):
     def addresses(self, pass_env: Sequence[str]) -> Iterable[str]:
         return self._setup(pass_env).addresses
 
+    def self_test_inputs(self, spec: TaskSpec) -> Iterable[Path | str] | None:
+        """None of the user's settings bear on it. Only npm's layout shows that a program is no mere shim."""
+        program = Path(shutil.which(self.profile.name) or "").resolve()
+        return [program] if "node_modules" in program.parts and not self._kind.takes_argv else None
+
     def instruction_files(self) -> Iterable[Path]:
         return filter(None, [self.profile.instruction_file()])
 

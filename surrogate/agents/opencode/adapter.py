@@ -34,7 +34,7 @@ _SWITCHES = """
     OPENCODE_DISABLE_CHANNEL_DB
 """
 # With these in place, OpenCode does not fetch its plugin library at every start.
-_NO_INSTALL = {
+NO_INSTALL = {
     "config/opencode/node_modules/.keep": "",
     "config/opencode/package-lock.json": '{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}',
 }
@@ -90,7 +90,7 @@ class OpenCodeProfile(AcpProfile):
             "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(),
         }
         shell = _shell({**job.setup.env, **env}, job.env)
-        return Launch(arguments=["acp"], env=env, files={"bash": shell, **_NO_INSTALL})
+        return Launch(arguments=["acp"], env=env, files={"bash": shell, **NO_INSTALL})
 
     def scripted(self) -> tuple[ScriptedChat, UserSetup]:
         model = ScriptedChat(_in_own_terms)

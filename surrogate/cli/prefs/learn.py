@@ -16,7 +16,7 @@ from surrogate.store.home import Home
 
 
 @click.command()
-@click.option("--history", "with_history", is_flag=True, help="Also read your Claude Code and Codex history.")
+@click.option("--history", "with_history", is_flag=True, help="Also read your agents' past conversations.")
 @click.option("--yes", is_flag=True, help="Send the history without asking. It approves no proposal.")
 @judge_options
 @pass_home
@@ -31,7 +31,7 @@ def learn(home: Home, /, with_history: bool, yes: bool, **choices: Any) -> None:
       surrogate prefs learn
       surrogate prefs learn --history --judge 'command:ollama run NAME'
     """
-    # Only this subcommand starts processes.
+    # Most subcommands start no process, and need not load what does.
     from surrogate.cli.prefs import learning_run
 
     mandate = learning_run.with_agreed_keys(home, mandate_with(**choices))
@@ -101,4 +101,28 @@ def reject(home: Home, numbers: tuple[int, ...]) -> None:
     say(f"Rejected: {', '.join(map(str, numbers))}.")
 
 
-COMMANDS = (learn, proposals, approve, reject)
+@click.command()
+@click.argument("entry_ids", metavar="[ENTRY]...", nargs=-1)
+@click.option(
+    "--keep", type=click.Choice(["mine", "learned"], False), help="Settle every collision this way."
+)
+@judge_options
+@pass_home
+def rebase(home: Home, /, entry_ids: tuple[str, ...], keep: str | None, **choices: Any) -> None:
+    """Carry learned changes over to the entries that you have edited since.
+
+    Each is tried on your past answers first. Where you both changed a field, your words stay, and you are
+    shown both and asked.
+
+    \b
+    Example:
+      surrogate prefs rebase
+      surrogate prefs rebase http-client --keep mine
+    """
+    # As in `learn`.
+    from surrogate.cli.prefs import learning_run, rebasing
+
+    rebasing.rebase(home, learning_run.with_agreed_keys(home, mandate_with(**choices)), entry_ids, keep)
+
+
+COMMANDS = (learn, proposals, approve, reject, rebase)

@@ -13,6 +13,7 @@ from surrogate.bedtime.prompter import Prompter, launched
 from surrogate.bedtime.record import read_record
 from surrogate.cli.common import say
 from surrogate.cli.prefs.entries import named, show_proposal
+from surrogate.cli.prefs.rebasing import rebase_unasked
 from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.mandate import Mandate, argv_of
 from surrogate.learning import proposals
@@ -23,7 +24,13 @@ from surrogate.learning.notebook import LearningNotebook, open_notebook
 from surrogate.learning.patterns import contradictions
 from surrogate.learning.pipeline import MOST_CHECKED, Learner, Lesson, batches
 from surrogate.learning.signals import Signal, night_signals
-from surrogate.learning.transcripts import MOST_A_RUN, History, conversations, read_history, sources
+from surrogate.learning.transcripts import (
+    MOST_A_RUN,
+    History,
+    count_conversations,
+    places,
+    read_history,
+)
 from surrogate.morning import terminal
 from surrogate.store.home import Home
 from surrogate.store.log import readable_nights
@@ -42,9 +49,9 @@ class NotSent(click.Abort):
 
 def offer_history(home: Home, prompter: Prompter, *, use_model: bool, asked_for: bool) -> None:
     """The first step of `init`. A no, or a judge that fails, leaves the other steps to follow."""
-    if not (found := len(conversations())):
+    if not (found := count_conversations()):
         if asked_for:
-            prompter.say(f"There is no conversation in {', '.join(map(str, sources()))}.")
+            prompter.say(f"There is no conversation in {', '.join(places())}.")
         return
     prompter.heading(f"Your own answers are the best start. Past conversations on this machine: {found}.")
     if not prompter.confirm("Read them? Nothing is sent before you have seen what it costs.", default=True):
@@ -81,6 +88,7 @@ def learn(home: Home, mandate: Mandate, *, with_history: bool, yes: bool) -> Non
         return
     reader = "code" if mandate.judge == "none" else "model"
     with open_notebook(home) as notebook:
+        rebase_unasked(home, mandate)
         signals = [signal for night in readable_nights(home) for signal in night_signals(night)]
         say(f"Signals from your nights: {len(signals)}.")
         history = History()
@@ -105,7 +113,7 @@ def learn(home: Home, mandate: Mandate, *, with_history: bool, yes: bool) -> Non
 
 
 def _history(home: Home, notebook: LearningNotebook, mandate: Mandate, reader: str, yes: bool) -> History:
-    say(f"Reading what you typed or chose in: {', '.join(map(str, sources()))}")
+    say(f"Reading what you typed or chose in: {', '.join(places())}")
     history = read_history(home, notebook.bookmarks.get(reader, {}), typed=reader == "model")
     say(
         f"Conversations read: {history.files} ({history.size / 1e6:.1f} MB). "

@@ -11,7 +11,7 @@ from surrogate.learning.library_editor import LibraryEditor, edit_library
 from surrogate.store.home import Home
 from surrogate.store.overlay import Key, OverlayStep
 
-PARKED = "You have edited the entry since, and your edit wins."
+PARKED = "You have edited the entry since, and your edit wins. `surrogate prefs rebase` merges the two."
 
 
 @click.command()
