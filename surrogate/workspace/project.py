@@ -168,7 +168,7 @@ class Project:
 
     async def moved_submodules(self, base: str, commit: str) -> dict[str, tuple[str | None, str]]:
         """By path, the commit that each pointed to, if it was there, and the one that it points to now."""
-        words = fields(await self.git("diff-tree", "-rz", "--ignore-submodules=none", base, commit))
+        words = fields(await self.git("diff-tree", "-r", "-z", "--ignore-submodules=none", base, commit))
         rows = {path: row.split() for row, path in zip(words[::2], words[1::2], strict=True)}
         return {
             path: (old if old_mode == f":{_SUBMODULE}" else None, new)
