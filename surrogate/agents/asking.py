@@ -21,6 +21,7 @@ TRIES = 3
 GRACE_SECONDS = 5
 # Someone is waiting at the terminal for these.
 BEDTIME_SECONDS = 120
+CRITERIA_SECONDS = 60
 LONGEST_LOGGED = 8_000
 
 T = TypeVar("T")
@@ -36,6 +37,9 @@ def time_limit(role: Role, limits: Limits) -> float:
         case "learning":
             # It reads a batch of answers at once.
             return 5 * limits.judge
+        case "criteria":
+            # The work waits for it, and can start without it.
+            return min(limits.judge, CRITERIA_SECONDS)
         case "foresight" | "distil":
             return BEDTIME_SECONDS
     return limits.judge

@@ -34,6 +34,8 @@ class Turn:
     message: str
     # The message only answers held questions, so an agent that asks them again by itself can skip it.
     only_answers: bool = False
+    # The last turn named no outcome, and the message asks for one. An agent that can should type its reply.
+    wants_outcome: bool = False
     session: Session | None = None
     # Go on in a copy of `session` that ends just before the question with this cursor.
     fork_at: str | None = None

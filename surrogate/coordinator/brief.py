@@ -5,17 +5,26 @@ from surrogate.core.night import recall, triggers
 from surrogate.core.night.state import Decision, Night, Task
 from surrogate.core.night.user_acts import REVERT, same_answer
 from surrogate.core.question import spoken
+from surrogate.core.rules.authority import Authority
 from surrogate.core.rules.catalog import CATALOGS
+from surrogate.core.rules.intent import intent_for
 from surrogate.report.templating import render
 from surrogate.tasks.place import TaskPlace
 
 
 def brief(night: Night, task: Task, place: TaskPlace, capabilities: Capabilities) -> str:
+    owner = night.tasks[task.spec.id]
+    authority = Authority(place.mandate, night.opened.library.for_project(task.spec.project))
     text = render(
         "brief.md.j2",
         spec=place.spec,
         goal=place.goal,
         task=task,
+        criteria=[
+            criterion for criterion in place.spec.criteria or owner.criteria if criterion != task.spec.goal
+        ],
+        intent=intent_for(authority, place.spec),
+        left_open=[q for q in night.opened.left_open.get(owner.id, ()) if q.key not in task.standing],
         mandate=place.mandate,
         red_lines=(*place.mandate.red_lines, *night.opened.library.red_lines),
         points=list(CATALOGS[night.mandate.catalog].points),

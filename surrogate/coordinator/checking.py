@@ -3,7 +3,7 @@
 from surrogate.coordinator import rebasing, trees
 from surrogate.coordinator.brief import unresolved_conflicts
 from surrogate.coordinator.context import Context
-from surrogate.coordinator.holds import open_hold
+from surrogate.coordinator.next_turn import after_continue, after_refusal, after_verdict
 from surrogate.core.night import events as ev
 from surrogate.core.night import recall
 from surrogate.core.night.moves import moved
@@ -12,16 +12,18 @@ from surrogate.core.text import tail
 from surrogate.core.work import Finding
 from surrogate.tasks.commits import HOOK, REVERTED
 from surrogate.tasks.place import TaskPlace
-from surrogate.verify.edits import listed
 from surrogate.verify.verifier import Work
 
 
 async def check(context: Context, task: Task, place: TaskPlace) -> ev.Moved:
     assert task.claim and task.start is not None
-    if task.branch and (
-        refused := await _revert(context, task, place) or await _commit(context, task, place)
-    ):
+    if task.branch and (reverted := await _revert(context, task, place)):
+        return reverted
+    if task.claim == "continue" and (again := await after_continue(context, task)):
+        return again
+    if task.branch and (refused := await _commit(context, task, place)):
         return refused
+    owner = context.night.tasks[task.spec.id]
     work = Work(
         spec=place.spec,
         project=place.project,
@@ -29,19 +31,23 @@ async def check(context: Context, task: Task, place: TaskPlace) -> ev.Moved:
         commit=task.commit or task.start,
         claim=task.claim,
         waived=frozenset(task.waived),
-        rulings=tuple(recall.of_task(task)),
+        rulings=tuple(dict.fromkeys((*recall.of_task(owner), *recall.of_task(task)))),
         escalated=task.escalated,
         run_config=place.check_run_config,
         revisions=tuple(task.revisions),
+        criteria=owner.criteria,
+        goal=place.goal,
+        outputs=task.outputs,
+        said=(task.summary, *task.notes),
+        precedents=tuple(recall.of_night(context.night)),
+        earlier=tuple(decision.unasked for decision in owner.decisions if decision.unasked),
+        review=task.review,
+        secrets=context.journal.secrets,
     )
     verdict, calls = await context.verifier.verify(work)
     context.write_calls(task, calls)
     context.write(task, ev.Verified(verdict=verdict))
-    if verdict.result == "repair":
-        return _repair(context, task, verdict.reason, verdict.findings)
-    if verdict.result == "diff" or verdict.result == "check":
-        return open_hold(context, task, verdict.result, verdict.reason, verdict.findings)
-    return moved(verdict.result, verdict.reason)
+    return await after_verdict(context, task, verdict)
 
 
 async def _revert(context: Context, task: Task, place: TaskPlace) -> ev.Moved | None:
@@ -72,17 +78,7 @@ async def _commit(context: Context, task: Task, place: TaskPlace) -> ev.Moved | 
                 refusal = f"{path} still holds conflict markers."
     if refusal:
         why = f"The commit was refused:\n{tail(refusal, 4000)}"
-        return _repair(context, task, why, (Finding(key=HOOK, kind=HOOK, path=None, evidence=why),))
+        return after_refusal(context, task, why, (Finding(key=HOOK, kind=HOOK, path=None, evidence=why),))
     await rebasing.follow_merged_base(context, task, place)
     await trees.publish(context, task, place)
     return None
-
-
-def _repair(context: Context, task: Task, why: str, findings: tuple[Finding, ...]) -> ev.Moved:
-    if task.repairs >= context.mandate.limits.repairs:
-        return open_hold(context, task, "check", why, findings)
-    instruction = f"Your work is not done yet. Repair this, without weakening any check:\n{why}"
-    if task.left_out:
-        files = listed([f"{each.path} ({each.why})" for each in task.left_out])
-        instruction += f"\nThese were left out of your commits: {files}. If one is work, `git add -f` it."
-    return moved("repair", why, instruction=instruction)

@@ -2,7 +2,9 @@
 
 import asyncio
 from collections import Counter
+from dataclasses import replace
 
+from surrogate.agents.asking import ModelClient
 from surrogate.agents.registry import worker_for
 from surrogate.agents.worker import Ending, Failed, Finished, Held, Hosted, Turn, Worker
 from surrogate.coordinator import brief, holds
@@ -11,17 +13,28 @@ from surrogate.coordinator.context import Context
 from surrogate.coordinator.worker_socket import worker_socket
 from surrogate.core.language.prose import outcome_in, question_in
 from surrogate.core.night import budgets
-from surrogate.core.night.events import Moved, TurnEnded, Warned
+from surrogate.core.night.events import ConversationDropped, CriteriaDrawn, Moved, TurnEnded, Warned
 from surrogate.core.night.moves import ERRORS_IN_A_ROW, after_failure, moved
 from surrogate.core.night.state import Decision, Task
 from surrogate.core.question import Question, QuestionKey, spoken
 from surrogate.core.secrets import mask
-from surrogate.core.text import tail
+from surrogate.core.text import ends
+from surrogate.core.work import Outcome
+from surrogate.review.criteria import draw_criteria
 from surrogate.workspace.run_config import RunConfig
 
 # How long a held worker has to end by itself. An agent must first save its conversation.
 GRACE_FOR_A_COMMAND, GRACE_FOR_AN_AGENT = 3, 30
-MOST_TURNS = 100
+
+ASK_FOR_OUTCOME = (
+    "Your turn ended with no outcome, so it claims nothing. Say where the task stands: `done` if all of the "
+    "goal is met, `continue` if you have more to do, `blocked` if you cannot go on without the developer, "
+    "`nothing to change` or `cannot reproduce`. If you have a tool for structured output, use that."
+)
+_BEGIN_AGAIN = (
+    "Your earlier conversation was lost. The files are as you left them, so look at them before you go on. "
+    "Keep the output of your commands short."
+)
 
 # What a worker has yet to hear: answers to its holds, and instructions.
 News = list[Decision | str]
@@ -32,22 +45,30 @@ async def take_turns(context: Context, task: Task) -> Moved | None:
     place, limits = context.place(task), context.mandate.limits
     worker = worker_for(place.spec, context.launcher)
     policy = await place.policy(task.start or "", task.branch)
+    await _draw_criteria(context, task)
     news = list(task.news)
     asked: Counter[QuestionKey] = Counter()
-    while asked.total() < MOST_TURNS and max(asked.values(), default=0) < ERRORS_IN_A_ROW:
+    while max(asked.values(), default=0) < ERRORS_IN_A_ROW:
         callbacks = TurnCallbacks(context, task, policy, worker.capabilities)
         ending = await _take_turn(context, task, worker, callbacks, news)
         if isinstance(ending, Moved):
             return ending
         if isinstance(ending, Failed) and callbacks.hold is None:
-            now = context.now()
-            return after_failure(task, ending.kind, ending.reason, limits, now, resets_at=ending.resets_at)
+            return await _after_failure(context, task, worker, ending)
         if not isinstance(ending, Finished) or callbacks.hold is not None:
             await context.record(task, TurnEnded(outcome=None, actor="worker"))
             return moved("hold")
-        question = await _log_turn_end(context, task, ending)
-        if question is None:
+        is_follow_up = news == [ASK_FOR_OUTCOME]
+        outcome, question = await _log_turn_end(context, task, ending, is_follow_up=is_follow_up)
+        if outcome:
             return moved("hold") if task.holds else None
+        if task.turns >= limits.turns:
+            return _hold(context, task, f"It has taken the {limits.turns} turns that `limits.turns` allows.")
+        if question is None:
+            if is_follow_up:
+                return _hold(context, task, "The worker would not say whether it has finished.")
+            news = [ASK_FOR_OUTCOME]
+            continue
         asked[question.key] += 1
         reply = await callbacks.ask([question], cursor=ending.cursor)
         if reply.hold is not None:
@@ -56,6 +77,38 @@ async def take_turns(context: Context, task: Task) -> Moved | None:
         news = [f"You asked: {question.text}\nThe answer: {spoken(reply.answers[0])}"]
     reason = "it kept ending its turn with a question already answered"
     return after_failure(task, "error", reason, limits, context.now())
+
+
+async def _draw_criteria(context: Context, task: Task) -> None:
+    """Once, and only where a review of the diff will use them."""
+    owner, spec = context.night.tasks[task.spec.id], task.spec
+    if spec.criteria or owner.drawn_criteria or spec.verify == "quick" or spec.in_place:
+        return
+    if model := await context.usable_model():
+        client = ModelClient(model, context.mandate.limits)
+        criteria = await draw_criteria(client, spec.goal)
+        context.write_calls(task, tuple(client.calls))
+        await context.record(task, CriteriaDrawn(criteria=criteria, actor="judge"))
+
+
+async def _after_failure(context: Context, task: Task, worker: Worker, failed: Failed) -> Moved:
+    """A service may refuse one conversation for good, so the last of several tries starts a new one."""
+    limits = context.mandate.limits
+    move = after_failure(task, failed.kind, failed.reason, limits, context.now(), resets_at=failed.resets_at)
+    failures, tries = task.errors + 1, ERRORS_IN_A_ROW
+    if failed.kind == "transient":
+        failures, tries = task.transient_failures + 1, limits.retries + 1
+    one_try_left = move.to == "waiting" and 1 < failures == tries - 1
+    if not one_try_left or not task.session or isinstance(worker, Hosted):
+        return move
+    await context.record(task, ConversationDropped())
+    return replace(move, instruction=_BEGIN_AGAIN)
+
+
+def _hold(context: Context, task: Task, reason: str, said: str = "") -> Moved:
+    """The worker's last words are the question, and the user's answer goes back to it."""
+    holds.hold_unjudged(context, task, Question(text=said or task.summary or reason, form="prose"), reason)
+    return moved("hold")
 
 
 async def _take_turn(
@@ -103,19 +156,23 @@ async def _watch(
     return after_failure(task, "error", stuck, context.mandate.limits, context.now(), instruction=advice)
 
 
-async def _log_turn_end(context: Context, task: Task, ending: Finished) -> Question | None:
-    """Gives the question that the turn ended with, if any."""
-    outcome = ending.outcome or outcome_in(ending.text)
+async def _log_turn_end(
+    context: Context, task: Task, ending: Finished, *, is_follow_up: bool
+) -> tuple[Outcome | None, Question | None]:
+    """Gives the turn's outcome, or else the question that it ended with, or neither."""
+    outcome = ending.outcome or outcome_in(ending.text) or ("done" if _is_command(task) else None)
     may_ask = outcome in (None, "blocked") and not _is_command(task)
     question = question_in(ending.text) if may_ask else None
-    said = ending.text.strip().removesuffix(f"OUTCOME: {outcome}")
-    summary = tail(mask(said.strip(), context.journal.secrets), LONGEST_NOTE)
+    said = mask(ending.text.strip().removesuffix(f"OUTCOME: {outcome}").strip(), context.journal.secrets)
+    if is_follow_up:
+        # What it said before it was asked for its outcome is the real account of its work.
+        said = task.summary if said in task.summary else f"{task.summary}\n\n{said}".strip()
+    summary = ends(said, LONGEST_NOTE)
     if outcome == "blocked" and question is None:
-        blocked = Question(text=summary or "The worker is blocked.", form="prose")
-        holds.hold_unjudged(context, task, blocked, "The worker says that it is blocked.")
-    claim = None if question else outcome or "done"
+        _hold(context, task, "The worker says that it is blocked.", summary or "The worker is blocked.")
+    claim = None if question else outcome
     await context.record(task, TurnEnded(outcome=claim, summary=summary, actor="worker"))
-    return question
+    return claim, question
 
 
 def _turn(context: Context, task: Task, callbacks: TurnCallbacks, config: RunConfig, news: News) -> Turn:
@@ -130,6 +187,7 @@ def _turn(context: Context, task: Task, callbacks: TurnCallbacks, config: RunCon
         brief=callbacks.brief(),
         message=brief.message(task, news),
         only_answers=bool(news) and only_answers and not task.explores,
+        wants_outcome=news == [ASK_FOR_OUTCOME],
         session=task.session,
         fork_at=task.fork_at,
         max_usd=budgets.usd_left(context.night, task),

@@ -153,6 +153,7 @@ PHRASES: dict[str, tuple[str, str]] = {
     "kind.diff": ("diff", "改动"),
     "kind.check": ("check", "检查"),
     "kind.conflict": ("conflict", "冲突"),
+    "kind.decision": ("decision", "自行决定"),
     "asked": ("As asked", "原话"),
     "leaning": ("Leaning", "替身倾向"),
     "leaning.none": ("none", "无"),

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from surrogate.core.language import goals
@@ -62,13 +62,20 @@ class Examination:
         if not doubts and (unproven := await self._unproven_fix(definitions)):
             doubts = [grading.good_news(self._pairs), unproven]
         if doubts:
-            return self._verdict("unverified", " ".join(doubts))
+            return replace(self._verdict("unverified", " ".join(doubts)), unfinished=self._unfinished())
         return self._verdict("done", grading.good_news(self._pairs))
 
     @property
     def _only_investigates(self) -> bool:
         spec = self.work.spec
         return bool(spec.outputs) and not (self.edits or spec.in_place or spec.bugfix)
+
+    def _unfinished(self) -> str:
+        work = self.work
+        pairs = [
+            pair for pair in self._pairs if grading.still_fails_the_goal(pair, work.spec.goal, work.waived)
+        ]
+        return grading.unfinished_request(pairs) if pairs and self.edits and work.claim == "done" else ""
 
     def _unset_outputs(self) -> list[Finding]:
         unset = [name for name in self.work.spec.outputs if name not in self.work.outputs]

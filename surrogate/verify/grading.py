@@ -61,6 +61,30 @@ def repair_request(pairs: Iterable[Pair]) -> str:
     return "\n".join([*filter(None, parts), CLEAN_COPY])
 
 
+def still_fails_the_goal(pair: Pair, goal: str, waived: frozenset[str]) -> bool:
+    """Whether tests that failed on the base, and fail still, may be what the task was for."""
+    run = pair.now
+    if run.passed or run.did_not_run or pair.base is None or environment_at_fault(run, pair.base):
+        return False
+    if any(failure.key in waived for failure in failures_to_repair(pair, goal)):
+        return False
+    # A goal that names one failing test is not about the others.
+    names_one = any(name.rpartition("::")[2].partition(" (")[0] in goal for name in pair.base.failures)
+    return bool(goals.spoken_of(goal, run.failures)) or (goals.asks_for_green(goal) and not names_one)
+
+
+def unfinished_request(pairs: Iterable[Pair]) -> str:
+    parts = []
+    for run in (pair.now for pair in pairs):
+        parts.append(
+            f"`{run.command}` still fails" + (f": {listed(run.failures, 10)}." if run.failures else ".")
+        )
+        parts.append(tail(run.output.strip(), _OUTPUT_FOR_WORKER))
+    return "\n".join(
+        [*parts, "These failed before the task too. Mend those that the goal is about, and leave the rest."]
+    )
+
+
 def fewer_tests(pairs: Iterable[Pair]) -> Iterator[Finding]:
     for pair in pairs:
         before, counts = pair.base and pair.base.results.counts, pair.now.results.counts

@@ -39,6 +39,8 @@ def with_review(verdict: Verdict, review: Review | NoReply, work: Work, edits: S
         ]
         reason = "\n- ".join(["A review of the change raised concerns:", *(text for _, text in faults)])
         return replace(verdict, result="repair", reason=reason, findings=tuple(findings))
+    # What went against the user, they have since chosen to keep.
+    verdict = replace(verdict, review=replace(review, passed=not accepted))
     doubts = [
         *(f"Not met: {head(one_line(each.text), 200)}" for each in unmet),
         *(

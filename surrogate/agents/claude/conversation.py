@@ -1,6 +1,7 @@
 """One run of a Claude worker's process."""
 
 import asyncio
+import json
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -19,7 +20,6 @@ from surrogate.agents.claude.sdk import (
     PermissionResultAllow,
     PermissionResultDeny,
     ResultMessage,
-    StreamEvent,
     SystemMessage,
     TextBlock,
     ToolPermissionContext,
@@ -29,7 +29,9 @@ from surrogate.agents.claude.sdk import (
 from surrogate.agents.claude.signals import MessageTracker, total
 from surrogate.agents.claude.start import GO_ON, ResumePoint, handle
 from surrogate.agents.claude.transcript import after_message
+from surrogate.agents.outcome import OUTCOME_SCHEMA, typed_ending
 from surrogate.agents.worker import Ending, Failed, Finished, Held, Turn, WorkerCallbacks
+from surrogate.core.language.prose import outcome_in
 from surrogate.core.text import head, one_line
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.run_config import RunConfig
@@ -60,6 +62,7 @@ class ClaudeConversation:
             MessageTracker(),
         )
         self._begun = False
+        self._said: list[str] = []
 
     @property
     def was_unknown(self) -> bool:
@@ -87,7 +90,13 @@ class ClaudeConversation:
         if error or result is None or result.deferred_tool_use:
             return self._signals.crash(error)
         cursor = after_message(session, reply.uuid) if reply and reply.uuid else None
-        return Finished(text=result.result or "", cursor=cursor)
+        if not self._turn.wants_outcome:
+            return Finished(text=result.result or "", cursor=cursor)
+        # Claude Code presses a model that answers in prose, so the answer may not be its last word.
+        prose = next((said for said in reversed(self._said) if outcome_in(said)), result.result or "")
+        return typed_ending(
+            json.dumps(result.structured_output) if result.structured_output else prose, cursor
+        )
 
     def _options(self) -> ClaudeAgentOptions:
         turn, start = self._turn, self._start
@@ -111,6 +120,7 @@ class ClaudeConversation:
             resume=start.session if start.resumes else None,
             session_id=None if start.resumes else start.session,
             extra_args=resuming if start.resumes else {},
+            output_format={"type": "json_schema", "schema": OUTCOME_SCHEMA} if turn.wants_outcome else None,
             max_budget_usd=turn.max_usd,
             wait_for_background_agents=True,
             include_partial_messages=True,
@@ -166,10 +176,10 @@ class ClaudeConversation:
         async for message in client.receive_response():
             self._callbacks.alive()
             self._signals.see(message)
-            if not isinstance(message, StreamEvent) or message.event.get("type") == "message_stop":
-                meter.moved.set()
             for kind, text in _activity_in(message):
                 self._callbacks.activity(kind, text)
+                if self._turn.wants_outcome and kind == "said":
+                    self._said.append(text)
             if isinstance(message, SystemMessage):
                 await self._notice(message)
             elif isinstance(message, ResultMessage):

@@ -10,7 +10,9 @@ from surrogate.agents.codex.gate import ToolCallVetter
 from surrogate.agents.codex.guarded import open_thread
 from surrogate.agents.codex.handover import home_of, taken_over
 from surrogate.agents.codex.meter import CodexTokenMeter
+from surrogate.agents.codex.model import strict
 from surrogate.agents.codex.rpc import TOOL_CALL, AppServerConnection, Json, RequestRefused
+from surrogate.agents.outcome import OUTCOME_SCHEMA, typed_ending
 from surrogate.agents.worker import Ending, Finished, Held, Turn, WorkerCallbacks
 from surrogate.core.question import Question
 
@@ -70,6 +72,8 @@ class CodexConversation:
             if self._questions:
                 continue
             if ended["status"] == "completed":
+                if self._turn.wants_outcome:
+                    return typed_ending(self._said, self._cursor)
                 return Finished(text=self._said, cursor=self._cursor)
             return failure(ended["error"] or {"message": "the turn was cut short"}, self._meter.resets_at)
 
@@ -125,8 +129,9 @@ class CodexConversation:
     async def _take_turn(self, prompt: str, policy: Json) -> Json:
         self._gate.no_question.set()
         text = [{"type": "text", "text": prompt}]
+        typed = {"outputSchema": strict(OUTCOME_SCHEMA)} if self._turn.wants_outcome else {}
         started = await self._server.call(
-            "turn/start", threadId=self._thread, input=text, sandboxPolicy=policy
+            "turn/start", threadId=self._thread, input=text, sandboxPolicy=policy, **typed
         )
         self._last_turn, self._said = started["turn"]["id"], ""
         if self._owed:

@@ -27,7 +27,7 @@ class Script:
         self._lock = threading.Lock()
 
     def marker(self, request: Request) -> str | None:
-        if not request.tools or "StructuredOutput" in request.tools:
+        if not request.tools or ("StructuredOutput" in request.tools and not _is_at_work(request)):
             return None
         first = "".join(request.prompts[:1])
         return max((marker for marker in list(self.conversations) if marker in first), key=len, default=None)
@@ -74,6 +74,11 @@ class Script:
         if isinstance(reply, str):
             return Say(reply)
         return Tool("StructuredOutput", reply) if isinstance(reply, Mapping) else reply
+
+
+def _is_at_work(request: Request) -> bool:
+    """A worker is offered structured output too, when it is asked for its outcome."""
+    return "".join(request.prompts[:1]).startswith("# Task ")
 
 
 def _call_id(place: int) -> str:

@@ -189,6 +189,9 @@ def _ruled(night: Night, event: ev.Ruled) -> None:
             task.claim = None
         return
     night.rulings_made += 1
+    for old in task.decisions if event.unasked else ():
+        # It was sent back in vain, and is now held.
+        old.void |= old.unasked == event.unasked and not old.is_settled_by_user
     decision = Decision(ruled=event, task=task.id, session=task.session)
     task.decisions.append(decision)
     if not task.is_side:

@@ -24,7 +24,7 @@ def of_night(night: Night, without: Decision | None = None) -> list[Precedent]:
     """The latest rulings and every open hold, oldest first."""
     recent = islice(reversed(night.decisions.values()), MOST_RECENT)
     found = {decision.id: decision for decision in (*recent, *night.all_holds())}
-    asked = (d for d in found.values() if d.kind == "question" or (d.unasked and d.user_answer is not None))
+    asked = (d for d in found.values() if d.kind == "question" or (d.unasked and d.overturned))
     questions = (d for d in asked if not d.void and d is not without)
     return [precedent(decision) for decision in sorted(questions, key=lambda d: d.ruled.seq)]
 
