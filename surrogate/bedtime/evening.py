@@ -5,10 +5,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from surrogate.agents.registry import judge_agent, judge_for, keys_at_hand
-from surrogate.bedtime import foresight, questions, rehearsal
+from surrogate.bedtime import arranging, foresight, questions, rehearsal
 from surrogate.bedtime.detect import Recipe
 from surrogate.bedtime.doctor.readiness import keys_needed, other_agent, readiness
 from surrogate.bedtime.init.first_library import start_library
+from surrogate.bedtime.issues import with_issues
 from surrogate.bedtime.launch import launch
 from surrogate.bedtime.projects import Projects
 from surrogate.bedtime.prompter import Prompter, Step, launched
@@ -70,6 +71,7 @@ class Evening:
 
     def run(self, queued: Sequence[Queued]) -> None:
         """`queued` leave the queue if the night starts."""
+        self._fetch_issues()
         self._offer_project_files()
         self._pick_agent()
         self._settle_billing()
@@ -78,6 +80,7 @@ class Evening:
         self._try_things_out(has_judge)
         self._settle_rehearsal()
         self._ask_ahead()
+        self._arrange()
         if not (plan := self._confirmed()):
             self._prompter.say("Nothing was started.")
             return
@@ -102,6 +105,11 @@ class Evening:
 
     def _tasks_in(self, root: str) -> list[TaskSpec]:
         return [spec for spec in self._mandate.tasks if spec.project == root]
+
+    def _fetch_issues(self) -> None:
+        for spec in self._mandate.tasks:
+            if (quoted := with_issues(spec, self._warnings).quoted) != spec.quoted:
+                self._amended.tasks[spec.id]["quoted"] = quoted
 
     def _offer_project_files(self) -> None:
         bases = self._plan.opened.bases
@@ -252,6 +260,33 @@ class Evening:
                 )
         if grants != self._mandate.grants:
             self._amended.night["grants"] = grants
+
+    def _arrange(self) -> None:
+        for spec in arranging.offer_order(self._prompter, self._mandate.tasks, self._foresight):
+            self._amended.tasks[spec.id] |= {"depends_on": spec.depends_on, "trigger": spec.trigger}
+        for name, steps in sorted(self._foresight.steps.items()) if not self._written else ():
+            if len(steps) > 1:
+                self._plan = self._planned()
+                specs = {spec.id: spec for spec in self._mandate.tasks}
+                if chain := arranging.offer_steps(self._prompter, specs[name], steps, set(specs)):
+                    self._split(chain)
+
+    def _split(self, chain: Sequence[TaskSpec]) -> None:
+        """All that was said of the task holds for each step, and what waited for it waits for the last."""
+        name, later, tasks = chain[0].id, tuple(step.id for step in chain[1:]), list[TaskSpec]()
+        for spec in self._mandate.tasks:
+            upstreams = tuple(later[-1] if each == name else each for each in spec.depends_on)
+            tasks += chain if spec.id == name else [replace(spec, depends_on=upstreams)]
+        grants = (replace(g, tasks=g.tasks + later * (name in g.tasks)) for g in self._mandate.grants)
+        self._amended.night["grants"] = tuple(grants)
+        said = self._amended.tasks
+        for spec in tasks:
+            said[spec.id] = said.get(spec.id, said[name]) | {
+                "depends_on": spec.depends_on,
+                "trigger": spec.trigger,
+            }
+        assert isinstance(self._source, Mandate)
+        self._source = replace(self._source, tasks=tuple(tasks))
 
     def _offer_lift(self, spec: TaskSpec, why: str) -> TaskSpec:
         if not self._prompter.attended:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from dataclasses import dataclass, field
+from itertools import islice
 
 from pydantic import BaseModel
 
@@ -22,6 +23,7 @@ from surrogate.workspace.launcher import Launcher
 
 MOST_TASKS, TASKS_AT_ONCE = 12, 4
 MOST_QUESTIONS, MOST_OPTIONS, MOST_FILES = 4, 6, 300
+MOST_STEPS = 6
 LONGEST_TEXT = 400
 
 
@@ -31,9 +33,17 @@ class _Guess(BaseModel):
     point: str | None = None
 
 
+class ForeseenStep(BaseModel):
+    goal: str
+    criteria: list[str] = []
+
+
 class _ForesightReply(BaseModel):
     questions: list[_Guess]
     deletes: list[str] = []
+    edits: list[str] = []
+    after: list[str] = []
+    steps: list[ForeseenStep] = []
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,10 @@ class Foresight:
     # By task id.
     questions: dict[str, list[Foreseen]] = field(default_factory=dict)
     deletes: dict[str, list[str]] = field(default_factory=dict)
+    # The files that it is likely to change, the tasks whose work it needs, and the steps of a large goal.
+    edits: dict[str, list[str]] = field(default_factory=dict)
+    after: dict[str, list[str]] = field(default_factory=dict)
+    steps: dict[str, list[ForeseenStep]] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     calls: list[ModelCall] = field(default_factory=list)
 
@@ -70,6 +84,13 @@ async def foresee(
             reply = await _guess(home, opened, spec, model, launcher, found)
         if reply:
             found.deletes[spec.id] = [_short(path) for path in reply.deletes]
+            found.edits[spec.id] = [_short(path).removeprefix("./") for path in reply.edits]
+            found.after[spec.id] = reply.after
+            if len(reply.steps) <= MOST_STEPS and all(step.goal.strip() for step in reply.steps):
+                found.steps[spec.id] = [
+                    ForeseenStep(goal=one_line(s.goal), criteria=[_short(c) for c in s.criteria if c.strip()])
+                    for s in reply.steps
+                ]
             guesses = [guess for guess in reply.questions if guess.question.strip()][:MOST_QUESTIONS]
             found.questions[spec.id] = await asyncio.gather(*(ruled(guess, spec) for guess in guesses))
 
@@ -85,9 +106,22 @@ async def _guess(
     mandate, commit = opened.mandate, opened.bases[spec.id]
     with scratch_runner(home, mandate, spec, launcher) as runner:
         files = sorted(await runner.project.tracked(commit), key=lambda name: (name.count("/"), name))
-        case = {"goal": spec.goal, "scope": spec.scope, "notes": mandate.notes, "files": files[:MOST_FILES]}
+        case: dict[str, object] = {
+            "goal": spec.goal,
+            "scope": spec.scope,
+            "notes": mandate.notes,
+            "files": files[:MOST_FILES],
+        }
+        others = (other for other in mandate.tasks if other.project == spec.project and other is not spec)
+        case |= {"quoted": spec.quoted} if spec.quoted else {}
+        case |= {"other_tasks": {other.id: _short(other.goal) for other in islice(others, MOST_TASKS)}}
         prompt = Prompt(
-            fixed=render("foresight.md.j2", most=MOST_QUESTIONS, catalog=CATALOGS[mandate.catalog]),
+            fixed=render(
+                "foresight.md.j2",
+                most=MOST_QUESTIONS,
+                most_steps=MOST_STEPS,
+                catalog=CATALOGS[mandate.catalog],
+            ),
             variable=f"# The task to foresee\n\n{json.dumps(case, ensure_ascii=False)}",
             browse=runner.run_config,
         )

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from surrogate.bedtime.detect import detect
-from surrogate.bedtime.goals import Goals
+from surrogate.bedtime.goals import NOTES, Goals
+from surrogate.bedtime.issues import with_issues
 from surrogate.bedtime.prompter import launched
 from surrogate.coordinator.control import is_running, resume_detached, submit
 from surrogate.core.errors import BadInput, Problem
 from surrogate.core.mandate import Mandate, TaskSpec
-from surrogate.core.naming import made_id
+from surrogate.core.naming import unused_id
 from surrogate.core.night.events import TaskAdded
 from surrogate.core.night.state import Night
 from surrogate.store.home import Home
@@ -26,18 +27,18 @@ _OF_THE_PROJECT = "base setup teardown copy env done_when services read network 
 
 
 def join_night(
-    home: Home, night_id: str | None, goals: Goals, given: dict[str, Any]
+    home: Home, night_id: str | None, goals: Goals, given: dict[str, Any], warnings: list[str]
 ) -> tuple[str, list[TaskSpec]]:
     """Gives the night and its new tasks, masked. `given` has the keys that the user set with flags."""
     night = read_night(home, night_id) if night_id else _running_night(home, goals.tasks[0].project)
     mandate, added = confirmed_mandate(home, night), list[TaskAdded]()
     refuse_secrets(mandate, [command for commands in given.values() for command in commands])
-    notes = f"\n\nNotes:\n{goals.notes}" if goals.notes else ""
+    notes = NOTES + goals.notes if goals.notes else ""
 
     async def plan(launcher: Launcher) -> None:
         for spec in goals.mandate(in_order=False).tasks:
-            name = made_id(spec.goal.partition("\n")[0], [*night.tasks, *(e.spec.id for e in added)])
-            wanted = replace(spec, id=name, goal=spec.goal + notes)
+            name = unused_id(spec.id, [*night.tasks, *(e.spec.id for e in added)])
+            wanted = with_issues(replace(spec, id=name, goal=spec.goal + notes), warnings)
             added.append(await _planned(home, mandate, wanted, given, launcher))
 
     launched(plan)

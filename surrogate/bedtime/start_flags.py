@@ -20,6 +20,9 @@ class StartFlags:
     until: str | None
     budget: str | None
     agent: str | None
+    model: str | None
+    base: str | None
+    parallel: str | None
     metered: bool
     no_sandbox: bool
     explore: bool | None
@@ -51,6 +54,8 @@ class StartFlags:
             night["until"] = MANDATE_KEYS["until"](Node(self.until, name="--until"))
         if self.budget is not None:
             night["budget"] = replace(mandate.budget, usd=number(0.01)(Node(self.budget, name="--budget")))
+        if self.parallel is not None:
+            night["parallel"] = MANDATE_KEYS["parallel"](Node(self.parallel, name="--parallel"))
         if self.answer:
             said = [
                 [text(Node(words, name="--answer", quoted=True)) for words in pair] for pair in self.answer
@@ -63,6 +68,8 @@ class StartFlags:
         night |= {} if self.explore is None else {"on_hold": "explore" if self.explore else "stop"}
         task: dict[str, Any] = {**self.recipe}
         task |= {"agent": self.agent} if self.agent else {}
+        for key, value in (("model", self.model), ("base", self.base)):
+            task |= {} if value is None else {key: text(Node(value, name=f"--{key}", quoted=True))}
         task |= {"lift": ("delete",)} if self.allow_delete else {}
         return Amendments(night, {spec.id: dict(task) for spec in mandate.tasks})
 

@@ -19,7 +19,7 @@ from surrogate.store.presence import cut_short
 SECTIONS = {
     "At bedtime": "demo doctor init prefs rehearse add check start",
     "During the night": "run status serve show stop resume autostart",
-    "In the morning": "review report holds answer overturn revise take audit clean recover",
+    "In the morning": "review report nights holds answer overturn revise take audit clean recover",
     "For scripts and workers": "decide guard log completion ask note output",
 }
 OPEN_TO_WORKERS = {"ask", "note", "guard"}

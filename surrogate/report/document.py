@@ -29,6 +29,8 @@ def describe(night: Night, most: int | None = None) -> Record:
         "answered": [rulings.answered_record(hold) for hold in answered],
         "blocked": tasks.blocked(night),
         "failures": tasks.failures(night),
+        # Only the `report` command, which sees the whole home, fills it.
+        "other_nights": [],
         "trend": trend(night),
     }
 

@@ -83,6 +83,10 @@ def needs(report: Record, say: Words) -> list[Need]:
         found.insert(0, Need("health", say("lead.unfinished"), command=health["status_command"]))
     elif health["resume_command"]:
         found.append(Need("health", say("lead.resume"), command=health["resume_command"]))
+    for other in report["other_nights"]:
+        names = [f"{task} ({say('state.' + why)})" for task, why in other["needs_you"].items()]
+        text = say("lead.other_night", night=other["night"])
+        found.append(Need("health", text, _few(names, COMBINED_NAMES_SHOWN), other["report_command"]))
     return found or [Need("tasks", say("lead.nothing"))]
 
 

@@ -25,6 +25,7 @@ def task_record(night: Night, task: Task) -> Record:
         "worktree": None if task.cleaned else task.worktree,
         "project": task.spec.project,
         "goal": workflow.quoted_goal(task.spec.goal, workflow.inputs(night, task.spec), explained=False),
+        "quoted": task.spec.quoted,
         "criteria": criteria_of(task),
         "agent": task.spec.agent_name,
         "depends_on": task.spec.depends_on,

@@ -15,6 +15,7 @@ __all__ = [
     "combination",
     "commits",
     "confirmed",
+    "earlier",
     "passed_self_tests",
     "place",
     "plan",

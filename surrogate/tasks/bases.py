@@ -4,7 +4,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from surrogate.core.night.combining import base_name
+from surrogate.core.night.combining import base_name, fitted
 from surrogate.core.night.state import Night, Task
 from surrogate.workspace.gitfiles import USER_CONFIG
 from surrogate.workspace.launcher import Launcher
@@ -64,6 +64,24 @@ async def _guessed(project: Project, began_at: str) -> Base:
         if began_at in was_at.stdout and (tip := await project.resolve(f"refs/heads/{name}")):
             return Base(project, name, tip)
     return Base(project, began_at[:12], began_at)
+
+
+async def is_in_base(launcher: Launcher, base: Base, night: Night, task: Task) -> bool:
+    """As the task made it, as its worker fitted it, or as part of the night's combination."""
+    project = base.project
+    for work in filter(None, (task, fitted(night, task))):
+        if await has_landed(launcher, project, work, base.tip):
+            return True
+    for combined in night.combinations.values():
+        for member in combined.members:
+            is_its = member.task == task.id and member.commit == task.commit and combined.tip != base.tip
+            if (
+                is_its
+                and await project.resolve(member.head)
+                and await project.is_ancestor(member.head, base.tip)
+            ):
+                return True
+    return False
 
 
 async def has_landed(launcher: Launcher, project: Project, task: Task, tip: str) -> bool:

@@ -13,7 +13,7 @@ from surrogate.core.errors import BadInput, Problem
 from surrogate.core.night import combining
 from surrogate.core.night.events import Combined, Member, Misfit
 from surrogate.core.night.state import Night, Task
-from surrogate.tasks.bases import Base, has_landed
+from surrogate.tasks.bases import Base, is_in_base
 from surrogate.tasks.combined_checks import CombinedChecks, Tested
 from surrogate.tasks.commits import Patch, own_patches
 from surrogate.tasks.place import Places
@@ -72,7 +72,7 @@ class Combiner:
                 above = [t.id for t in wanted if await project.is_ancestor(task.commit or "", t.start or "")]
             if task not in wanted and not above:
                 continue
-            if await has_landed(self.places[task.id].launcher, project, task, self.base.tip):
+            if await is_in_base(self.places[task.id].launcher, self.base, self.night, task):
                 self.say(f"{task.id} is in {self.base.name} already.")
                 continue
             if above and not combining.has_work_to_take(task):

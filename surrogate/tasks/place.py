@@ -41,7 +41,7 @@ class TaskPlace:
     @property
     def goal(self) -> str:
         """As the worker and the reviewer read it. The judge gets `spec.goal`, which no worker wrote in."""
-        return workflow.quoted_goal(self.spec.goal, self.inputs)
+        return workflow.with_quoted(workflow.quoted_goal(self.spec.goal, self.inputs), self.spec.quoted)
 
     @property
     def folder(self) -> Path:

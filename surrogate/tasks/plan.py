@@ -23,6 +23,7 @@ from surrogate.store.library import load_library
 from surrogate.store.mandate_file import mandate_text, parse_mandate
 from surrogate.store.overlay import read_overlay
 from surrogate.tasks.copied_databases import databases_of
+from surrogate.tasks.earlier import on_earlier_task
 from surrogate.tasks.origin import Origin, check_branch, find_origin
 from surrogate.teamflow.project import change_at_bedtime
 from surrogate.teamflow.rules.change import TeamFlowChange
@@ -97,11 +98,15 @@ async def _plan(
     changes: dict[str, TeamFlowChange] = {}
     for task, node in zip(mandate.tasks, written.at("tasks").items, strict=True):
         with problems.gathered():
+            said = dict(amended.tasks.get(task.id, {}))
+            task = await on_earlier_task(
+                home, launcher, replace(task, base=said.pop("base", task.base)), node
+            )
             key = task.project, task.base, task.in_place
             origin = origins[key] = origins.get(key) or await find_origin(home, launcher, task, node)
             check_branch(night, task, origin, node)
             defaults = {name: value for name, value in origin.files.defaults.items() if not node.get(name)}
-            defaults |= amended.tasks.get(task.id, {})
+            defaults |= said
             tasks.append(replace(task, project=str(origin.root), **defaults))
             bases[task.id] = origin.commit
             if task.change:

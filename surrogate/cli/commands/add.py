@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from surrogate.bedtime.goals import Goals, goals_in
+from surrogate.bedtime.goals import NOTES, Goals, goals_in
 from surrogate.bedtime.record import Queued, read_record, updating_record
 from surrogate.cli.common import pass_home, recipe_given, recipe_options, say
 from surrogate.core.errors import BadInput, Problem
@@ -39,10 +39,15 @@ def command(
       surrogate add "Document the export" --tonight
     """
     goals = goals_in(goal, project) if goal else None
+    if goals:
+        goals = goals.only_new(home, read_record(home).queue)
+        for item in goals.left_out:
+            say(f"Left out, {one_line(item)}")
     if tonight or night_id:
         if not goals or remove:
             raise click.UsageError("To join a night, give a GOAL and no --remove.")
-        _join(home, night_id, goals, recipe_given(setup, check))
+        if goals.tasks:
+            _join(home, night_id, goals, recipe_given(setup, check))
         return
     if setup or check:
         raise click.UsageError("--setup and --check go with --tonight. For the queue, give them to `start`.")
@@ -52,11 +57,9 @@ def command(
                 raise BadInput(Problem(f"the queue has no task {unknown[0]}", "`surrogate add` shows it"))
             kept = [task for number, task in enumerate(record.queue, 1) if number not in remove]
             # The queue has no notes of its own, so each task carries its list's.
-            notes = f"\n\nNotes:\n{goals.notes}" if goals and goals.notes else ""
+            notes = NOTES + goals.notes if goals and goals.notes else ""
             new = [Queued(task.project, task.goal + notes) for task in (goals.tasks if goals else ())]
             record.queue = list(dict.fromkeys(kept + new))
-    for item in goals.left_out if goals else ():
-        say(f"Left out, {one_line(item)}")
     queue = read_record(home).queue
     say("Queued for the next `surrogate start`:" if queue else "The queue is empty.")
     for number, task in enumerate(queue, 1):
@@ -67,8 +70,9 @@ def _join(home: Home, night_id: str | None, goals: Goals, given: dict[str, Any])
     # Slow to import, and the queue needs none of it.
     from surrogate.bedtime.joining import join_night
 
-    night, added = join_night(home, night_id, goals, given)
-    for item in goals.left_out:
-        say(f"Left out, {one_line(item)}")
+    warnings: list[str] = []
+    night, added = join_night(home, night_id, goals, given, warnings)
+    for warning in warnings:
+        say(f"Warning: {warning}")
     for spec in added:
         say(f"{spec.id} has joined night {night}. Its checks: {'; '.join(spec.done_when) or 'none'}")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from surrogate.cli.common import json_option, night_option, pass_home, say
+from surrogate.cli.common import json_option, night_option, night_was_named, pass_home, say
 from surrogate.report.document import describe
 from surrogate.report.render import Format, render_document, rulings_shown
 from surrogate.report.words import Lang
@@ -43,7 +43,7 @@ def command(
     Example:
       surrogate report --format html > morning.html
     """
-    if source and night_id:
+    if source and night_was_named():
         raise click.UsageError("Give --night or --from, not both.")
     form = "json" if as_json else form
     # Nothing read here becomes garbage, so the collector's scans, now and at exit, would only cost time.
@@ -58,6 +58,10 @@ def command(
         report = describe(read_night(home, night_id), rulings_shown(form))
         if not _is_chained(home.log(night_id := home.night(night_id))):
             say(f"Warning: the log was changed. See: surrogate log --verify --night {night_id}", err=True)
+        if len(home.nights()) > 1:
+            from surrogate.morning.overview import others_needing_user
+
+            report["other_nights"] = others_needing_user(home, night_id)
     gc.freeze()
     click.echo(render_document(report, form, lang), nl=False)
 

@@ -20,6 +20,9 @@ from surrogate.store.home import Home
 @click.option("--until", metavar="WHEN", help="When the night ends, such as 7am or 8h. Default: 10h.")
 @click.option("--budget", metavar="USD", help="The most that the night may spend.")
 @click.option("--agent", type=click.Choice(WORKER_NAMES, case_sensitive=False))
+@click.option("--model", metavar="NAME", help="The model that the agent works with.")
+@click.option("--base", metavar="REF", help="A branch to start from, or an earlier night's task.")
+@click.option("--parallel", metavar="N", help="How many tasks run at once. Default: 2.")
 @click.option("--metered", is_flag=True, help="Use the API key in this shell, which is billed by use.")
 @click.option(
     "--explore/--no-explore",
@@ -49,7 +52,8 @@ def command(
 ) -> None:
     """Hand over at bedtime: probe, foresee questions, read back, confirm, and detach.
 
-    GOAL is what to do, or a Markdown to-do list. With none, the night takes what `add` has queued.
+    GOAL is what to do, a Markdown to-do list, or an issue: '#42' or its address. With none, the night
+    takes what `add` has queued.
 
     \b
     Example:
