@@ -13,14 +13,14 @@ from surrogate.coordinator.control_server import control_server
 from surrogate.coordinator.control_socket import is_running, socket_folder
 from surrogate.coordinator.loop import Coordinator
 from surrogate.coordinator.notify import notify
+from surrogate.coordinator.saved_reports import reports_kept_fresh, write_reports
 from surrogate.core.night import events as ev
 from surrogate.core.night.moves import FINISHED
 from surrogate.core.night.state import Night
-from surrogate.report.render import render_report
 from surrogate.report.summary import summary
 from surrogate.store import presence
 from surrogate.store.diagnostics import diagnostics_to
-from surrogate.store.home import Home, write_whole
+from surrogate.store.home import Home
 from surrogate.store.journal import Clock, Journal, LogFailure, NightInUse, now, open_journal
 from surrogate.tasks.confirmed import confirmed_mandate, known_secrets
 from surrogate.tasks.preflight import preflight
@@ -80,7 +80,7 @@ async def _run(home: Home, journal: Journal, resumed: ev.Resumed, tested: bool, 
         await journal.record(resumed)
         with _stopping_on_signals(journal) as received:
             await coordinator.recover()
-            async with control_server(context.sockets, coordinator):
+            async with control_server(context.sockets, coordinator), reports_kept_fresh(home, journal):
                 await coordinator.run(patient=patient)
         await journal.record(ev.Rested())
         # A machine that shuts down sends SIGTERM. The user did not ask for that stop.
@@ -124,11 +124,6 @@ def apply_without_coordinator(home: Home, night_id: str, acts: Sequence[ev.UserA
         # The acts are logged, and `report` can write these later.
         with suppress(OSError):
             write_reports(home, journal.night)
-
-
-def write_reports(home: Home, night: Night) -> None:
-    write_whole(home.report(night.id, "md"), render_report(night, "md"))
-    write_whole(home.report(night.id, "html"), render_report(night, "html"))
 
 
 @asynccontextmanager

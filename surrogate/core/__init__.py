@@ -7,6 +7,7 @@ whether a question is answered or held. `language` has the guesses at what Engli
 """
 
 __all__ = [
+    "diff",
     "errors",
     "expressions",
     "graph",

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from surrogate.agents.asking import NoReply
 from surrogate.agents.registry import judge_for
+from surrogate.core.diff import Diff
 from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.preferences import Library
 from surrogate.core.secrets import mask, secrets_in
 from surrogate.core.text import head, printable
 from surrogate.core.work import Review, UnaskedDecision
-from surrogate.review.diff import Diff
 from surrogate.review.reviewer import LONGEST_PATCH, TOO_LARGE, Reviewer
 from surrogate.review.submission import Submission
 from surrogate.workspace.launcher import Launcher

@@ -8,10 +8,13 @@ night while it runs.
 """
 
 __all__ = [
+    "diff_view",
     "document",
     "escaping",
+    "layout",
     "live",
     "offers",
+    "page_words",
     "render",
     "rulings",
     "status",

@@ -4,6 +4,7 @@ import json
 from hashlib import sha256
 
 from surrogate.agents.model import Prompt
+from surrogate.core.diff import Part
 from surrogate.core.question import spoken
 from surrogate.core.rules.authority import Authority
 from surrogate.core.rules.catalog import GENERAL
@@ -12,7 +13,6 @@ from surrogate.core.secrets import mask
 from surrogate.core.text import ends, head, one_line, printable, tail
 from surrogate.report.templating import render
 from surrogate.review.criteria import MOST_DRAWN
-from surrogate.review.diff import Part
 from surrogate.review.submission import Submission
 
 MOST_DECISIONS = 6

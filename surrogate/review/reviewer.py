@@ -8,6 +8,7 @@ from itertools import zip_longest
 
 from surrogate.agents.asking import ModelClient, NoReply
 from surrogate.agents.model import Model
+from surrogate.core.diff import LONGEST_PART, Part, Quoted, find_in_text
 from surrogate.core.mandate import Mandate
 from surrogate.core.preferences import Library
 from surrogate.core.rules.authority import Authority
@@ -17,7 +18,6 @@ from surrogate.core.secrets import mask
 from surrogate.core.text import folded, head, one_line, printable
 from surrogate.core.work import Criterion, ModelCall, Review, UnaskedDecision
 from surrogate.review.criteria import LONGEST_CRITERION, MOST_DRAWN
-from surrogate.review.diff import LONGEST_PART, Part, Quoted, find_in_text
 from surrogate.review.prompt import MOST_DECISIONS, checks_shown, files_shown, review_prompt
 from surrogate.review.reply import JudgedCriterion, ListedDecision, ReviewReply, reply_shape
 from surrogate.review.standing import Standings

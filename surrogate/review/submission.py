@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
+from surrogate.core.diff import Diff
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.question import Precedent
 from surrogate.core.work import CheckRun, UnaskedDecision
-from surrogate.review.diff import Diff
 from surrogate.workspace.run_config import RunConfig
 
 

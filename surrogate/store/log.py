@@ -150,6 +150,23 @@ def verify(path: Path) -> int:
     return _verify_chain(path, acknowledged)
 
 
+def chain_fault(path: Path) -> str | None:
+    """What `verify` would raise. Looking for each line's hash in the next spares it a log that is whole."""
+    try:
+        acknowledged, previous, seq = read_head(path), NO_LINE_BEFORE, 0
+        for seq, line in enumerate(Follower(path).lines(), 1):
+            chained, previous = previous.encode() in line, digest(line)
+            if not chained or (acknowledged and acknowledged[0] == seq and acknowledged[1] != previous):
+                break
+        else:
+            if not acknowledged or acknowledged[0] <= seq:
+                return None
+        verify(path)
+    except (DamagedLog, OSError) as error:
+        return str(error)
+    return None
+
+
 def _verify_chain(path: Path, acknowledged: tuple[int, str] | None) -> int:
     previous, seq, number, torn = NO_LINE_BEFORE, 0, 0, b""
     with path.open("rb") as file:

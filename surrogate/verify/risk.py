@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from surrogate.review.diff import is_generated
+from surrogate.core.diff import is_generated
 from surrogate.verify.edits import Edit, is_prose, is_test, listed
 
 MOST_LINES = 400

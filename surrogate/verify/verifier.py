@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from surrogate.agents.asking import NoReply
+from surrogate.core.diff import Diff
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.secrets import mask
 from surrogate.core.text import printable
 from surrogate.core.work import ModelCall, Review, Verdict
-from surrogate.review.diff import Diff
 from surrogate.review.reviewer import LONGEST_PATCH, TOO_LARGE, Reviewer
 from surrogate.review.submission import Submission
 from surrogate.verify import risk

@@ -80,7 +80,7 @@ def test_both_languages_take_the_same_values():
 def test_the_page_shows_the_evidence():
     page = render_report(busy_night().night, "html")
     for shown in (
-        '<span class="added">+import csv</span>',
+        '<span class="sign">+</span><span class="source">import csv</span>',
         "FAILED test_tax",
         "Amounts keep two decimals.",
         "git push origin HEAD",

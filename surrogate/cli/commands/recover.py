@@ -20,7 +20,7 @@ def command(home: Home, night_id: str | None) -> None:
     Example:
       surrogate recover --night 2026-03-14
     """
-    from surrogate.coordinator.night_runner import write_reports
+    from surrogate.coordinator.saved_reports import write_reports
     from surrogate.morning.recovery import is_whole, recover
     from surrogate.store.log import read_night
 

@@ -10,7 +10,8 @@ from surrogate.report.document import describe
 from surrogate.report.render import Format, render_document, rulings_shown
 from surrogate.report.words import Lang
 from surrogate.store.home import Home
-from surrogate.store.log import NO_LINE_BEFORE, counts, digest, read_night
+from surrogate.store.log import chain_fault, read_night
+from surrogate.store.settings import language
 
 
 @click.command("report")
@@ -23,7 +24,9 @@ from surrogate.store.log import NO_LINE_BEFORE, counts, digest, read_night
     help="Default: md.",
 )
 @click.option(
-    "--lang", type=click.Choice(["en", "zh"], case_sensitive=False), default="en", help="Default: en."
+    "--lang",
+    type=click.Choice(["en", "zh"], case_sensitive=False),
+    help="Default: `lang` in config.yaml, or en.",
 )
 @click.option(
     "--from",
@@ -35,7 +38,7 @@ from surrogate.store.log import NO_LINE_BEFORE, counts, digest, read_night
 @json_option
 @pass_home
 def command(
-    home: Home, night_id: str | None, form: Format, lang: Lang, source: Path | None, as_json: bool
+    home: Home, night_id: str | None, form: Format, lang: Lang | None, source: Path | None, as_json: bool
 ) -> None:
     """Print the morning report, rendered from the night's log alone.
 
@@ -48,6 +51,7 @@ def command(
     form = "json" if as_json else form
     # Nothing read here becomes garbage, so the collector's scans, now and at exit, would only cost time.
     gc.disable()
+    broken = None
     if source:
         from surrogate.morning.logs import describe_file
 
@@ -56,22 +60,11 @@ def command(
             say(f"Warning: {problem}", err=True)
     else:
         report = describe(read_night(home, night_id), rulings_shown(form))
-        if not _is_chained(home.log(night_id := home.night(night_id))):
+        if broken := chain_fault(home.log(night_id := home.night(night_id))):
             say(f"Warning: the log was changed. See: surrogate log --verify --night {night_id}", err=True)
         if len(home.nights()) > 1:
             from surrogate.morning.overview import others_needing_user
 
             report["other_nights"] = others_needing_user(home, night_id)
     gc.freeze()
-    click.echo(render_document(report, form, lang), nl=False)
-
-
-def _is_chained(log: Path) -> bool:
-    """Looks for each line's hash in the next, since verifying would parse the whole log again."""
-    previous = NO_LINE_BEFORE
-    with log.open("rb") as file:
-        for line in filter(counts, file):
-            if previous.encode() not in line:
-                return False
-            previous = digest(line)
-    return True
+    click.echo(render_document(report, form, lang or language(home), broken), nl=False)

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import click
 
-from surrogate.cli.common import json_option, night_option, pass_home, say
+from surrogate.cli.common import json_option, night_of_task, night_option, pass_home, say
 from surrogate.coordinator.control import is_running
 from surrogate.core.errors import BadInput, Problem
 from surrogate.core.night.state import Night, Task
@@ -34,7 +34,7 @@ def command(home: Home, name: str, follow: bool, diff: bool, night_id: str | Non
     """
     if follow and (diff or as_json):
         raise click.UsageError("--follow goes with neither --diff nor --json.")
-    follower = Follower(home.log(home.night(night_id)))
+    follower = Follower(home.log(night_of_task(home, [name], night_id)))
     night = follower.catch_up()
     if (task := night.tasks.get(name)) is None:
         raise BadInput(

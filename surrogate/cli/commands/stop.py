@@ -1,6 +1,6 @@
 import click
 
-from surrogate.cli.common import night_option, pass_home, say
+from surrogate.cli.common import night_of_task, night_option, pass_home, say
 from surrogate.cli.watching import name_other_running_nights
 from surrogate.coordinator import control
 from surrogate.core.night.events import Dropped, StopRequested
@@ -24,10 +24,10 @@ def command(home: Home, task: str | None, night_id: str | None) -> None:
       surrogate stop
       surrogate stop csv-export
     """
-    night_id = home.night(night_id)
     if task is not None:
-        _drop(home, night_id, task)
+        _drop(home, night_of_task(home, [task], night_id), task)
         return
+    night_id = home.night(night_id)
     control.submit(home, night_id, [StopRequested()])
     control.wait_for_rest(home, night_id)
     say(status_text(read_night(home, night_id), running=False))
