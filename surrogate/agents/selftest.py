@@ -46,7 +46,7 @@ class SilentCallbacks:
     async def ask(
         self, questions: Sequence[Question], *, cursor: str | None = None, message: str | None = None
     ) -> Reply:
-        return Reply(hold="a self-test answers nothing")
+        return Reply(hold="a self-test answers nothing" if questions else None)
 
     async def blocked(self, line: str | None, command: str, reason: str) -> None: ...
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from surrogate.agents.acp.model import AcpModel
 from surrogate.agents.acp.profile import AcpError, AcpProfile, UserSetup, from_shell
 from surrogate.agents.acp.worker import AcpWorker
-from surrogate.agents.adapter import Adapter
+from surrogate.agents.adapter import LENT, Adapter
 from surrogate.core.agent_table import AGENTS
 from surrogate.core.errors import Problem
 from surrogate.core.mandate import Mandate, TaskSpec, argv_of
@@ -41,6 +41,14 @@ class AcpAdapter(Adapter):
         except AcpError as error:
             return error.problem
         return None
+
+    def login_source(self, pass_env: Sequence[str]) -> str | None:
+        if self.billing(pass_env) == "subscription":
+            return LENT
+        return next((name for name in self.keys_at_hand() if name in pass_env), None)
+
+    def lending_notice(self) -> str:
+        return self.profile.lending_notice
 
     def keys_at_hand(self) -> tuple[str, ...]:
         names: Sequence[str] = ()

@@ -26,6 +26,7 @@ OPENING_SECONDS = 180
 GRACE_SECONDS = 10
 # The protocol gives a refusal no words, so each round of them costs a prompt.
 MOST_PROMPTS = 30
+_LONGEST_UNHEARD = 8_000
 
 _GO_ON = "You were interrupted. Check the files, ask again any question that got no answer, and go on."
 _AFTER_NEWS = "Go on with the task. If it is finished, give your final message again."
@@ -89,7 +90,8 @@ class AcpConversation:
                 self._agent = agent
                 try:
                     resumed = await self._open(agent, known, state)
-                    return await self._converse(agent, message or _GO_ON if resumed else brief)
+                    news = [*filter(None, [known.get("unheard")]), message or _GO_ON]
+                    return await self._converse(agent, "\n\n".join(news) if resumed else brief)
                 except ConnectionError:
                     raise AcpError("error", f"{self.title} {await agent.how_it_ended()}") from None
                 finally:
@@ -160,7 +162,8 @@ class AcpConversation:
             await self._spend(self._meter.from_reply(reply))
             if self._fault:
                 raise AcpError("error", f"{self.title} could not be served: {self._fault!r}")
-            if self._held.is_set():
+            # With no question, `ask` only tells whether a `surrogate ask` of this turn was held.
+            if self._held.is_set() or (self._unheard and (await self._callbacks.ask(())).hold):
                 return Held()
             if self._unheard:
                 prompt, self._unheard = "\n\n".join([*self._unheard, _AFTER_NEWS]), []
@@ -195,8 +198,13 @@ class AcpConversation:
 
     async def _wind_up(self) -> None:
         self._end_of_words()
-        if self._live:
-            await self._read_total()
+        if not self._live:
+            return
+        await self._read_total()
+        if self._unheard or "unheard" in self._session:
+            kept = {name: value for name, value in self._session.items() if name != "unheard"}
+            owed = {"unheard": tail("\n\n".join(self._unheard), _LONGEST_UNHEARD)} if self._unheard else {}
+            await self._callbacks.remember(kept | owed)
 
     async def _serve(self, method: str, params: Json) -> Json | None:
         self._callbacks.alive()

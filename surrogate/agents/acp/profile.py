@@ -72,6 +72,8 @@ class AcpProfile:
     # It may ask for permission just before the update that has the call's whole input.
     asks_early = False
     takes_mcp = False
+    # What the user must agree to before the login of a subscription is lent to it.
+    lending_notice = ""
 
     def instruction_file(self) -> Path | None:
         """The user's standing instructions for it."""

@@ -49,6 +49,10 @@ class GeminiProfile(AcpProfile):
     name = "gemini"
     install = "run `npm install -g @google/gemini-cli`"
     log_in = "sign in with `gemini`, or set GEMINI_API_KEY and name it in the mandate's `pass_env`"
+    lending_notice = (
+        "Gemini CLI has no key for the night. Your Google login can be lent, but only whole: a worker could "
+        "read its refresh token, which opens more of your account than Gemini. An API key is safer."
+    )
     lasting = (".gemini/tmp",)
     project_instructions = ("GEMINI.md", "AGENTS.md")
     permissive_settings: Mapping[str, Json] = {

@@ -47,6 +47,10 @@ _TOTAL = """
 class OpenCodeProfile(AcpProfile):
     name = "opencode"
     install, log_in = "run `npm install -g opencode-ai`", user.LOG_IN
+    lending_notice = (
+        "OpenCode is logged in to a subscription. Its token can be lent to the workers' OpenCode, and is not "
+        "renewed at night. Check that your provider's terms allow unattended use."
+    )
     lasting = ("data/opencode",)
     project_instructions = ("AGENTS.md", "CLAUDE.md")
     permissive_settings: Mapping[str, Json] = {
