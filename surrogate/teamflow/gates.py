@@ -77,9 +77,12 @@ class Gates:
         self, question: Question, decide: Callable[[Question], Awaitable[Ruling]]
     ) -> Ruling:
         """One ruling for a question that may merge several gates. It stops at the first hold or refusal."""
+        items = tags.items(question)
+        if len(items) == 1:
+            return await decide(items[0])
         settled: list[tuple[Question, Answer]] = []
         rulings = []
-        for item in tags.items(question):
+        for item in items:
             rulings.append(ruling := await decide(item))
             if ruling.answer is None:
                 return replace(ruling, reason=tags.held_after(settled, ruling.reason))

@@ -72,9 +72,7 @@ def ends_group(item: Question, answer: Answer) -> bool:
 
 def joined(settled: list[tuple[Question, Answer]]) -> Answer:
     """The reply to a question whose items have these answers."""
-    first, answer = settled[0]
-    if not first.group:
-        return answer
+    first = settled[0][0]
     left = [f"{name}: not ruled on, so do not go on to it" for name in first.group[len(settled) :]]
     return "; ".join([*(f"{item.point}: {spoken(answer)}" for item, answer in settled), *left])
 
