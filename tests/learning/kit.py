@@ -36,7 +36,9 @@ def prefs(*args, **options):
 
 
 def listed(what="list", *more):
-    return json.loads(prefs(what, "--json", *more))
+    return json.loads(
+        CliRunner().invoke(cli, ["prefs", what, "--json", *more], catch_exceptions=False).stdout
+    )
 
 
 def held(question, answer, **ruling):
