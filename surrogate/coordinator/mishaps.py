@@ -30,7 +30,7 @@ def find(context: Context, task: Task) -> Problem | None:
     for folder in folders:
         if why := cannot_write(folder):
             return Problem(
-                f"{folder} cannot be written to ({why})", "make room on its disk, or allow writing"
+                f"{why}, so nothing can be written in {folder}", "make room on its disk, or allow writing"
             )
     return None
 

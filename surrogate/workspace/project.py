@@ -1,5 +1,6 @@
 """Git on the user's repository. It never touches their checkout, index or branches, nor runs their hooks."""
 
+import asyncio
 import secrets
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import IO, Literal
 from surrogate.core.errors import SurrogateError
 from surrogate.core.text import head, printable, tail
 from surrogate.core.work import FileChange
-from surrogate.workspace.gitfiles import USER_CONFIG
+from surrogate.workspace.gitfiles import USER_CONFIG, common_dir
 from surrogate.workspace.launcher import CompletedRun, Launcher
 from surrogate.workspace.run_config import RunConfig
 
@@ -61,6 +62,13 @@ def git_name(args: Sequence[str]) -> str:
 def fields(done: CompletedRun) -> list[str]:
     """The output of a git call with `-z`."""
     return done.stdout.split("\0")[:-1]
+
+
+async def _clear_dead_lock(lock: Path) -> None:
+    """A power cut can leave the lock of a night's branch. A live git holds one for a moment only."""
+    if lock.exists():
+        await asyncio.sleep(2)
+        lock.unlink(missing_ok=True)
 
 
 class Project:
@@ -155,6 +163,7 @@ class Project:
             return
         if old:
             await self._refuse_if_in_use(name, old, commit)
+        await _clear_dead_lock(common_dir(self.path) / f"{ref}.lock")
         await self.git("update-ref", "--no-deref", "--create-reflog", "-m", _OUR_MOVE, ref, commit, old or "")
 
     async def receive(self, pack: IO[bytes], commit: str) -> None:
