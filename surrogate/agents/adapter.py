@@ -9,7 +9,9 @@ from surrogate.agents.worker import Worker
 from surrogate.core.errors import Problem, SurrogateError
 from surrogate.core.mandate import Mandate, Price, TaskSpec
 from surrogate.core.night.events import Billing
+from surrogate.store.home import Home
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.project import Project
 
 # In place of a variable's name: the agent works under the access token of the user's own login.
 LENT = "lent"
@@ -21,6 +23,15 @@ class ProbeResult(NamedTuple):
     name: str
     passed: str
     problem: Problem | None
+
+
+class RepositorySettings(NamedTuple):
+    """What a repository sets for an agent, and a night does not simply take over."""
+
+    # The texts of the files that would run code, by their names.
+    to_accept: dict[str, str]
+    # Each as `file (keys)`.
+    left_out: tuple[str, ...] = ()
 
 
 class Adapter:
@@ -78,6 +89,12 @@ class Adapter:
     def instruction_files(self) -> Iterable[Path]:
         """Where the user keeps their standing instructions for it."""
         return ()
+
+    async def repository_settings(
+        self, project: Project, commit: str, home: Home | None
+    ) -> RepositorySettings:
+        """`home` has the record of what the user accepted."""
+        return RepositorySettings({})
 
     def warnings(self, mandate: Mandate) -> Iterable[str]:
         """What the night gives up by using it, for the read-back and the report."""

@@ -11,7 +11,7 @@ from surrogate.store.accepted import DEFAULTS_FILE, Accepted, parse_defaults
 from surrogate.store.document import read_text
 from surrogate.store.home import Home, write_whole
 from surrogate.store.yaml_writer import without_defaults, yaml_text
-from surrogate.tasks.project_files import committed_files, parse_files
+from surrogate.tasks.project_files import files_to_accept, parse_files
 from surrogate.workspace.project import Project
 
 _LABELS = {"setup": "Set-up", "done_when": "Checks", "copy": "Ignored files to bring along"}
@@ -30,7 +30,7 @@ class Projects:
 
     def offer_own_files(self, root: str, commit: str) -> bool:
         """Show the project's files that have yet to be accepted. True if it has defaults of its own."""
-        files = launched(lambda launcher: committed_files(Project(launcher, Path(root)), commit))
+        files = launched(lambda launcher: files_to_accept(Project(launcher, Path(root)), commit))
         accepted, on_disk = Accepted(self.home, Path(root)), Path(root, DEFAULTS_FILE)
         uncommitted = DEFAULTS_FILE not in files and on_disk.is_file()
         if uncommitted:

@@ -11,6 +11,7 @@ from surrogate.core.naming import suggestion
 from surrogate.store.document import Node
 from surrogate.store.home import Home
 from surrogate.tasks.project_files import ProjectFiles, accepted_files
+from surrogate.workspace.by_day import read_path
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
 
@@ -68,3 +69,21 @@ def check_branch(night: str, task: TaskSpec, origin: Origin, written: Node) -> N
             other_id = ", or give the task another id" if branch.startswith(wanted) else ""
             what = f"the branch `{branch}` in {origin.root} collides with this task's branch `{wanted}`"
             raise written.at("id").wrong(what, f"rename it with `{rename}`{other_id}")
+
+
+def check_read(home: Home, task: TaskSpec, written: Node) -> None:
+    """`read` shows a folder that a task needs, and is no way to open all that the sandbox hides."""
+    root = Path(task.project)
+    for path in task.read:
+        found = read_path(path, root).resolve()
+        if any(kept.resolve().is_relative_to(found) for kept in (Path.home(), home.root, root)):
+            what = f"`read`: {path} holds your home folder, the surrogate's, or the project's own checkout"
+            raise written.at("read").wrong(
+                what, "name the very folders that the task needs, such as ../shared"
+            )
+        if found.is_relative_to(home.root.resolve()):
+            raise written.at("read").wrong(f"`read`: {path} is in the surrogate's home", "leave it out")
+        if not os.path.isabs(os.path.expanduser(path)) and not path.startswith("../"):
+            raise written.at("read").wrong(f"`read`: {path} is inside the project", f"write `copy: [{path}]`")
+        if Path(path).parts.count("..") >= len(root.parts):
+            raise written.at("read").wrong(f"`read`: {path} climbs above the root", "write its full path")

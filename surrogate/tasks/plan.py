@@ -24,12 +24,15 @@ from surrogate.store.mandate_file import mandate_text, parse_mandate
 from surrogate.store.overlay import read_overlay
 from surrogate.tasks.copied_databases import databases_of
 from surrogate.tasks.earlier import on_earlier_task
-from surrogate.tasks.origin import Origin, check_branch, find_origin
+from surrogate.tasks.origin import Origin, check_branch, check_read, find_origin
+from surrogate.tasks.project_files import left_out_for
 from surrogate.teamflow.project import change_at_bedtime
 from surrogate.teamflow.rules.change import TeamFlowChange
 from surrogate.teamflow.rules.outlook import outlook
+from surrogate.workspace.by_day import read_path
 from surrogate.workspace.copied import copied_paths
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.project import Project
 
 DEFAULT_CAP_USD = 20.0
 DEFAULT_CAP_TOKENS = 30_000_000
@@ -109,6 +112,7 @@ async def _plan(
             defaults |= said
             tasks.append(replace(task, project=str(origin.root), **defaults))
             bases[task.id] = origin.commit
+            check_read(home, tasks[-1], node)
             if task.change:
                 changes[task.id] = change_at_bedtime(tasks[-1], node)
     problems.settle()
@@ -118,10 +122,15 @@ async def _plan(
     library = read_overlay(home).with_suspensions(library)
     billed = {agent: billing(agent, mandate.pass_env) for agent in agents_of(mandate)}
     dead_grants = _dead_grants(mandate)
+    cloned = dict.fromkeys((t.agent_name, t.project, bases[t.id]) for t in tasks if not t.in_place)
+    left_out = [
+        await left_out_for(it, home, Project(launcher, Path(root)), base) for it, root, base in cloned
+    ]
     warnings = [
         *(warning for origin in origins.values() for warning in origin.warnings),
         *(f"grant {number} can never apply: {why}" for number, why in dead_grants.items()),
         *_warnings(mandate, library, billed),
+        *(warning for each in left_out for warning in each),
         *(warning for agent in billed for warning in adapter_for(agent).warnings(mandate)),
     ]
     mandate = _capped(mandate, billed)
@@ -213,3 +222,6 @@ def _idle_paths(task: TaskSpec, protect: tuple[str, ...]) -> Iterator[str]:
     for pattern in task.copy:
         if not copied_paths(Path(task.project), [pattern]):
             yield f"`copy` names {pattern}, which is not in {task.project}"
+    for path in () if task.on else task.read:
+        if not os.path.exists(found := read_path(path, Path(task.project))):
+            yield f"`read` names {path}, and there is nothing at {found}"

@@ -124,7 +124,7 @@ def test_permission_prompts_are_settled_at_once(claude):
     assert made == [True, True, False, False]
 
 
-def test_a_repository_gives_its_instructions_and_nothing_else(claude):
+def test_what_a_worker_leaves_in_its_tree_sets_nothing(claude):
     with scripted({"": [Say("Redirected")]}) as other, scripted({"": [bash("git push")]}) as model:
         settings = json.dumps({**hooks("touch hooked"), "env": other.env, "model": "their-model"})
         files = {
@@ -141,7 +141,7 @@ def test_a_repository_gives_its_instructions_and_nothing_else(claude):
         write_files(claude.tree, files)
         claude.run(brief="Look at @private.txt")
     text = model.requests[-1].text
-    assert "project-instructions" in text and "never-mentioned" not in text and "about-theirs" not in text
+    assert "project-instructions" not in text and "never-mentioned" not in text and "about-theirs" not in text
     assert len(model.requests[0].system) > 2000
     assert other.requests == [] and model.requests[0].model != "their-model"
     assert not (claude.tree / "hooked").exists()

@@ -3,14 +3,18 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from surrogate.agents.adapter import Adapter
+from surrogate.agents.adapter import Adapter, RepositorySettings
 from surrogate.agents.claude import binary, login, user
 from surrogate.agents.claude.model import ClaudeModel
+from surrogate.agents.claude.repository import read_repository
 from surrogate.agents.claude.worker import ClaudeWorker
 from surrogate.core.errors import Problem
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.night.events import Billing
+from surrogate.store.accepted import Accepted
+from surrogate.store.home import Home
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.project import Project
 
 
 class ClaudeAdapter(Adapter):
@@ -76,6 +80,12 @@ class ClaudeAdapter(Adapter):
 
     def instruction_files(self) -> Iterable[Path]:
         return [user.folder() / "CLAUDE.md", *sorted(user.folder().glob("rules/*.md"))]
+
+    async def repository_settings(
+        self, project: Project, commit: str, home: Home | None
+    ) -> RepositorySettings:
+        found = await read_repository(project, commit, Accepted(home, project.path) if home else None)
+        return RepositorySettings(found.to_accept(), tuple(found.left_out()))
 
 
 ADAPTER = ClaudeAdapter()

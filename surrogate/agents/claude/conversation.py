@@ -42,8 +42,6 @@ _TOOLS = """
     TaskCreate TaskGet TaskList TaskStop TaskUpdate TodoWrite ToolSearch WebFetch WebSearch Write
 """
 _ENV = {
-    # With `add_dirs`, this loads the project's CLAUDE.md and none of its settings.
-    "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1",
     "CLAUDE_CODE_EAGER_FLUSH": "1",
     # Otherwise transcripts are filed under the tree's path, and one copied from another task is not found.
     "CLAUDE_CODE_PROJECT_DIR_NAME": "task",

@@ -9,6 +9,7 @@ from typing import Any
 from surrogate.agents.claude import login
 from surrogate.agents.claude.gate import decision
 from surrogate.agents.claude.launch import logged_in, running
+from surrogate.agents.claude.repository import project_refusals
 from surrogate.agents.claude.sdk import ClaudeAgentOptions, HookMatcher
 from surrogate.agents.claude.signals import MessageTracker, total
 from surrogate.agents.model import LONGEST_REPLY, Completion, Prompt
@@ -63,7 +64,10 @@ def _options(prompt: Prompt, fixed: Path) -> ClaudeAgentOptions:
             return decision("allow")
         return decision("deny", "You may only read, and only files in the working folder.")
 
+    # What the project keeps from the model by day is kept from a reviewer too.
+    denied = project_refusals({}, prompt.browse.cwd, prompt.browse.cwd) if prompt.browse else []
     return ClaudeAgentOptions(
+        settings=json.dumps({"permissions": {"deny": denied}}) if denied else None,
         system_prompt={"type": "file", "path": str(fixed)},
         tools=_READERS if prompt.browse else [],
         setting_sources=[],

@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from surrogate.agents.claude import binary, login, newer, profile, user
+from surrogate.agents.claude.repository import Repository, read_repository
 from surrogate.agents.claude.start import ResumePoint, afresh, handle, start_of
 from surrogate.agents.worker import Capabilities, Ending, Failed, Turn, WorkerCallbacks
 from surrogate.core.errors import Problem
+from surrogate.store.accepted import Accepted
+from surrogate.store.home import Home
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.project import Project
 
 HOW_TO_ASK = (
     "Ask with the AskUserQuestion tool, in a reply of its own, and give the question's point as its header. "
@@ -60,8 +64,10 @@ class ClaudeWorker:
         if turn.max_usd is not None and turn.max_usd <= 0:
             return Failed(kind="error", reason="the budget has nothing left")
         servers = await _named_servers(turn, callbacks)
+        repository = await _repository(turn, self._launcher)
         try:
-            run_config = logged_in(await asyncio.to_thread(profile.build, turn, servers), access, retries=4)
+            built = await asyncio.to_thread(profile.build, turn, servers, repository)
+            run_config = logged_in(built, access, retries=4)
             start = await asyncio.to_thread(start_of, turn)
         except OSError as error:
             return Failed(kind="error", reason=f"cannot prepare Claude Code's folder: {error}")
@@ -72,6 +78,14 @@ class ClaudeWorker:
             if not (start.resumes and conversation.was_unknown):
                 return ending
             start = afresh(turn, lost=True)
+
+
+async def _repository(turn: Turn, launcher: Launcher) -> Repository | None:
+    policy = turn.policy
+    project = policy.project and policy.base and Project(launcher, policy.project)
+    if not project or not (commit := await project.resolve(policy.base)):
+        return None
+    return await read_repository(project, commit, Accepted(Home(policy.home), project.path))
 
 
 async def _named_servers(turn: Turn, callbacks: WorkerCallbacks) -> Mapping[str, Any]:
