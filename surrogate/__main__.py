@@ -19,7 +19,7 @@ def main() -> None:
     import gc
 
     # Imports and a night's events live until we exit, so looking among them for garbage is wasted time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(400_000)
     atexit.register(gc.freeze)
 
     from surrogate.cli.main import cli

@@ -17,7 +17,6 @@ from surrogate.core.rules.catalog import CATALOGS
 from surrogate.core.text import head, one_line
 from surrogate.core.work import ModelCall
 from surrogate.report.templating import render
-from surrogate.ruling.ruler import Ruler
 from surrogate.store.home import Home
 from surrogate.workspace.launcher import Launcher
 
@@ -70,6 +69,9 @@ class Foresight:
 async def foresee(
     home: Home, opened: NightOpened, model: Model, launcher: Launcher, found: Foresight
 ) -> None:
+    # Slow to import, and `start --yes` foresees nothing.
+    from surrogate.ruling.ruler import Ruler
+
     ruler, slots = Ruler(opened.mandate, opened.library, model), asyncio.Semaphore(TASKS_AT_ONCE)
 
     async def ruled(guess: _Guess, spec: TaskSpec) -> Foreseen:

@@ -12,7 +12,7 @@ from surrogate.core.text import tail
 from surrogate.core.work import Finding
 from surrogate.tasks.commits import HOOK, REVERTED
 from surrogate.tasks.place import TaskPlace
-from surrogate.verify.verifier import Work
+from surrogate.verify.work import Work
 
 
 async def check(context: Context, task: Task, place: TaskPlace) -> ev.Moved:

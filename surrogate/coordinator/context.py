@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from surrogate.agents.model import Model
 from surrogate.agents.registry import judge_agent, judge_for, login_problem
@@ -12,16 +13,18 @@ from surrogate.core.night.amendments import amended
 from surrogate.core.night.events import Corrected, Event, ModelCalled, Moved, TaskAdded
 from surrogate.core.night.state import Night, Task
 from surrogate.core.work import ModelCall
-from surrogate.review.reviewer import Reviewer
-from surrogate.ruling.ruler import Ruler
 from surrogate.store.activity import ActivityRecorder
 from surrogate.store.home import Home
 from surrogate.store.journal import Journal
 from surrogate.tasks.confirmed import ConfirmedMandate
 from surrogate.tasks.place import Places, TaskPlace
-from surrogate.teamflow.progress import progress_events
-from surrogate.verify.verifier import Verifier
 from surrogate.workspace.launcher import Launcher
+
+# These are slow to import, and the first worker need not wait for them.
+if TYPE_CHECKING:
+    from surrogate.review.reviewer import Reviewer
+    from surrogate.ruling.ruler import Ruler
+    from surrogate.verify.verifier import Verifier
 
 
 @dataclass
@@ -50,12 +53,16 @@ class Context:
         return judge_for(self.mandate, self.launcher)
 
     @cached_property
-    def ruler(self) -> Ruler:
+    def ruler(self) -> "Ruler":
+        from surrogate.ruling.ruler import Ruler
+
         opened = self.night.opened
         return Ruler(opened.mandate, opened.library, self.model, opened.changes)
 
     @cached_property
-    def verifier(self) -> Verifier:
+    def verifier(self) -> "Verifier":
+        from surrogate.verify.verifier import Verifier
+
         return Verifier(self.launcher, self.mandate, self._reviewer_for)
 
     async def usable_model(self) -> Model | None:
@@ -65,7 +72,9 @@ class Context:
             self._judge_is_logged_in = problem is None
         return self.model if self._judge_is_logged_in else None
 
-    async def _reviewer_for(self, spec: TaskSpec) -> Reviewer | None:
+    async def _reviewer_for(self, spec: TaskSpec) -> "Reviewer | None":
+        from surrogate.review.reviewer import Reviewer
+
         if (model := await self.usable_model()) is None:
             return None
         self.activity.phase(spec.id, "review")
@@ -96,6 +105,8 @@ class Context:
         """Log how far the task's team-flow change has got, if it has one."""
         place = self.place(task)
         if place.spec.change is not None:
+            from surrogate.teamflow.progress import progress_events
+
             for event in await progress_events(self.night, task, place.spec, place.tree.git):
                 await self.record(task, event)
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 from pydantic import ValidationError
 
-from surrogate.coordinator.control_socket import ACTS
+from surrogate.coordinator.control_socket import request_format
 from surrogate.coordinator.loop import Coordinator
 from surrogate.core.errors import BadInput, SurrogateError
 from surrogate.workspace.environment import MARK
@@ -47,7 +47,7 @@ async def _reply(coordinator: Coordinator, request: bytes, writer: asyncio.Strea
     if coordinator.resting:
         return {"logged": False}
     try:
-        await coordinator.apply(ACTS.validate_json(request))
+        await coordinator.apply(request_format().validate_json(request))
     except BadInput as error:
         return {"refused": [problem.what for problem in error.problems]}
     except (SurrogateError, ValidationError) as error:

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -19,16 +20,18 @@ from surrogate.store import presence
 from surrogate.store.home import Home, write_whole
 from surrogate.workspace.sockets import short_address
 
-# A request is a list of acts. The reply has `logged`, `refused` (the reasons) or `error`.
-ACTS: TypeAdapter[list[UserAct]] = TypeAdapter(list[UserAct])
-
-
 # How long a coordinator may take to show that it is alive. The act itself may take longer.
 ANSWER_SECONDS = 15
 # A longer wait is explained. Unless the caller sets logging up, that goes to standard error.
 SAY_AFTER_SECONDS = 5
 WAITS = logging.getLogger("surrogate.waits")
 _IN_TMP = "surrogate-"
+
+
+@cache
+def request_format() -> TypeAdapter[list[UserAct]]:
+    """A request is a list of acts. The reply has `logged`, `refused` (the reasons) or `error`."""
+    return TypeAdapter(list[UserAct])
 
 
 def address_file(home: Home, night: str) -> Path:
@@ -116,7 +119,7 @@ def send_to_coordinator(home: Home, night: str, acts: Sequence[UserAct]) -> bool
     require_an_answer(home, night, "Nothing was changed.")
     try:
         with _connected(home, night) as connection:
-            connection.sendall(ACTS.dump_json(list(acts)))
+            connection.sendall(request_format().dump_json(list(acts)))
             connection.shutdown(socket.SHUT_WR)
             text = _read_reply(home, night, connection)
     except OSError:

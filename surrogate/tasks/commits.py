@@ -9,8 +9,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from rich.text import Text
-
 from surrogate.core.night.state import Task
 from surrogate.core.text import one_line, printable
 from surrogate.workspace.project import Project, fields
@@ -76,6 +74,8 @@ def _wrapped(line: str) -> str:
 def as_text(message: str) -> str:
     """Without colours, and with every other terminal control spelled out."""
     if "\x1b" in message:
+        from rich.text import Text
+
         message = Text.from_ansi(message).plain
     return printable(message).strip()
 
