@@ -1,9 +1,11 @@
 """Bedtime: probe, rehearse, foresee, read back, confirm. The user's choices are saved after the yes."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from surrogate.agents.asking import ModelClient
 from surrogate.agents.registry import judge_agent, judge_for, keys_at_hand
 from surrogate.bedtime import arranging, foresight, questions, rehearsal
 from surrogate.bedtime.detect import Recipe
@@ -18,8 +20,10 @@ from surrogate.bedtime.start_flags import StartFlags
 from surrogate.core.agent_table import AGENTS, DEFAULT_AGENT
 from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.mandate import Mandate, TaskSpec
+from surrogate.core.question import Question
 from surrogate.core.text import tail
 from surrogate.report.readback import read_back
+from surrogate.review.criteria import draw_criteria, needs_drawn_criteria
 from surrogate.store.document import read_text
 from surrogate.store.home import Home
 from surrogate.store.journal import now
@@ -30,6 +34,7 @@ from surrogate.workspace.launcher import Launcher
 
 _EMPTY_LIBRARY = "init"
 _REHEARSING, _FORESEEING = "Rehearsing set-up and checks in a fresh tree", "Foreseeing the night's questions"
+_DRAWING = "Drawing criteria from the goals"
 _EXPLORES = (
     "A held task follows the likely answer on a side branch. That spends more, and approves nothing. "
     "Answer w to start with held tasks waiting instead."
@@ -65,6 +70,9 @@ class Evening:
         self._foresight = foresight.Foresight()
         self._results: list[rehearsal.RehearsalResult] = []
         self._warnings: list[str] = []
+        # By task id.
+        self._criteria: dict[str, tuple[str, ...]] = {}
+        self._left_open: dict[str, tuple[Question, ...]] = {}
         # The root and base of each project with no defaults of its own.
         self._undescribed: list[tuple[str, str]] = []
         self._plan = self._planned()
@@ -179,7 +187,11 @@ class Evening:
                 steps[_FORESEEING] = self._foresee
             else:
                 self._warnings.append("there is no model to foresee the night's questions")
+        if has_judge and self._prompter.attended and any(map(needs_drawn_criteria, self._mandate.tasks)):
+            steps[_DRAWING] = self._draw_criteria
         self._wait_for(steps)
+        for name, criteria in self._criteria.items():
+            self._amended.tasks[name]["criteria"] = criteria
 
     def _wait_for(self, steps: dict[str, Step]) -> None:
         for label in self._prompter.wait_for(steps):
@@ -199,6 +211,20 @@ class Evening:
     async def _foresee(self, launcher: Launcher) -> None:
         if model := judge_for(self._mandate, launcher):
             await foresight.foresee(self._home, self._plan.opened, model, launcher, self._foresight)
+
+    async def _draw_criteria(self, launcher: Launcher) -> None:
+        """Whatever is not drawn now, for the read-back, is tried again before its task starts."""
+        client = ModelClient(judge_for(self._mandate, launcher), self._mandate.limits, self._foresight.calls)
+        slots = asyncio.Semaphore(foresight.TASKS_AT_ONCE)
+
+        async def draw(spec: TaskSpec) -> None:
+            async with slots:
+                criteria = await draw_criteria(client, spec.goal)
+            # A mandate's criteria may not refer to another task's outputs.
+            if spec.goal not in criteria and "${{" not in spec.goal:
+                self._criteria[spec.id] = criteria
+
+        await asyncio.gather(*map(draw, filter(needs_drawn_criteria, self._mandate.tasks)))
 
     def _settle_rehearsal(self) -> None:
         while any(map(self._mended, self._results)):
@@ -258,6 +284,11 @@ class Evening:
                 grants += tuple(
                     questions.go_through(self._prompter, self._mandate, spec, found.questions[spec.id])
                 )
+                answered = {grant.about for grant in grants if grant.covers_task(spec.id)}
+                held = (each.question for each in found.questions[spec.id] if each.ruling.answer is None)
+                self._left_open[spec.id] = tuple(
+                    question for question in held if question.text not in answered
+                )
         if grants != self._mandate.grants:
             self._amended.night["grants"] = grants
 
@@ -305,7 +336,10 @@ class Evening:
             self._amended.night["on_hold"] = "explore"
         plan = self._planned()
         warnings = (*plan.opened.warnings, *self._projects.warnings, *self._warnings)
-        plan = replace(plan, opened=replace(plan.opened, warnings=tuple(dict.fromkeys(warnings))))
+        plan = replace(
+            plan,
+            opened=replace(plan.opened, warnings=tuple(dict.fromkeys(warnings)), left_open=self._left_open),
+        )
         self._prompter.say(f"\n{read_back(plan)}")
         if undecided:
             self._prompter.say(_EXPLORES if self._prompter.attended else _COULD_EXPLORE)

@@ -20,7 +20,7 @@ from surrogate.core.question import Question, QuestionKey, spoken
 from surrogate.core.secrets import mask
 from surrogate.core.text import ends
 from surrogate.core.work import Outcome
-from surrogate.review.criteria import draw_criteria
+from surrogate.review.criteria import draw_criteria, needs_drawn_criteria
 from surrogate.workspace.run_config import RunConfig
 
 # How long a held worker has to end by itself. An agent must first save its conversation.
@@ -80,9 +80,8 @@ async def take_turns(context: Context, task: Task) -> Moved | None:
 
 
 async def _draw_criteria(context: Context, task: Task) -> None:
-    """Once, and only where a review of the diff will use them."""
     owner, spec = context.night.tasks[task.spec.id], task.spec
-    if spec.criteria or owner.drawn_criteria or spec.verify == "quick" or spec.in_place:
+    if owner.drawn_criteria or not needs_drawn_criteria(spec):
         return
     if model := await context.usable_model():
         client = ModelClient(model, context.mandate.limits)

@@ -9,6 +9,7 @@ from surrogate.core.language.screen import strikes
 from surrogate.core.language.sentences import asking
 from surrogate.core.mandate import Mandate
 from surrogate.core.night.state import Decision, Night
+from surrogate.core.night.user_acts import CHOICE_KINDS
 from surrogate.core.question import Answer, Question, spoken
 from surrogate.core.rules.authority import DEFAULTS, why_entry_cannot_apply
 from surrogate.core.rules.catalog import CATALOGS
@@ -65,7 +66,7 @@ def night_signals(night: Night) -> list[Signal]:
 
 
 def why_decision_teaches_nothing(night: Night, decision: Decision, signal: Signal) -> str | None:
-    if decision.kind != "question":
+    if decision.kind not in CHOICE_KINDS:
         return f"a `{decision.kind}` hold is about one piece of work, and no preference settles it"
     rule, _, name = (decision.ruling.basis or "").partition(":")
     if rule == "red-line":

@@ -46,6 +46,17 @@ def ruling_card(night: Night, ruling: Decision) -> list[str]:
     lines = [f"{ruling.id} · {ruling.task} · night {night.id}", *_quoted(ruling.question.text)]
     for number, option in enumerate(ruling.question.options, 1):
         lines += _field(f"  {number}", option)
+    if found := ruling.unasked:
+        lines += (
+            _field("The work chose", found.chosen)
+            + _field("In the code", found.where, found.quote)
+            + _field("Why it matters", found.why)
+        )
+        return (
+            lines
+            + _field("Basis", found.basis, Citations(night).words(ruling))
+            + _field("You said", spoken(ruling.user_answer or ""))
+        )
     lines += _field("Answered", spoken(ruling.answer or ""))
     if ruling.user_answer is None:
         lines += _field("Why", ruling.ruling.reason)

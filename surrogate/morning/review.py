@@ -1,4 +1,4 @@
-"""The morning by keyboard: one key for each hold and each inference."""
+"""The morning by keyboard: one key for each hold, each unasked decision and each inference."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -7,11 +7,13 @@ import click
 
 from surrogate.core.errors import BadInput
 from surrogate.core.night.state import Decision, Night
+from surrogate.core.night.user_acts import CHOICE_KINDS, same_answer
 from surrogate.morning import cards, terminal
 from surrogate.morning.acts import Choice, Morning, answering
 from surrogate.morning.overturn_scope import ask_scope
 from surrogate.morning.replies import UserReply
 from surrogate.report.rulings import hold_record, needs_review, open_holds
+from surrogate.report.unasked import unasked_decisions
 from surrogate.store.log import read_night
 
 # What a key does. False leaves the card on the screen for another key.
@@ -26,13 +28,16 @@ REACHES = (
 
 
 def agenda(nights: Iterable[Night]) -> list[tuple[str, str]]:
-    """The night and id of each open hold, and then of each inference to review."""
+    """The night and id of each open hold, then of each unasked decision and inference to review."""
     holds: list[tuple[str, str]] = []
+    unasked: list[tuple[str, str]] = []
     inferences: list[tuple[str, str]] = []
     for night in nights:
         holds += [(night.id, hold["id"]) for hold in open_holds(night)]
-        inferences += [(night.id, d.id) for d in night.decisions.values() if needs_review(night, d)]
-    return holds + inferences
+        unasked += [(night.id, d.id) for d in unasked_decisions(night) if d.awaits_review]
+        asked = (d for d in night.decisions.values() if not d.unasked)
+        inferences += [(night.id, d.id) for d in asked if needs_review(night, d)]
+    return holds + unasked + inferences
 
 
 class KeyboardReview:
@@ -70,6 +75,9 @@ class KeyboardReview:
     def _inference(self, night: Night, ruling: Decision, place: str) -> None:
         def settle(reply: UserReply) -> None:
             choice = Choice(night, ruling, reply.answer_to(ruling))
+            if same_answer(choice.answer, ruling.answer) and ruling.unasked:
+                confirm()
+                return
             self._morning.overturn(choice, ask_scope(night, ruling, self._keyboard))
             self._keep(ruling)
 
@@ -78,11 +86,12 @@ class KeyboardReview:
             self._keep(ruling)
             return True
 
-        keys = {"y": ("confirm", confirm)} | self._reply_keys(
-            ruling, settle, "overturn to", "overturn in words"
-        )
+        kind, pick, write = "Inference", "overturn to", "overturn in words"
+        if ruling.unasked:
+            kind, pick, write = "Decided without asking", "choose", "change it in words"
+        keys = {"y": ("confirm", confirm)} | self._reply_keys(ruling, settle, pick, write)
         title, *body = cards.ruling_card(night, ruling)
-        self._ask([f"{place} Inference {title}", *body], keys)
+        self._ask([f"{place} {kind} {title}", *body], keys)
 
     def _reply_keys(
         self, decision: Decision, settle: Settle, pick: str, write: str
@@ -98,7 +107,7 @@ class KeyboardReview:
             for number in numbers
         }
         keys["t"] = write, typed
-        return keys | ({"r": ("remember", self._widen_reach)} if decision.kind == "question" else {})
+        return keys | ({"r": ("remember", self._widen_reach)} if decision.kind in CHOICE_KINDS else {})
 
     def _widen_reach(self) -> bool:
         self._reach = (self._reach + 1) % len(REACHES)

@@ -13,7 +13,9 @@ from surrogate.workspace.project import GitError, Project
 def account_of_overturn(before: Night, after: Night, ruling: Decision) -> list[str]:
     old, task = before.tasks[ruling.task], after.tasks[ruling.task]
     lines = [f"Built on the old answer: {built_on(before, ruling)}."]
-    if not ruling.checkpoint:
+    if ruling.unasked:
+        lines = [f"{task.id} goes back to its worker, to change the work to match."]
+    elif not ruling.checkpoint:
         lines.append("There is no checkpoint to rewind to, so the worker is asked to undo what rests on it.")
     elif task.rewind:
         lines.append("The tree could not be rewound yet. `surrogate report` says why.")

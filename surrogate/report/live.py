@@ -58,6 +58,7 @@ def _rulings(decisions: list[Decision]) -> Table:
     table = _table()
     for decision in decisions:
         tier, basis = decision.ruling.tier, "you" if decision.user_answer else decision.ruling.basis
+        basis = basis or "the worker's own choice"
         outcome = (
             f"{spoken(decision.answer)} ({basis})" if decision.answer else f"waits for you as {decision.id}"
         )

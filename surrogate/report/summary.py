@@ -40,6 +40,11 @@ def needs(report: Record, say: Words) -> list[Need]:
     found_out = [task["id"] for task in tasks if task.get("outputs") and not task["changes"]]
     checks = [(task["id"], check) for task in tasks for check in (task["verdict"] or {}).get("checks", ())]
     skips = {name: f"{name}: {check['skips']}" for name, check in checks if check.get("skips")}
+    unasked = [
+        f"{each['task']}: {each['question']} → {each['chosen']}"
+        for each in report["unasked"]
+        if each["status"] == "to_review"
+    ]
     counted = [
         ("holds", "lead.holds", len(holds), asked, review),
         (
@@ -49,6 +54,7 @@ def needs(report: Record, say: Words) -> list[Need]:
             [],
             None if holds else review,
         ),
+        ("unasked", "lead.unasked", len(unasked), unasked, None if holds else review),
         ("tasks", "lead.closing", len(closing), closing, None),
         ("tasks", "lead.misfits", len(misfits), misfits, None),
         ("failures", "lead.short", len(short), short, None),

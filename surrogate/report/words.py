@@ -21,6 +21,10 @@ PHRASES: dict[str, tuple[str, str]] = {
     # What needs the user.
     "lead.holds": ("{n} question waits for you|{n} questions wait for you", "{n} 个问题等你决定"),
     "lead.review": ("{n} inference to review|{n} inferences to review", "{n} 项推断待复核"),
+    "lead.unasked": (
+        "{n} decision was made without asking|{n} decisions were made without asking",
+        "{n} 项决定未经询问，待复核",
+    ),
     "lead.ready": ("{n} task is ready to take|{n} tasks are ready to take", "{n} 个任务可以收下"),
     "lead.findings": (
         "{n} task has findings to read|{n} tasks have findings to read",
@@ -150,6 +154,24 @@ PHRASES: dict[str, tuple[str, str]] = {
         "|{n} inferences from entries that you have confirmed three times are folded away.",
         "{n} 项推断来自你已确认三次的偏好，已折叠。",
     ),
+    # What the review found.
+    "criteria": ("Criteria", "验收标准"),
+    "met.true": ("met", "已满足"),
+    "met.false": ("not met", "未满足"),
+    "met.none": ("no evidence", "没有证据"),
+    "found.to_review": ("decided without asking", "未经询问的决定"),
+    "found.sent_back": ("against what you said, sent back", "与你的意见相悖，已退回"),
+    "found.confirmed": ("decided without asking, confirmed", "未经询问，已确认"),
+    "found.changed": ("decided without asking, changed by you", "未经询问，你已更改"),
+    "found.chosen": ("The work chose", "实际做法"),
+    "found.others": ("Or", "其他选择"),
+    "found.change": ("Change it", "更改"),
+    "found.follows": (
+        "{n} decision that follows what you said is folded away.|"
+        "{n} decisions that follow what you said are folded away.",
+        "{n} 项决定与你的意见一致，已折叠。",
+    ),
+    "unused_grant": ("A grant that nothing used", "未用到的授权"),
     # Holds.
     "kind.question": ("question", "问题"),
     "kind.diff": ("diff", "改动"),

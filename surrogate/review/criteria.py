@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from surrogate.agents.asking import ModelClient, NoReply
 from surrogate.agents.model import Prompt
+from surrogate.core.mandate import TaskSpec
 from surrogate.core.secrets import mask
 from surrogate.core.text import folded, head, one_line, printable
 from surrogate.report.templating import render
@@ -22,6 +23,11 @@ class DrawnCriterion(BaseModel):
 
 class CriteriaReply(BaseModel):
     criteria: list[DrawnCriterion]
+
+
+def needs_drawn_criteria(spec: TaskSpec) -> bool:
+    """Only where the user gave none, and a review of the diff will use them."""
+    return not (spec.criteria or spec.verify == "quick" or spec.in_place)
 
 
 async def draw_criteria(client: ModelClient, goal: str, secrets: Collection[str] = ()) -> tuple[str, ...]:

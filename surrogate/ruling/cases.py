@@ -8,6 +8,7 @@ from surrogate.core.errors import BadInput, Problem
 from surrogate.core.language.options import option_named
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.night.state import Decision, Night
+from surrogate.core.night.user_acts import CHOICE_KINDS
 from surrogate.core.question import Answer, Question
 from surrogate.core.rules.authority import why_entry_cannot_apply
 from surrogate.ruling.rows import InputLine, lines
@@ -98,7 +99,7 @@ def past_answers(home: Home) -> list[KnownCase]:
 def _answered(night: Night, decision: Decision) -> KnownCase | None:
     question, answer = decision.question, decision.answer
     theirs = decision.user_answer is not None or decision.confirmed
-    if decision.kind != "question" or answer is None or not theirs:
+    if decision.kind not in CHOICE_KINDS or answer is None or not theirs:
         return None
     expect = _among_options(answer, question)
     # Words of their own cannot be compared with a ruling, unless they were said against one.

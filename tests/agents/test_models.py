@@ -92,13 +92,20 @@ def test_claude_replies_in_one_request_with_no_tools_and_keeps_nothing():
 
 @pytest.mark.parametrize(
     ("reply", "kind"),
-    [('{"pick": "in prose"}', "error"), ({"pick": 3}, "error"), (HttpError(429), "limit")],
+    [("I would pick a.", "error"), ({"pick": 3}, "error"), (HttpError(429), "limit")],
     ids=["prose", "off the schema", "429"],
 )
 def test_claude_without_a_proper_reply_fails(reply, kind):
     with scripted(judge=lambda _: reply):
         completion = complete()
     assert (completion.failure, completion.text) == (kind, "")
+
+
+def test_a_reply_that_is_printed_counts_too_and_costs_no_second_request():
+    with scripted(judge=lambda _: '{"pick": "printed"}') as model:
+        completion = complete()
+    assert (json.loads(completion.text), len(model.requests)) == ({"pick": "printed"}, 1)
+    assert "calling the StructuredOutput tool" in model.requests[0].system
 
 
 def test_a_silent_claude_runs_out_of_time():

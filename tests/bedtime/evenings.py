@@ -5,6 +5,7 @@ import os
 
 from tests.ruling.judges import case_in, reply_to
 from tests.support.nights import events
+from tests.support.scripted import reviewing
 
 DATES = "Which date format does the export use?"
 FORESEEN = [
@@ -20,6 +21,10 @@ def reply(prompt):
     """It answers about dates only from a grant that it is really shown."""
     if "# The task to foresee" in prompt:
         return {"questions": FORESEEN, "deletes": []}
+    if "# The goal to draw criteria from" in prompt:
+        return {"criteria": [{"text": "There is an export", "quote": "export"}]}
+    if reviewed := reviewing(prompt):
+        return reviewed
     case = json.dumps(case_in(prompt))
     if "the ORM" in case:
         return UNSAID | json.loads(reply_to(prompt, "SQL"))

@@ -64,7 +64,11 @@ def test_an_answer_at_bedtime_settles_the_night_and_the_next_evening_takes_one_c
         ]
         assert states(night) == {name: "done"} and night["holds"] == []
         assert [(d["answer"], d["basis"]) for d in night["decisions"]] == [("2031-01-31", "grant:1")]
-        assert events("model_called")[0]["call"]["role"] == "foresight"
+        roles = [event["call"]["role"] for event in events("model_called")]
+        assert (roles.count("foresight"), roles.count("criteria")) == (1, 1)
+        assert "- There is an export" in screen
+        brief = model.requests_of("<csv>")[0].prompts[0]
+        assert "ISO 8601" in brief and "There is an export" in brief and "left them open" in brief
         assert git(shop, "status", "--porcelain", "-uall") == "?? .surrogate/project.yaml"
         assert not list(home.glob("tasks/bedtime-*"))
 

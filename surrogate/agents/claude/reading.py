@@ -6,11 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from surrogate.agents.claude import login
 from surrogate.agents.claude.gate import decision
 from surrogate.agents.claude.launch import logged_in, running
 from surrogate.agents.claude.repository import project_refusals
-from surrogate.agents.claude.sdk import ClaudeAgentOptions, HookMatcher
+from surrogate.agents.claude.sdk import ClaudeAgentOptions, HookMatcher, TextBlock
 from surrogate.agents.claude.signals import MessageTracker, total
 from surrogate.agents.model import LONGEST_REPLY, Completion, Prompt
 from surrogate.agents.worker import Failed
@@ -19,6 +21,10 @@ from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.run_config import RunConfig
 
 _READERS = ["Read", "Grep", "Glob"]
+# The prompts also serve commands, which can only print their reply.
+_THROUGH_THE_TOOL = (
+    "Give the JSON object that is your reply by calling the StructuredOutput tool, not as text."
+)
 _TURNS, _TURNS_BROWSING = 3, 40
 
 
@@ -29,7 +35,9 @@ async def read(
     with tempfile.TemporaryDirectory(prefix="surrogate-model-") as name:
         folder = Path(name).resolve()
         # A file, because a large library would not fit in an argument.
-        (folder / "fixed").write_text(prompt.fixed, encoding="utf-8", errors="replace")
+        (folder / "fixed").write_text(
+            f"{prompt.fixed}\n\n{_THROUGH_THE_TOOL}", encoding="utf-8", errors="replace"
+        )
         # An owner of its own, so that ending it ends nothing else.
         run_config = replace(prompt.browse or RunConfig("", folder), owner=folder.name, pass_env=())
         run_config = run_config.widened(writable=[folder], env={"CLAUDE_CONFIG_DIR": str(folder / "config")})
@@ -48,13 +56,28 @@ async def read(
     cost = total(result.total_cost_usd, result.model_usage)
     if failure := signals.failure(result):
         return _failed(await login.explained(failure, access, launcher), cost)
+    reply = result.structured_output
+    text = json.dumps(reply, ensure_ascii=False) if reply is not None else _last_words(signals)
     # A model that will only answer in prose still ends in a success.
-    if result.structured_output is None:
+    if not _is_json(text):
         return _failed(Failed(kind="error", reason="the model gave no structured reply"), cost)
-    text = json.dumps(result.structured_output, ensure_ascii=False)
     if len(text) > LONGEST_REPLY:
         return _failed(Failed(kind="error", reason=f"the reply is over {LONGEST_REPLY:,} characters"), cost)
     return Completion(text=text, cost=cost, overage=signals.overage)
+
+
+def _last_words(signals: MessageTracker) -> str:
+    blocks = signals.last_reply.content if signals.last_reply else []
+    return "".join(block.text for block in blocks if isinstance(block, TextBlock))
+
+
+def _is_json(text: str) -> bool:
+    return Completion(text=text).parsed(TypeAdapter(dict[str, Any])) is not None
+
+
+async def _stop_at_json(stop: Any, *_: object) -> Any:
+    """A model that printed the object all the same is not made to give it again, in a second call."""
+    return {"continue_": False} if _is_json(stop.get("last_assistant_message") or "") else {}
 
 
 def _options(prompt: Prompt, fixed: Path) -> ClaudeAgentOptions:
@@ -72,7 +95,10 @@ def _options(prompt: Prompt, fixed: Path) -> ClaudeAgentOptions:
         tools=_READERS if prompt.browse else [],
         setting_sources=[],
         permission_mode="dontAsk",
-        hooks={"PreToolUse": [HookMatcher(hooks=[confine], on_failure="block")]},
+        hooks={
+            "PreToolUse": [HookMatcher(hooks=[confine], on_failure="block")],
+            "Stop": [HookMatcher(hooks=[_stop_at_json])],
+        },
         max_turns=_TURNS_BROWSING if prompt.browse else _TURNS,
         output_format={"type": "json_schema", "schema": dict(prompt.schema)},
         extra_args={"no-session-persistence": None},

@@ -40,4 +40,6 @@ def command() -> None:
     for hold in night.all_holds():
         say(f"Now answer the hold, and see {hold.task} finish in the same conversation:\n")
         say(f"  {surrogate} answer {hold.id} --option 1 --no-resume\n  {surrogate} resume\n")
+    if any(decision.unasked for decision in night.decisions.values()):
+        say("One worker also decided something without asking. `review` shows it, with its line of code.")
     say("With that `--home`, `review`, `overturn`, `take` and `report` work on the demo too.")

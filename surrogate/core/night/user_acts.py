@@ -14,6 +14,8 @@ from surrogate.core.question import Answer, spoken
 from surrogate.core.text import folded
 
 ACCEPT, REVERT = "accept", "revert"
+# The kinds of decision that are a choice, and so say how the user decides.
+CHOICE_KINDS = ("question", "decision")
 
 _VOID = "{id} is void: its work has been rewound, redone or dropped; `surrogate holds` lists what is open"
 _NOT_A_HOLD = "{id} is not a hold; `surrogate overturn` reverses a ruling"
@@ -84,7 +86,7 @@ def _standing(decision: Decision) -> str:
         return "overturned ruling" if decision.overturned else "ruling"
     if decision.answer is None:
         return "open hold"
-    return "answered question" if decision.kind in ("question", "decision") else "answered finding"
+    return "answered question" if decision.kind in CHOICE_KINDS else "answered finding"
 
 
 def same_answer(one: Answer, other: Answer | None) -> bool:

@@ -208,7 +208,7 @@ class _Take:
             if task.state == "unverified":
                 self.say(f"  {task.id} is unverified: {head(one_line(task.reason), 300)}")
             if unreviewed := ", ".join(d.id for d in task.decisions if d.awaits_review):
-                self.say(f"  {task.id} rests on inferences that you have not reviewed: {unreviewed}")
+                self.say(f"  {task.id} rests on decisions that you have not reviewed: {unreviewed}")
         tested, messages = landing.combination.tested, [each.message for each in landing.commits]
         title, text = pull_request(tasks, messages, [*tested.lines, *tested.broken])
         path = self.home.state / f"pull-request-{self.night.id}-{digest(str(project.path), name)[:6]}.md"
