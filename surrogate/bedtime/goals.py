@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 
-from surrogate.bedtime.issues import bare_issue
+from surrogate.bedtime.issues import ADDRESS, bare_issue
 from surrogate.bedtime.prompter import launched
 from surrogate.bedtime.record import Queued
 from surrogate.bedtime.todo import read_todo
@@ -39,7 +39,7 @@ class Goals:
         for task in self.tasks:
             number = bare_issue(task.goal)
             name = made_id(f"issue {number}" if number else task.goal.partition("\n")[0], specs)
-            goal = f"Address the issue {task.goal}" if number else task.goal
+            goal = ADDRESS + task.goal.removeprefix(ADDRESS) if number else task.goal
             after = (next(reversed(specs)),) if in_order and specs else ()
             specs[name] = TaskSpec(id=name, project=task.project, goal=goal, depends_on=after)
         return Mandate(tasks=tuple(specs.values()), notes=self.notes, combine=True)
@@ -65,7 +65,7 @@ class Goals:
 
 def _same(project: str, goal: str) -> tuple[str, str]:
     """A list's item as it was written, without what has been added to it since."""
-    item = goal.rpartition(STEP_OF)[2].partition(NOTES)[0].removeprefix("Address the issue ")
+    item = goal.rpartition(STEP_OF)[2].partition(NOTES)[0].removeprefix(ADDRESS)
     return project, folded(item)
 
 
@@ -99,7 +99,11 @@ def _refuse_mistyped_name(goal: str, path: Path) -> None:
     if _LIST_NAME.fullmatch(goal) or (near and (is_one_word or path.suffix)):
         fix = f"did you mean {path.with_name(near[0])}?" if near else "correct the name."
         raise BadInput(
-            Problem("there is no such file", f"{fix} If this is a goal, say it in more words", goal)
+            Problem(
+                "it cannot be read, since there is no such file",
+                f"{fix} If this is a goal, say it in more words",
+                goal,
+            )
         )
 
 

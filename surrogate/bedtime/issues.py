@@ -15,6 +15,8 @@ from surrogate.core.errors import BadInput, Problem
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.text import head, one_line, printable, tail
 
+# Put before a goal that is only an issue.
+ADDRESS = "Address the issue "
 SECONDS = 30
 MOST_ISSUES, LONGEST_ISSUE = 5, 16_000
 
@@ -36,7 +38,7 @@ class _Issue(BaseModel):
 
 def bare_issue(goal: str) -> str | None:
     """The number of the issue, if the goal's first line says nothing else."""
-    line = goal.strip().partition("\n")[0].strip()
+    line = goal.strip().removeprefix(ADDRESS).partition("\n")[0].strip()
     found = _MENTION.match(line)
     if (
         found

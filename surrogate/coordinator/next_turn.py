@@ -17,6 +17,9 @@ _GO_ON = "Go on with what is left of the goal."
 
 async def after_verdict(context: Context, task: Task, verdict: Verdict) -> Moved:
     why = verdict.reason if verdict.result == "repair" else verdict.unfinished
+    if not why and task.left_out and not task.repairs and not all(check.passed for check in verdict.checks):
+        # Nothing new fails, but what was left out of its commit may be what the check needs.
+        why = verdict.reason if verdict.result == "unverified" else why
     again = await _send_back(context, task, verdict, why, _to_repair(task, why)) if why else None
     # A fitting redoes finished work, whose decisions the user has been shown already.
     if verdict.review and not task.fits:

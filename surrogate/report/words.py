@@ -46,6 +46,7 @@ PHRASES: dict[str, tuple[str, str]] = {
         "{n} file was left out of the commits|{n} files were left out of the commits",
         "{n} 个文件未提交",
     ),
+    "other_nights": ("Other nights that need you", "其他需要你处理的夜晚"),
     "lead.other_night": ("Night {night} needs you too", "{night} 那一夜也需要你处理"),
     "lead.short": ("{n} task fell short|{n} tasks fell short", "{n} 个任务未达成"),
     "lead.skips": ("{n} task has skipped tests|{n} tasks have skipped tests", "{n} 个任务有测试被跳过"),

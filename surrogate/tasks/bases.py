@@ -67,20 +67,22 @@ async def _guessed(project: Project, began_at: str) -> Base:
 
 
 async def is_in_base(launcher: Launcher, base: Base, night: Night, task: Task) -> bool:
-    """As the task made it, as its worker fitted it, or as part of the night's combination."""
+    """As the task made it, as its worker fitted it, or as part of a combination or a taken branch."""
     project = base.project
     for work in filter(None, (task, fitted(night, task))):
         if await has_landed(launcher, project, work, base.tip):
             return True
+    # Squashed together with others, its own change can no longer be told apart.
+    wholes = [task.taken.commit] if task.taken else []
     for combined in night.combinations.values():
-        for member in combined.members:
-            is_its = member.task == task.id and member.commit == task.commit and combined.tip != base.tip
-            if (
-                is_its
-                and await project.resolve(member.head)
-                and await project.is_ancestor(member.head, base.tip)
-            ):
-                return True
+        if combined.tip != base.tip and any(
+            (m.task, m.commit) == (task.id, task.commit) for m in combined.members
+        ):
+            wholes.append(combined.commit)
+    for commit in wholes:
+        fork = (await project.git("merge-base", commit, base.tip, check=False)).stdout.strip()
+        if fork and await _contains(launcher, project, fork, commit, base.tip):
+            return True
     return False
 
 
