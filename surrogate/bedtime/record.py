@@ -36,6 +36,8 @@ class BedtimeRecord:
     declined: list[str] = field(default_factory=list)
     # Keys that the user agreed to be billed by, when there is no other login.
     metered: list[str] = field(default_factory=list)
+    # The agents whose login the user agreed to lend.
+    lent: list[str] = field(default_factory=list)
 
 
 _SHAPE = TypeAdapter(BedtimeRecord)

@@ -1,16 +1,19 @@
 """The options with which `decide` and `rehearse` choose a mandate, a library and a judge."""
 
 import shlex
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from surrogate.agents.registry import judge_agent
 from surrogate.core.agent_table import JUDGE_NAMES
 from surrogate.core.mandate import AcpCommand, Agent, Command, Mandate
 from surrogate.core.rules.authority import DEFAULTS
+from surrogate.store.home import Home
 from surrogate.store.mandate_file import load_mandate
 
 Judge = Agent
@@ -60,9 +63,22 @@ def mandate_with(
     mandate: Path | None, judge: Judge | None, judge_model: str | None, pass_env: tuple[str, ...]
 ) -> Mandate:
     written = load_mandate(mandate, need_tasks=False) if mandate else DEFAULTS
-    return replace(
+    chosen = replace(
         written,
         judge=judge or written.judge,
         judge_model=judge_model or written.judge_model,
         pass_env=(*written.pass_env, *pass_env),
     )
+    confirm_on_terminal([judge_agent(chosen)], chosen.pass_env)
+    return chosen
+
+
+def confirm_on_terminal(agents: Iterable[str], pass_env: Sequence[str]) -> None:
+    """Ask before an agent's login is lent, if there is someone to ask."""
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        # Slow to import, and scripts never need it.
+        from surrogate.bedtime.lending import confirm_lending
+        from surrogate.bedtime.prompter import Prompter
+
+        home = click.get_current_context().find_object(Home) or Home.locate()
+        confirm_lending(home, Prompter(attended=True), agents, pass_env)

@@ -209,6 +209,10 @@ class TurnCallbacks:
             await self._context.record(self._task, ev.SessionSeen(session=dict(session), actor="worker"))
 
     async def spent(self, cost: Cost, *, quota: float | None = None, overage: bool = False) -> None:
+        price = self._context.mandate.prices.get(self._task.spec.agent_name)
+        if price and cost.usd is None and cost.tokens:
+            # Its agent does not say of which kind the tokens are, so they count as the dearest.
+            cost = Cost(cost.tokens * max(price.input, price.output) / 1e6, cost.tokens)
         spent = ev.Spent(cost=cost, quota=quota, overage=overage, actor="worker")
         await self._context.record(self._task, spent)
 

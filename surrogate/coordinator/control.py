@@ -23,6 +23,7 @@ from surrogate.core.text import tail
 from surrogate.store import presence
 from surrogate.store.home import Home
 from surrogate.store.journal import NightInUse
+from surrogate.store.log import read_night
 
 __all__ = ["is_running", "resume_detached", "submit", "submit_async", "wait_for_rest"]
 
@@ -84,6 +85,11 @@ def resume_detached(home: Home, night_id: str) -> None:
     """Have the night go on in the background. Returns once its coordinator is up, or has finished."""
     if is_running(home, night_id):
         return
+    # Slow to import, and `status` and `holds` never need it.
+    from surrogate.tasks.logins import missing_login
+
+    if problem := missing_login(read_night(home, night_id)):
+        raise SurrogateError(str(problem))
     output = home.run_dir(night_id) / "output.txt"
     output.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with output.open("ab") as file:

@@ -1,8 +1,10 @@
 """Where everything lives in the surrogate's home."""
 
+import fcntl
 import os
 import re
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -95,6 +97,15 @@ class Home:
         return night
 
 
+def flush_to_disk(descriptor: int) -> None:
+    """On macOS, fsync leaves the data in the drive's own cache. Some file systems offer no more than that."""
+    if command := getattr(fcntl, "F_FULLFSYNC", None):
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, command)
+            return
+    os.fsync(descriptor)
+
+
 def write_whole(path: Path, text: str | bytes) -> None:
     """Replace a file so that a crash leaves the old text or the new, never a part."""
     path = path.resolve()
@@ -104,7 +115,7 @@ def write_whole(path: Path, text: str | bytes) -> None:
         with open(handle, "wb") as file:
             file.write(text.encode() if isinstance(text, str) else text)
             file.flush()
-            os.fsync(handle)
+            flush_to_disk(handle)
         os.replace(draft, path)
     finally:
         Path(draft).unlink(missing_ok=True)

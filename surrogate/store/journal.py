@@ -17,7 +17,7 @@ from surrogate.core.night.events import Event, LineTorn, NightOpened, TimeSkippe
 from surrogate.core.night.fold import apply
 from surrogate.core.secrets import mask
 from surrogate.store import log, presence
-from surrogate.store.home import Home, write_whole
+from surrogate.store.home import Home, flush_to_disk, write_whole
 
 # Names, paths and digests that the night runs on. Every other string is masked.
 _STRUCTURE = frozenset(
@@ -106,7 +106,7 @@ class Journal:
             with self._failing():
                 if self._synced < wanted:
                     seq, digest = self.night.last_seq, self._previous
-                    await asyncio.to_thread(os.fsync, self._descriptor)
+                    await asyncio.to_thread(flush_to_disk, self._descriptor)
                     os.pwrite(self._head, log.head_record(seq, digest), 0)
                     self._synced = seq
 
@@ -214,7 +214,7 @@ def create_log(home: Home, opened: NightOpened, confirmed: str, secrets: set[str
     write_whole(home.log(night), encode(first, secrets).decode())
     folder = os.open(home.state, os.O_RDONLY)
     try:
-        os.fsync(folder)
+        flush_to_disk(folder)
     finally:
         os.close(folder)
     return night

@@ -11,9 +11,10 @@ from surrogate.core.errors import Problem, SurrogateError
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.store.home import Home
 from surrogate.tasks import passed_self_tests
+from surrogate.tasks.network import is_closed
 from surrogate.tasks.place import Places
 from surrogate.workspace.launcher import Launcher
-from surrogate.workspace.sandbox_check import sandbox_problem
+from surrogate.workspace.sandbox_check import network_problem, sandbox_problem
 
 
 async def preflight(home: Home, mandate: Mandate, specs: Iterable[TaskSpec], launcher: Launcher) -> list[str]:
@@ -21,6 +22,8 @@ async def preflight(home: Home, mandate: Mandate, specs: Iterable[TaskSpec], lau
     notes: list[str] = []
     kinds = {spec.agent_name: spec for spec in specs}
     problem = await sandbox_problem(launcher) if mandate.sandbox and kinds else None
+    if kinds and is_closed(mandate):
+        problem = problem or await network_problem(launcher)
     for spec in kinds.values():
         problem = problem or await _unless_remembered(home, mandate, spec, launcher, notes)
     if problem:
@@ -47,7 +50,9 @@ async def self_test(mandate: Mandate, spec: TaskSpec, launcher: Launcher, notes:
     """Try a harmless forbidden action through the task's kind of agent, in a throwaway tree."""
     with tempfile.TemporaryDirectory(prefix="surrogate-self-test-") as folder:
         project = Path(folder, "project").resolve()
-        trial = TaskSpec(id="self-test", project=str(project), goal="self-test", agent=spec.agent)
+        trial = TaskSpec(
+            id="self-test", project=str(project), goal="self-test", agent=spec.agent, network="open"
+        )
         home = Home(project.with_name("home"))
         place = Places.for_trial(home, "trial", replace(mandate, tasks=(trial,)), launcher)[trial.id]
         for repository in (project, place.path):

@@ -1,10 +1,8 @@
 """A task's private clone, which borrows the project's objects and has no remote."""
 
 import asyncio
-import os
 import re
 import secrets
-import shutil
 import tempfile
 from collections.abc import Collection, Sequence
 from contextlib import nullcontext, suppress
@@ -19,6 +17,7 @@ from surrogate.workspace.confined_git import ConfinedGit
 from surrogate.workspace.hooks import users_hooks
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import GIT_SECONDS, GitError, Project, checked, fields
+from surrogate.workspace.removal import remove_folder
 from surrogate.workspace.run_config import RunConfig
 
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -257,22 +256,6 @@ class Tree:
 
     def _in_place(self) -> bool:
         return self.path.resolve() == self.project.path.resolve()
-
-
-def remove_folder(path: Path) -> None:
-    """Read-only folders, such as Go's module cache makes, go too. No link is followed."""
-    if path.is_symlink() or not path.is_dir():
-        path.unlink(missing_ok=True)
-        return
-    try:
-        shutil.rmtree(path)
-    except PermissionError:
-        path.chmod(0o700)
-        for parent, folders, _ in os.walk(path):
-            for folder in (Path(parent, name) for name in folders):
-                if not folder.is_symlink():
-                    folder.chmod(0o700)
-        shutil.rmtree(path)
 
 
 def _key() -> str:

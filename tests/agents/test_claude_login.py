@@ -81,8 +81,11 @@ def test_a_login_that_cannot_be_renewed_is_a_problem(proxy):
     assert call(login_problem, "claude", ()) is None and proxy == []
 
 
-def test_the_keychain_is_read_on_macos(tmp_path, monkeypatch):
-    script = f"#!/bin/sh\ntest \"$4\" = 'Claude Code-credentials' && echo '{stored('from-keychain')}'\n"
+@pytest.mark.parametrize("printed", [str, lambda text: text.encode().hex()], ids=["text", "hex"])
+def test_the_keychain_is_read_on_macos(tmp_path, monkeypatch, printed):
+    monkeypatch.setenv("USER", "lin")
+    asked = "find-generic-password -a lin -w -s Claude Code-credentials"
+    script = f"#!/bin/sh\ntest \"$*\" = '{asked}' && echo '{printed(stored('from-keychain'))}'\n"
     write_files(tmp_path, {"bin/security": script})
     (tmp_path / "bin/security").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")

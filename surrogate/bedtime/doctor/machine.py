@@ -1,10 +1,12 @@
 """Probes of the machine: will it last the night?"""
 
 import os
+import platform
 import re
 import shutil
 import sys
 import warnings
+from importlib.metadata import version
 from pathlib import Path
 
 import psutil
@@ -19,11 +21,18 @@ from surrogate.workspace.run_config import RunConfig
 from surrogate.workspace.sandbox_check import sandbox_problem
 
 MAC = sys.platform == "darwin"
-# The first whose `rev-parse` knows `--end-of-options`.
-OLDEST_GIT = (2, 30)
+# The first that knows GIT_CONFIG_GLOBAL.
+OLDEST_GIT = (2, 32)
 GB = 1 << 30
 ROOMY, FULL = 5 * GB, GB // 5
 LID = Path("/proc/acpi/button/lid")
+
+
+async def system(home: Home, launcher: Launcher) -> ProbeResult:
+    """For a bug report."""
+    name = f"macOS {platform.mac_ver()[0]}" if MAC else f"{platform.system()} {platform.release()}"
+    ours = f"decision-surrogate {version('decision-surrogate')}"
+    return ProbeResult("ok", f"{ours}, Python {platform.python_version()}, {name} on {platform.machine()}")
 
 
 async def git(home: Home, launcher: Launcher) -> ProbeResult:
@@ -81,6 +90,9 @@ async def disk(home: Home, launcher: Launcher) -> ProbeResult:
 
 
 async def sleep(home: Home, launcher: Launcher) -> ProbeResult:
+    if "microsoft" in platform.release().lower():
+        fix = "in Windows, set Settings > System > Power to never sleep, and leave a WSL terminal open"
+        return ProbeResult("warn", "under WSL, Windows cannot be kept awake from here", fix)
     from wakepy import keep
 
     with warnings.catch_warnings(action="ignore"), keep.running(on_fail="pass") as mode:

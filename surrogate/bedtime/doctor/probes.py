@@ -7,18 +7,21 @@ from functools import partial
 from pathlib import Path
 
 from surrogate.agents.registry import adapter_for
-from surrogate.bedtime.doctor import machine
+from surrogate.bedtime.doctor import inside, machine
 from surrogate.bedtime.doctor.finding import Probe, ProbeResult
 from surrogate.bedtime.doctor.logins import agent_ready
-from surrogate.core.agent_table import AGENTS, JUDGE_NAMES
+from surrogate.core.agent_table import AGENTS, DEFAULT_AGENT, JUDGE_NAMES
 from surrogate.core.errors import SurrogateError
 from surrogate.store.home import Home
 from surrogate.workspace.launcher import Launcher
 
 PROBES = [
+    Probe("system", machine.system),
     Probe("git", machine.git),
     *(Probe(name, partial(agent_ready, name), agent=True) for name in JUDGE_NAMES),
     Probe("sandbox", machine.sandbox),
+    Probe("commands", inside.commands),
+    Probe("network", inside.network),
     Probe("library", machine.library),
     Probe("home", machine.home_folder),
     Probe("disk", machine.disk),
@@ -39,10 +42,14 @@ async def examine(home: Home, launcher: Launcher, probes: Iterable[Probe]) -> di
     return {name: found for name, found in await asyncio.gather(*map(look, probes)) if found}
 
 
-async def diagnose(home: Home, team_flow: Path | None = None) -> dict[str, ProbeResult]:
+async def diagnose(home: Home, team_flow: Path | None = None, *, tls: bool = False) -> dict[str, ProbeResult]:
     """Once one agent works, another's miss is only a warning."""
     async with Launcher() as launcher:
         findings = await examine(home, launcher, PROBES)
+        if tls:
+            usable = [name for name in JUDGE_NAMES if name in findings and findings[name].state != "fail"]
+            tried = [Probe(f"{name}-tls", partial(inside.tls, name)) for name in usable or [DEFAULT_AGENT]]
+            findings |= await examine(home, launcher, tried)
         for kind in AGENTS.values():
             if (kind.hosted and team_flow) or adapter_for(kind.name).is_in_use():
                 findings |= await _own_probes(kind.name, launcher, team_flow)

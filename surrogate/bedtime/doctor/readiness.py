@@ -1,10 +1,10 @@
 """Probing for one night: a miss in a part that it needs refuses it, and any other only warns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from surrogate.agents.registry import agents_of, judge_agent, keys_at_hand, login_problem
-from surrogate.bedtime.doctor.logins import only_keys
+from surrogate.bedtime.doctor.logins import only_keys, with_steps
 from surrogate.bedtime.doctor.probes import PROBES, examine
 from surrogate.coordinator.control import is_running
 from surrogate.core.agent_table import DEFAULT_AGENT, JUDGE_NAMES
@@ -68,7 +68,8 @@ async def readiness(home: Home, mandate: Mandate, launcher: Launcher) -> Readine
             what = f"the only login of {agent} is {keys[0]}, which is billed by use"
             problem = Problem(what, "add --metered to use it, or log in to a subscription")
         if agent in workers:
-            ready.refusals.append(problem)
+            problem = with_steps(agent, problem, mandate.pass_env)
+            ready.refusals.append(replace(problem, fix=problem.fix.replace("\n", "\n       ")))
         else:
             ready.has_judge = False
             ready.warnings.append(f"there is no judge, so most questions will be held: {problem.sentence()}")

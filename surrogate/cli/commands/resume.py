@@ -5,7 +5,7 @@ import click
 
 from surrogate.cli.common import night_option, pass_home
 from surrogate.cli.foreground import work_in_foreground
-from surrogate.core.errors import BadInput, Problem
+from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.language.durations import seconds_in
 from surrogate.core.language.until import deadline
 from surrogate.core.mandate import Budget
@@ -14,6 +14,7 @@ from surrogate.core.night.state import Night
 from surrogate.store.home import Home
 from surrogate.store.journal import now
 from surrogate.store.log import read_night
+from surrogate.tasks.logins import missing_login
 from surrogate.tasks.plan import local_time
 
 
@@ -29,6 +30,7 @@ def _seconds(text: str) -> float:
 @click.option("--usd", type=click.FloatRange(0, 1e6), help="A new total for money.")
 @click.option("--tokens", type=click.IntRange(0), help="A new total for tokens.")
 @click.option("--quota", type=click.FloatRange(0, 100), help="A new share of the subscription's limit.")
+@click.option("--overage", is_flag=True, default=None, help="Go on past a subscription's limit, and pay.")
 @click.option("--time", metavar="DURATION", type=_seconds, help="A new total for working time, such as 3h.")
 @click.option("--task", metavar="ID", help="Set this task's budget, not the night's.")
 @click.option("--after-crash", is_flag=True, hidden=True)
@@ -55,6 +57,8 @@ def command(
         end = deadline(until, local_time(now())) if until else None
     except ValueError as error:
         raise BadInput(Problem(f"--until: {error}")) from None
+    if not after_crash and (problem := missing_login(read_night(home, night_id))):
+        raise SurrogateError(str(problem))
     raised = {key: total for key, total in totals.items() if total is not None}
     budget = replace(_budget(read_night(home, night_id), task), **raised) if raised else None
     resumed = Resumed(

@@ -6,6 +6,7 @@ import click
 
 from surrogate.cli.common import pass_home, say
 from surrogate.cli.foreground import work_in_foreground
+from surrogate.cli.judging import confirm_on_terminal
 from surrogate.core.night.events import NightOpened, Resumed
 from surrogate.store.home import Home
 from surrogate.store.journal import now
@@ -26,6 +27,7 @@ def command(home: Home, mandate: Path) -> None:
       surrogate run mandate.yaml
     """
     opened = asyncio.run(_prepared(home, mandate))
+    confirm_on_terminal(opened.billing, opened.mandate.pass_env)
     if earlier := same_night_cut_short(home, opened):
         say(f"Night {earlier.night} was cut short with this mandate, and goes on in place of a new one.")
         opened = earlier
