@@ -135,4 +135,5 @@ def _record(role: Role, model: Model, prompt: Prompt, completion: Completion) ->
         error=completion.reason if completion.failure else None,
         cost=completion.cost,
         seconds=completion.seconds,
+        overage=completion.overage,
     )

@@ -1,6 +1,7 @@
 """What a worker is told."""
 
 from surrogate.agents.worker import Capabilities
+from surrogate.core.mandate import allowed_hosts
 from surrogate.core.night import recall, triggers
 from surrogate.core.night.state import Decision, Night, Task
 from surrogate.core.night.user_acts import REVERT, same_answer
@@ -30,6 +31,8 @@ def brief(night: Night, task: Task, place: TaskPlace, capabilities: Capabilities
         points=list(CATALOGS[night.mandate.catalog].points),
         how_to_ask=capabilities.how_to_ask,
         env=place.env,
+        hosts=None if place.spec.agent_kind.hosted else allowed_hosts(place.mandate, place.spec),
+        refused_hosts=night.refused_hosts.get(task.spec.id),
         upstreams=triggers.upstreams(night, task),
         rulings=recall.of_task(task),
         conflicts=unresolved_conflicts(task),

@@ -5,6 +5,7 @@ import signal
 import warnings
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from functools import partial
 
 from surrogate.coordinator import trees
 from surrogate.coordinator.clock import run_awake
@@ -13,6 +14,7 @@ from surrogate.coordinator.control_server import control_server
 from surrogate.coordinator.control_socket import is_running, socket_folder
 from surrogate.coordinator.loop import Coordinator
 from surrogate.coordinator.notify import notify
+from surrogate.coordinator.refused_hosts import log_refusal
 from surrogate.coordinator.saved_reports import reports_kept_fresh, write_reports
 from surrogate.core.night import events as ev
 from surrogate.core.night.moves import FINISHED
@@ -134,6 +136,7 @@ async def _context(home: Home, journal: Journal) -> AsyncIterator[Context]:
     journal.watch_for_gaps(asyncio.get_running_loop().time)
     with socket_folder(home, night.id) as sockets:
         async with Launcher(home.run_dir(night.id) / "processes") as launcher:
+            launcher.on_host = partial(log_refusal, journal)
             yield Context(home, journal, launcher, mandate, sockets)
 
 

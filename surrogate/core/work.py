@@ -63,6 +63,7 @@ class ModelCall:
     error: str | None = None
     cost: Cost = Cost()
     seconds: float = 0
+    overage: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

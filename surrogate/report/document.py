@@ -5,7 +5,7 @@ from dataclasses import asdict
 from surrogate.core.night.commands import command, on_night
 from surrogate.core.night.state import Night
 from surrogate.core.night.triggers import trigger_met
-from surrogate.report import offers, rulings, tasks, unasked
+from surrogate.report import limits_met, offers, rulings, tasks, unasked
 from surrogate.report.combinations import combinations
 from surrogate.report.rulings import Record
 from surrogate.report.trend import trend
@@ -28,6 +28,7 @@ def describe(night: Night, most: int | None = None) -> Record:
         "holds": rulings.open_holds(night),
         "answered": [rulings.answered_record(hold) for hold in answered],
         "blocked": tasks.blocked(night),
+        "refused_hosts": limits_met.refused_hosts(night),
         "failures": tasks.failures(night),
         # Only the `report` command, which sees the whole home, fills it.
         "other_nights": [],
@@ -44,7 +45,7 @@ def _health(night: Night) -> Record:
     )
     return {
         "state": "unfinished" if not at_rest else "stopped" if night.stopping else "rested",
-        "warnings": list(dict.fromkeys(night.warnings)),
+        "warnings": list(dict.fromkeys([*night.warnings, *limits_met.warnings(night)])),
         "started": night.opened.at.isoformat(),
         "last_event": night.last_at.isoformat(),
         "until": night.until.isoformat(),
@@ -65,6 +66,7 @@ def _cost(night: Night) -> Record:
         "by_role": {role: asdict(cost) for role, cost in night.cost_by_role.items()},
         "billing": night.opened.billing,
         "quota": night.quota,
+        "overage": {agent: asdict(cost) for agent, cost in night.overage.items()},
         "budget": asdict(night.budget),
         "stated": None,
     }

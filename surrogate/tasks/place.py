@@ -14,6 +14,7 @@ from surrogate.core.night.state import Night
 from surrogate.guard.policy import Policy
 from surrogate.store.home import Home
 from surrogate.tasks.confirmed import ConfirmedMandate, confirmed_mandate
+from surrogate.tasks.network import network_of
 from surrogate.verify.check_runner import CheckRunner
 from surrogate.workspace import by_day
 from surrogate.workspace.copied import copied_paths
@@ -87,6 +88,7 @@ class TaskPlace:
             sandboxed=self.mandate.sandbox,
             env=self.env,
             pass_env=self.mandate.pass_env,
+            network=network_of(self.mandate, self.spec, self.ports),
         )
         run_config = by_day.as_by_day(run_config, checkout, self.folder, self.home.caches)
         return by_day.with_read(run_config, checkout, self.spec.read)
@@ -97,10 +99,14 @@ class TaskPlace:
         return folder.joinpath(*Path(self.spec.project).parts[1:][-above:]) if above else folder
 
     @cached_property
-    def env(self) -> dict[str, str]:
+    def ports(self) -> range:
         position = [task.id for task in self.mandate.tasks].index(self.spec.id)
         port = FIRST_PORT + (zlib.crc32(self.night.encode()) + position) % RANGES * PORTS_A_TASK
-        ours = {"SURROGATE_NIGHT": self.night, "PORT": str(port), "PORT_LAST": str(port + PORTS_A_TASK - 1)}
+        return range(port, port + PORTS_A_TASK)
+
+    @cached_property
+    def env(self) -> dict[str, str]:
+        ours = {"SURROGATE_NIGHT": self.night, "PORT": str(self.ports[0]), "PORT_LAST": str(self.ports[-1])}
         ours["SURROGATE_TASK"] = self.spec.id
         names = "|".join(ours)
         mention = re.compile(rf"\$\{{({names})\}}|\$({names})\b")

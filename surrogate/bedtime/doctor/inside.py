@@ -32,8 +32,6 @@ _INTERPRETERS = {
     "node": ("-e", "require('fs').mkdtempSync(require('os').tmpdir() + '/p')"),
     "bun": ("-e", "0"),
     "ruby": ("-e", "0"),
-    "go": ("env", "GOROOT"),
-    "cargo": ("--version",),
     "java": ("-version",),
 }
 # Any status shows that the handshake worked. No login is sent.

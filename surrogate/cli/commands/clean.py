@@ -89,7 +89,7 @@ def _branches(night: Night) -> list[_Removal]:
 
 def _caches(home: Home) -> list[_Removal]:
     from surrogate.morning.leftovers import disk_use, night_using_caches
-    from surrogate.workspace.tree import remove_folder
+    from surrogate.workspace.removal import remove_folder
 
     def remove() -> dict[str, int]:
         if night_using_caches(home):

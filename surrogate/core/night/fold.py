@@ -217,6 +217,8 @@ def _charge(night: Night, task_id: str | None, role: str, cost: Cost) -> None:
 
 def _model_called(night: Night, event: ev.ModelCalled) -> None:
     _charge(night, event.task, event.call.role, event.call.cost)
+    if event.call.overage:
+        _charge_overage(night, event.call.model.partition(":")[0], "judge", event.call.cost)
 
 
 def _spent(night: Night, event: ev.Spent) -> None:
