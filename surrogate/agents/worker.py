@@ -152,3 +152,10 @@ class PartlyGuarded(Protocol):
 
     # For the read-back: what its self-test saw it do without asking the guard.
     unguarded: list[str]
+
+
+@runtime_checkable
+class KeepsLastWords(Protocol):
+    @property
+    def last_words(self) -> str:
+        """A sentence, after a space, on what its agent last said or printed. Empty if nothing."""

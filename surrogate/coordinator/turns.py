@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from surrogate.agents.asking import ModelClient
 from surrogate.agents.registry import worker_for
-from surrogate.agents.worker import Ending, Failed, Finished, Held, Hosted, Turn, Worker
+from surrogate.agents.worker import Ending, Failed, Finished, Held, Hosted, KeepsLastWords, Turn, Worker
 from surrogate.coordinator import brief, holds
 from surrogate.coordinator.callbacks import LONGEST_NOTE, TurnCallbacks
 from surrogate.coordinator.context import Context
@@ -152,6 +152,8 @@ async def _watch(
         return moved("again")
     stuck = watching.result()
     advice = f"Your last run was stopped because {stuck}. Find another way, or report that you are blocked."
+    if isinstance(worker, KeepsLastWords) and worker.last_words:
+        stuck += f".{worker.last_words}"
     return after_failure(task, "error", stuck, context.mandate.limits, context.now(), instruction=advice)
 
 

@@ -89,9 +89,10 @@ class AcpConversation:
             async with started(argv, config, launcher, self.title, profile.log_in, self._serve) as agent:
                 self._agent = agent
                 try:
-                    resumed = await self._open(agent, known, state)
+                    # A crash may have come between the opening of a session and its first prompt.
+                    briefed = await self._open(agent, known, state) and "briefed" in known
                     news = [*filter(None, [known.get("unheard")]), message or _GO_ON]
-                    return await self._converse(agent, "\n\n".join(news) if resumed else brief)
+                    return await self._converse(agent, "\n\n".join(news) if briefed else brief)
                 except ConnectionError:
                     raise AcpError("error", f"{self.title} {await agent.how_it_ended()}") from None
                 finally:
@@ -158,6 +159,7 @@ class AcpConversation:
             reply = await self._call(agent, "session/prompt", sessionId=self._session["id"], prompt=text)
             await self._caught_up()
             self._end_of_words()
+            await self._has_heard()
             await self._read_total()
             await self._spend(self._meter.from_reply(reply))
             if self._fault:
@@ -237,6 +239,7 @@ class AcpConversation:
         async with self._in_order:
             match update.get("sessionUpdate"):
                 case "agent_message_chunk" if isinstance(text := dig(update, "content", "text"), str):
+                    await self._has_heard()
                     self._saying = (self._saying + text)[-LONGEST_REPLY:]
                 case "tool_call" | "tool_call_update":
                     await self._call_updated(update)
@@ -244,6 +247,7 @@ class AcpConversation:
 
     async def _call_updated(self, update: Json) -> None:
         self._end_of_words()
+        await self._has_heard()
         name, call = self._noted(update)
         if update.get("status") == "in_progress":
             self._described[name].set()
@@ -266,6 +270,7 @@ class AcpConversation:
                 await asyncio.wait_for(self._described[str(news.get("toolCallId"))].wait(), GRACE_SECONDS)
         async with self._in_order:
             self._end_of_words()
+            await self._has_heard()
             name, call = self._noted(news)
             # A standing permission would let later calls by unseen, so only these two are ever chosen.
             options = {str(each.get("kind")): each.get("optionId") for each in tables(request, "options")}
@@ -301,6 +306,7 @@ class AcpConversation:
         if form.get("mode", "form") != "form" or self._job.tools != "all" or self._held.is_set():
             return {"action": "cancel"}
         self._end_of_words()
+        await self._has_heard()
         fields = forms.fields_of(form)
         reply = await self._callbacks.ask([each.question for each in fields])
         if reply.hold is not None:
@@ -313,6 +319,11 @@ class AcpConversation:
             assert self._agent
             await self._agent.notify("session/cancel", sessionId=self._session["id"])
         return {"action": "cancel"}
+
+    async def _has_heard(self) -> None:
+        if self._live and "briefed" not in self._session:
+            self._session = {**self._session, "briefed": "yes"}
+            await self._callbacks.remember(self._session)
 
     def _end_of_words(self) -> None:
         if words := self._saying.strip():

@@ -12,11 +12,12 @@ from surrogate.agents.scripted.steps import Fault
 # Takes a script's tool and its input, and gives the agent's own.
 Translate = Callable[[str, Json], tuple[str, Json]]
 
-# What agents put before the first prompt, and in the model's mouth after it.
-_PREAMBLES = (
+# What agents put before the first prompt, and in the model's mouth after it or after an interruption.
+_FILLERS = (
     "<session_context>",
     "This is the Qwen Code. We are setting up",
     "Got it. Thanks for the context!",
+    "[The previous response was interrupted",
 )
 
 
@@ -35,7 +36,7 @@ class ChatHandler(MessagesHandler):
         if len(data := self.rfile.read(size)) < size:
             return
         body = json.loads(data)
-        blocks = [pair for pair in self.blocks(body) if not pair[1].get("text", "").startswith(_PREAMBLES)]
+        blocks = [pair for pair in self.blocks(body) if not pair[1].get("text", "").startswith(_FILLERS)]
         judging = any(REPLY_FORM in block.get("text", "") for _, block in blocks)
         shaped = {
             "system": [block for role, block in blocks if role == "system"],
