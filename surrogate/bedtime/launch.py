@@ -5,13 +5,16 @@ import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+import click
+
 from surrogate.bedtime.first_worker import FirstSigns, watch_start
 from surrogate.bedtime.prompter import Prompter
 from surrogate.coordinator.control import resume_detached
 from surrogate.core.errors import SurrogateError
 from surrogate.core.night.events import ModelCalled, NightOpened
-from surrogate.core.text import one_line, tail
+from surrogate.core.text import one_line, printable, tail
 from surrogate.core.work import ModelCall
+from surrogate.serve.offer import offer_page
 from surrogate.store.home import Home
 from surrogate.store.journal import now, open_journal
 from surrogate.tasks.confirmed import known_secrets, open_night, same_night_cut_short
@@ -50,9 +53,14 @@ def launch(
     prompter.say(
         f"You can close this terminal. It ends by {opened.until:%a %H:%M}.\n"
         "  surrogate status --watch   look in\n"
+        "  surrogate serve            the live page, for a phone too\n"
         "  surrogate stop             end it\n"
         "  surrogate review           in the morning"
     )
+    with suppress(KeyboardInterrupt):
+        for line in offer_page(home, attended=prompter.attended):
+            # Not through the prompter, which would wrap the address and the code.
+            click.echo(printable(line))
 
 
 async def _log_calls(home: Home, night_id: str, opened: NightOpened, calls: Sequence[ModelCall]) -> None:

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +70,15 @@ def recipe_given(setup: tuple[str, ...], check: tuple[str, ...]) -> dict[str, An
     """The mandate keys that those two options set."""
     given = {"setup": setup, "done_when": check}
     return {key: tuple(filter(str.strip, commands)) for key, commands in given.items() if commands}
+
+
+def agents_environment(home: Home) -> AbstractContextManager[None]:
+    """The user's own, except in the demo's home, where no agent may use their login."""
+    if not home.demo_user.is_dir():
+        return nullcontext()
+    from surrogate.demo.stage import scripted_environment
+
+    return scripted_environment(home)
 
 
 def say(text: str = "", *, err: bool = False) -> None:

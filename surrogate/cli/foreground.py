@@ -1,10 +1,10 @@
 """A night in the foreground, as `run` and `resume` show it."""
 
 import sys
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from functools import partial
 
-from surrogate.cli.common import say
+from surrogate.cli.common import agents_environment, say
 from surrogate.cli.watching import Show, showing
 from surrogate.coordinator.night_runner import run_night
 from surrogate.coordinator.supervisor import CRASHED, LOG_FAILED
@@ -37,15 +37,6 @@ def work_in_foreground(
         sys.exit(CRASHED)
     say("\n" + "\n".join(summary(night)))
     say(f"Report: {home.report(night_id, 'html')}")
-
-
-def agents_environment(home: Home) -> AbstractContextManager[None]:
-    """The user's own, except in the demo's home, where no agent may use their login."""
-    if not home.demo_user.is_dir():
-        return nullcontext()
-    from surrogate.demo.stage import scripted_environment
-
-    return scripted_environment(home)
 
 
 def _tell(show: Show, night: Night, event: Event) -> None:

@@ -17,7 +17,7 @@ from surrogate.store.presence import cut_short
 
 # The sections of `--help`. A command is a module in `commands/`, and one word here.
 SECTIONS = {
-    "At bedtime": "demo doctor init prefs rehearse add check start",
+    "At bedtime": "demo doctor init connect prefs rehearse add check start",
     "During the night": "run status serve show stop resume autostart",
     "In the morning": "review report nights holds answer overturn revise take audit clean recover",
     "For scripts and workers": "decide guard log completion ask note output",

@@ -8,22 +8,24 @@ from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from functools import partial
 
 from surrogate.coordinator import trees
+from surrogate.coordinator.announcing import holds_announced, warn_once
 from surrogate.coordinator.clock import run_awake
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.control_server import control_server
 from surrogate.coordinator.control_socket import is_running, socket_folder
 from surrogate.coordinator.loop import Coordinator
-from surrogate.coordinator.notify import notify
 from surrogate.coordinator.refused_hosts import log_refusal
 from surrogate.coordinator.saved_reports import reports_kept_fresh, write_reports
 from surrogate.core.night import events as ev
 from surrogate.core.night.moves import FINISHED
 from surrogate.core.night.state import Night
+from surrogate.phone.outbox import notify
 from surrogate.report.summary import summary
 from surrogate.store import presence
 from surrogate.store.diagnostics import diagnostics_to
 from surrogate.store.home import Home
 from surrogate.store.journal import Clock, Journal, LogFailure, NightInUse, now, open_journal
+from surrogate.store.settings import language
 from surrogate.tasks.confirmed import confirmed_mandate, known_secrets
 from surrogate.tasks.preflight import preflight
 from surrogate.workspace.launcher import Launcher
@@ -82,14 +84,19 @@ async def _run(home: Home, journal: Journal, resumed: ev.Resumed, tested: bool, 
         await journal.record(resumed)
         with _stopping_on_signals(journal) as received:
             await coordinator.recover()
-            async with control_server(context.sockets, coordinator), reports_kept_fresh(home, journal):
+            async with (
+                control_server(context.sockets, coordinator),
+                reports_kept_fresh(home, journal),
+                holds_announced(home, journal),
+            ):
                 await coordinator.run(patient=patient)
         await journal.record(ev.Rested())
         # A machine that shuts down sends SIGTERM. The user did not ask for that stop.
         if signal.SIGTERM not in received:
             presence.mark_at_rest(home, journal.night.id)
-        if not journal.night.stopping and (failure := notify(home, *summary(journal.night))):
-            await journal.record(ev.Warned(text=failure))
+        if not journal.night.stopping:
+            warn_once(journal, notify(home, *summary(journal.night, language(home))))
+            await journal.sync()
 
 
 def apply_without_coordinator(home: Home, night_id: str, acts: Sequence[ev.UserAct]) -> None:

@@ -32,7 +32,7 @@ def supervise(home: Home, night: str) -> int:
             _wait_for_room(home)
         code = subprocess.call([*resume, "--after-crash"] if began else resume)
     if not 0 <= code < CRASHED:
-        from surrogate.coordinator.notify import notify
+        from surrogate.phone.outbox import notify
 
         advice = f"Its coordinator died {RESTARTS + 1} times. `surrogate resume --night {night}` tries again."
         notify(home, f"Night {night} died", advice)

@@ -1,5 +1,6 @@
 """From what the user typed to the answer that is logged."""
 
+import re
 from dataclasses import dataclass
 
 from surrogate.core.errors import BadInput, Problem
@@ -34,6 +35,18 @@ class UserReply:
         if leaning := offers.usable_leaning(decision):
             return leaning
         raise BadInput(Problem(f"{decision.id} has no leaning to take", _how_to_answer(decision)))
+
+
+def typed_reply(decision: Decision, text: str) -> UserReply | None:
+    """For where the options are shown with numbers, so that numbers name them. Nothing typed is no reply."""
+    options = decision.question.options
+    if (
+        options
+        and not offers.option_numbers(options, text)
+        and re.fullmatch(r"\d{1,3}([,，、\s]+\d{1,3})*", text)
+    ):
+        return UserReply(numbers=tuple(map(int, re.findall(r"\d+", text))))
+    return UserReply(text=text) if text else None
 
 
 def checked_text(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import select
 import sys
 import termios
@@ -14,8 +13,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from surrogate.core.night.state import Decision
-from surrogate.morning.replies import UserReply
-from surrogate.report.offers import option_numbers
+from surrogate.morning.replies import UserReply, typed_reply
 
 CTRL_C, CTRL_D, ESCAPE = b"\x03", b"\x04", b"\x1b"
 _LOCAL_MODES, _CONTROL_CHARACTERS = 3, 6
@@ -39,9 +37,7 @@ def ask_for_reply(decision: Decision) -> UserReply | None:
     options = decision.question.options
     numbers = "option numbers" if decision.question.multiple else "an option's number"
     text = read_line(f"Your answer ({f'{numbers}, or ' if options else ''}your own words; empty to leave it)")
-    if options and not option_numbers(options, text) and re.fullmatch(r"\d{1,3}([,，\s]+\d{1,3})*", text):
-        return UserReply(numbers=tuple(map(int, re.findall(r"\d+", text))))
-    return UserReply(text=text) if text else None
+    return typed_reply(decision, text)
 
 
 def read_line(prompt: str) -> str:

@@ -7,7 +7,7 @@ from surrogate.core.night.state import Night
 from surrogate.core.text import head, one_line
 from surrogate.report.document import describe
 from surrogate.report.rulings import Record
-from surrogate.report.words import Words
+from surrogate.report.words import Lang, Words
 
 NAMES_SHOWN, COMBINED_NAMES_SHOWN = 3, 12
 
@@ -106,15 +106,17 @@ def tally(report: Record, say: Words) -> str:
     return say("lead.tally", done=done, n=len(report["tasks"]))
 
 
-def summary(night: Night) -> tuple[str, str]:
+def summary(night: Night, lang: Lang = "en") -> tuple[str, str]:
     """A title and a few plain lines, for a notification or the end of `run`."""
-    report, say = describe(night, most=0), Words("en")
+    report, say = describe(night, most=0), Words(lang)
     lines = [
         need.text
         + (f": {'; '.join(need.details)}" if need.details else ".")
-        + (f"  Run: {need.command}" if need.command else "")
+        + (f"  {say('summary.run', command=need.command)}" if need.command else "")
         for need in needs(report, say)
     ]
     cost = report["cost"]
-    lines.append(f"Cost: {say.money(cost['usd'], cost['partial'])}. Time: {say.duration(cost['seconds'])}.")
-    return f"Night {night.id}: {tally(report, say)}", "\n".join(lines)
+    lines.append(
+        say("summary.cost", money=say.money(cost["usd"], cost["partial"]), time=say.duration(cost["seconds"]))
+    )
+    return say("summary.title", night=night.id, tally=tally(report, say)), "\n".join(lines)

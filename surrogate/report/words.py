@@ -57,6 +57,9 @@ PHRASES: dict[str, tuple[str, str]] = {
     "lead.resume": ("Some work can go on", "还有工作可以继续"),
     "lead.nothing": ("Nothing needs you", "没有需要你处理的事"),
     "lead.tally": ("{done} of {n} task done|{done} of {n} tasks done", "{n} 个任务，完成 {done} 个"),
+    "summary.title": ("Night {night}: {tally}", "{night} 夜：{tally}"),
+    "summary.run": ("Run: {command}", "运行：{command}"),
+    "summary.cost": ("Cost: {money}. Time: {time}.", "成本：{money}。时长：{time}。"),
     # Health.
     "health.rested": ("The night came to rest", "今夜已正常收尾"),
     "health.stopped": ("You stopped the night", "你停止了今夜的工作"),

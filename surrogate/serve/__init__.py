@@ -6,4 +6,4 @@ changes. A form posts to one of `actions`, which goes through the same code as t
 nothing here writes a log. `listener` turns replies from ntfy and Telegram into the same answers.
 """
 
-__all__ = ["access", "background", "connect", "server"]
+__all__ = ["access", "background", "connect", "offer", "server"]

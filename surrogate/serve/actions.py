@@ -17,6 +17,7 @@ from surrogate.core.preferences import OverturnScope
 from surrogate.morning.acts import Choice, Morning, must_be_open, must_be_reversible, must_be_revisable
 from surrogate.morning.nights import Finder
 from surrogate.morning.replies import UserReply
+from surrogate.report.rulings import Record
 from surrogate.serve.nights import Nights
 from surrogate.store.log import read_night
 from surrogate.store.settings import save_setting
@@ -37,7 +38,7 @@ class Done:
     lines: list[str] = field(default_factory=list)
     to_remember: str | None = None
     failed: bool = False
-    facts: dict[str, object] = field(default_factory=dict)
+    facts: Record = field(default_factory=dict)
 
 
 class Body(BaseModel):

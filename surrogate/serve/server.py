@@ -4,6 +4,7 @@ import asyncio
 import errno
 import json
 import os
+import signal
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +17,7 @@ import uvicorn
 from surrogate.core.errors import SurrogateError
 from surrogate.serve.actions import Actions
 from surrogate.serve.app import Page
+from surrogate.serve.listener import Listener
 from surrogate.serve.nights import Nights
 from surrogate.store.home import Home, write_whole
 from surrogate.store.settings import PageSettings
@@ -55,8 +57,10 @@ async def _run(home: Home, listener: socket.socket, names: set[str]) -> None:
     config = uvicorn.Config(
         page.app(), log_level="error", access_log=False, proxy_headers=False, lifespan="off", ws="none"
     )
+    server, replies = Server(config), asyncio.create_task(Listener(nights, actions).run())
+    replies.add_done_callback(lambda _: server.handle_exit(signal.SIGTERM, None))
     try:
-        await Server(config).serve([listener])
+        await server.serve([listener])
     finally:
         await actions.finish()
 

@@ -49,6 +49,11 @@ class Home:
         """The live page's own files: which process serves it, and the hashes of its tokens."""
         return self.root / "page"
 
+    @property
+    def phone(self) -> Path:
+        """The messages that wait to be sent, and what the buttons of those that were sent stand for."""
+        return self.root / "phone"
+
     def log(self, night: str) -> Path:
         return self.state / f"decisions-{night}.jsonl"
 

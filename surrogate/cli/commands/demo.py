@@ -7,11 +7,14 @@ from pathlib import Path
 
 import click
 
+from surrogate.bedtime.prompter import on_terminal
+from surrogate.cli.commands import serve
 from surrogate.cli.common import say
 from surrogate.cli.foreground import work_in_foreground
 from surrogate.core.night.events import Resumed
 from surrogate.demo.night import open_demo
 from surrogate.report.render import render_report
+from surrogate.serve.offer import wants_page
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
 
@@ -43,3 +46,8 @@ def command() -> None:
     if any(decision.unasked for decision in night.decisions.values()):
         say("One worker also decided something without asking. `review` shows it, with its line of code.")
     say("With that `--home`, `review`, `overturn`, `take` and `report` work on the demo too.")
+    say(f"\nOr do all of it on the live page:  {surrogate} serve")
+    if on_terminal() and wants_page():
+        say("Open this address. Ctrl-C ends it.")
+        click.get_current_context().obj = home
+        click.get_current_context().invoke(serve.command)

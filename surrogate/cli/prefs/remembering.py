@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from surrogate.cli.common import say
+from surrogate.cli.common import agents_environment, say
 from surrogate.cli.prefs.entries import show_entry
 from surrogate.core.errors import BadInput, Problem
 from surrogate.core.language.options import option_named
@@ -26,8 +26,9 @@ def remember_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def remember_answers(home: Home, decision_ids: Sequence[str], *, everywhere: bool) -> None:
     # Read afresh, so that what is kept is what the log holds, with secrets masked.
     finder = Finder(home)
-    for decision_id in decision_ids:
-        asyncio.run(_remember(home, *finder.find(decision_id), everywhere))
+    with agents_environment(home):
+        for decision_id in decision_ids:
+            asyncio.run(_remember(home, *finder.find(decision_id), everywhere))
 
 
 async def _remember(home: Home, night: Night, decision: Decision, everywhere: bool) -> None:
