@@ -31,6 +31,7 @@ class StartFlags:
     setup: tuple[str, ...]
     copy: tuple[str, ...]
     answer: tuple[tuple[str, str], ...]
+    network: tuple[str, ...]
     no_rehearsal: bool
     no_foresight: bool
 
@@ -70,6 +71,11 @@ class StartFlags:
         task |= {"agent": self.agent} if self.agent else {}
         for key, value in (("model", self.model), ("base", self.base)):
             task |= {} if value is None else {key: text(Node(value, name=f"--{key}", quoted=True))}
+        if self.network:
+            hosts = [Node(host, name="--network", quoted=True) for host in self.network]
+            night["network"] = MANDATE_KEYS["network"](
+                Node(hosts, name="--network") if hosts[1:] else hosts[0]
+            )
         task |= {"lift": ("delete",)} if self.allow_delete else {}
         return Amendments(night, {spec.id: dict(task) for spec in mandate.tasks})
 

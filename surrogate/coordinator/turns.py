@@ -191,6 +191,7 @@ def _turn(context: Context, task: Task, callbacks: TurnCallbacks, config: RunCon
         wants_outcome=news == [ASK_FOR_OUTCOME],
         session=task.session,
         fork_at=task.fork_at,
+        price=context.mandate.prices.get(task.spec.agent_name),
         max_usd=budgets.usd_left(context.night, task),
         silence=context.mandate.limits.silence,
     )

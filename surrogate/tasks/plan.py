@@ -24,6 +24,8 @@ from surrogate.store.mandate_file import mandate_text, parse_mandate
 from surrogate.store.overlay import read_overlay
 from surrogate.tasks.copied_databases import databases_of
 from surrogate.tasks.earlier import on_earlier_task
+from surrogate.tasks.logins import login_sources
+from surrogate.tasks.network import network_problems, network_warnings
 from surrogate.tasks.origin import Origin, check_branch, check_read, find_origin
 from surrogate.tasks.project_files import left_out_for
 from surrogate.teamflow.project import change_at_bedtime
@@ -109,15 +111,20 @@ async def _plan(
             origin = origins[key] = origins.get(key) or await find_origin(home, launcher, task, node)
             check_branch(night, task, origin, node)
             defaults = {name: value for name, value in origin.files.defaults.items() if not node.get(name)}
+            if mandate.network is not None:
+                # The night's own list outranks a project's.
+                defaults.pop("network", None)
             defaults |= said
             tasks.append(replace(task, project=str(origin.root), **defaults))
             bases[task.id] = origin.commit
             check_read(home, tasks[-1], node)
             if task.change:
                 changes[task.id] = change_at_bedtime(tasks[-1], node)
+    mandate = replace(mandate, tasks=tuple(tasks))
+    for problem in network_problems(mandate, written):
+        problems.add(problem)
     problems.settle()
 
-    mandate = replace(mandate, tasks=tuple(tasks))
     library = _joined(library, *(origin.files.library for origin in origins.values()))
     library = read_overlay(home).with_suspensions(library)
     billed = {agent: billing(agent, mandate.pass_env) for agent in agents_of(mandate)}
@@ -130,10 +137,11 @@ async def _plan(
         *(warning for origin in origins.values() for warning in origin.warnings),
         *(f"grant {number} can never apply: {why}" for number, why in dead_grants.items()),
         *_warnings(mandate, library, billed),
+        *network_warnings(mandate),
         *(warning for each in left_out for warning in each),
         *(warning for agent in billed for warning in adapter_for(agent).warnings(mandate)),
     ]
-    mandate = _capped(mandate, billed)
+    mandate = _priced(_capped(mandate, billed), billed)
     return Plan(
         opened=NightOpened(
             night=night,
@@ -144,6 +152,7 @@ async def _plan(
             home="" if home.root == Path("~/.surrogate").expanduser().resolve() else str(home.root),
             until=until,
             billing=billed,
+            logins=login_sources(mandate),
             changes={name: dict(change.state) for name, change in changes.items()},
             warnings=tuple(dict.fromkeys(warnings)),
         ),
@@ -160,12 +169,24 @@ def _capped(mandate: Mandate, billed: dict[str, Billing]) -> Mandate:
     passes_key = any(os.environ.get(name) for name in mandate.pass_env if name in keys)
     if budget.usd is None and (passes_key or "metered" in billed.values()):
         budget = replace(budget, usd=DEFAULT_CAP_USD)
-    # Only tokens can cap an agent that names no price.
+    # For an agent that names no price, dollars are at best an estimate.
     if budget.tokens is None and any(
         how == "metered" and not AGENTS[agent].names_price for agent, how in billed.items()
     ):
         budget = replace(budget, tokens=DEFAULT_CAP_TOKENS)
     return replace(mandate, budget=budget)
+
+
+def _priced(mandate: Mandate, billed: dict[str, Billing]) -> Mandate:
+    """A cap in dollars needs a price. The read-back shows the one that is assumed."""
+    if all(budget.usd is None for budget in (mandate.budget, *(task.budget for task in mandate.tasks))):
+        return mandate
+    assumed = {agent: price for agent in billed if (price := adapter_for(agent).assumed_price())}
+    return replace(mandate, prices=assumed | mandate.prices)
+
+
+def _has_price(mandate: Mandate, agent: str) -> bool:
+    return agent in mandate.prices or adapter_for(agent).assumed_price() is not None
 
 
 def _joined(*libraries: Library) -> Library:
@@ -191,8 +212,8 @@ def _warnings(mandate: Mandate, library: Library, billed: dict[str, Billing]) ->
             if os.environ.get(name) and name not in mandate.pass_env:
                 fix = "add it to `pass_env` to use it"
                 yield f"{name} is set in this shell but does not reach {kind.name}: {fix}"
-        if only_dollars and kind.keys and not kind.names_price:
-            yield f"`budget.usd` does not limit {kind.title}, which names no price: set `budget.tokens`"
+        if only_dollars and kind.keys and not kind.names_price and not _has_price(mandate, kind.name):
+            yield f"`budget.usd` does not limit {kind.title}: set `budget.tokens`, or give it `prices`"
     for name in mandate.pass_env:
         if name not in os.environ:
             yield f"`pass_env` names {name}, which is not set in this shell"

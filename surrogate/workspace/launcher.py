@@ -76,6 +76,8 @@ class Launcher:
         # By owner, on macOS: its private tree, and when that was first used.
         self._trees: dict[str, tuple[str, float]] = {}
         self._networks: dict[Network, TaskNetwork] = {}
+        # For a sandbox that has no network of its own, when its hosts are to be learned.
+        self.open_network: Network | None = None
         # Hears of each connection through a task's proxy: the task, the host, and whether it was allowed.
         self.on_host: Callable[[str, str, bool], None] = lambda task, host, allowed: None
 
@@ -232,10 +234,10 @@ class Launcher:
             prepare_home(sandbox)
             if not ends_as_a_whole(run_config) and sandbox.home and run_config.cwd not in sandbox.hidden:
                 self._trees.setdefault(run_config.owner, (str(run_config.cwd), time.time()))
-        if sandbox is None or sandbox.network is None:
+        if sandbox is None or (network := sandbox.network or self.open_network) is None:
             return confined(argv, run_config, None), env
-        entry = self._enter(sandbox.network, env)
-        return confined(argv, run_config, entry if sandbox.network.closed else None), {**env, **entry.env}
+        entry = self._enter(network, env)
+        return confined(argv, run_config, entry if network.closed else None), {**env, **entry.env}
 
     def _enter(self, network: Network, env: dict[str, str]) -> NetworkEntry:
         if network not in self._networks:

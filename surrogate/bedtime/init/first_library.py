@@ -16,6 +16,7 @@ from surrogate.bedtime.init.instructions import (
 )
 from surrogate.bedtime.init.interview import interview, open_topics
 from surrogate.bedtime.init.starters import choose_starters, open_starters, what_it_prefers
+from surrogate.bedtime.lending import confirm_lending
 from surrogate.bedtime.prompter import Prompter, launched, numbers_in
 from surrogate.core.agent_table import JUDGE_NAMES
 from surrogate.core.errors import BadInput, Problem, SurrogateError
@@ -45,7 +46,7 @@ def start_library(
     if "rules" in ways and (files := _files(prompter, folder)):
         rules = {file: list(worded_rules(file)) for file in files}
         if use_model:
-            _distil_if_wanted(prompter, rules)
+            _distil_if_wanted(home, prompter, rules)
         _offer(
             home, prompter, "rules", _new(load_library(home), (r for each in rules.values() for r in each))
         )
@@ -162,13 +163,18 @@ async def logged_in_judge(launcher: Launcher) -> Mandate | None:
     return None
 
 
-def _distil_if_wanted(prompter: Prompter, rules: dict[Instructions, list[Preference]]) -> None:
+def _distil_if_wanted(home: Home, prompter: Prompter, rules: dict[Instructions, list[Preference]]) -> None:
     if not (reader := launched(logged_in_judge)):
         return
     free = billing(str(reader.judge), reader.pass_env) == "subscription"
     prompter.heading(f"Found {', '.join(file.source(1).removesuffix(':1') for file in rules)}")
     how = "on your subscription" if free else "billed by use"
     if not prompter.confirm(f"Let {reader.judge} draw rules from them, {how}?", default=free):
+        return
+    try:
+        confirm_lending(home, prompter, [str(reader.judge)], reader.pass_env)
+    except SurrogateError:
+        prompter.say("They are read by their wording alone.")
         return
 
     async def one(file: Instructions, launcher: Launcher) -> None:

@@ -29,6 +29,7 @@ from surrogate.store.home import Home
     default=None,
     help="Follow a held question's likely answer on a side branch. Default: yes, if it asks you to confirm.",
 )
+@click.option("--network", multiple=True, metavar="HOST", help="A host to allow, or `open`, or `closed`.")
 @click.option("--no-sandbox", is_flag=True, help="Let workers read and write whatever you can.")
 @click.option("--allow-delete", is_flag=True, help="Let the tasks delete tracked files.")
 @click.option("--check", multiple=True, metavar="CMD", help="A command that must pass. Default: detected.")
