@@ -3,179 +3,231 @@
 import json
 import re
 import shlex
-import shutil
-import tomllib
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any
 
+from surrogate.bedtime import stated_commands
+from surrogate.bedtime.python_projects import TEST_FILE, python_recipe, requirement_files
+from surrogate.bedtime.recipe import Folder, Recipe, excluding
+from surrogate.bedtime.stated_commands import Stated
+from surrogate.verify.check_definitions import MANIFESTS, CheckDefinitions, named_commands
+from surrogate.verify.edits import listed
 from surrogate.workspace.project import Project, fields
 
-MOST_PARTS = 4
-_READ = ("package.json", "pyproject.toml", "Makefile", "justfile")
-_MANIFESTS = (*_READ, "requirements.txt", "Cargo.toml", "go.mod", "pom.xml", "Gemfile", "composer.json")
-_PYTHON_TEST = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests)\.py$")
-_REQUIREMENTS = re.compile(
-    r"requirements(?:[-_./](?:dev|tests?|testing|base))?\.txt|(?:dev|test)[-_]requirements\.txt"
-)
-_TEST_GROUPS = ("test", "tests", "testing", "dev")
+MOST_PARTS, MOST_TESTS_READ, MOST_OTHER_WAYS = 12, 300, 3
+# By a part's manifest, the tool that would test it along with the others if the top had that manifest too.
+_TOOLS = {
+    **dict.fromkeys(("pyproject.toml", "requirements.txt", "setup.py"), "python"),
+    "package.json": "node",
+    "Cargo.toml": "cargo",
+    "pom.xml": "maven",
+    "go.mod": "go",
+    "Gemfile": "ruby",
+    "composer.json": "php",
+    "Makefile": "make",
+    "justfile": "make",
+}
+_SCRIPTS = ("scripts/test", "script/test", "scripts/test.sh", "test.sh", "run_tests.sh", "run-tests.sh")
 _SETTINGS = re.compile(r"\.env(?:\.(?:local|test|testing|dev|development))*|local_settings\.py|\.dev\.vars")
-_NOT_A_PART = re.compile(r"\..*|docs?|examples?|samples?|vendor|third.party|templates?|website")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Recipe:
-    """The task keys that make a fresh tree work."""
-
-    setup: tuple[str, ...] = ()
-    done_when: tuple[str, ...] = ()
-    copy: tuple[str, ...] = ()
+_NOT_A_PART = re.compile(
+    r"\..*|docs?|examples?|samples?|vendor|third.party|templates?|website|node_modules|tests?|testdata"
+    r"|_*fixtures?_*|bench(?:marks?)?|playground|e2e"
+)
+_DOCKER_LIBRARIES = ("testcontainers", "pytest-docker", "dockertest")
 
 
 @dataclass(frozen=True)
-class _Folder:
-    # Committed files, named from this folder, and the texts of a few.
-    names: frozenset[str]
-    texts: dict[str, str]
-
-    def parsed(self, name: str, loads: Callable[[str], Any], *keys: str) -> Any:
-        """What the keys lead to, or an empty mapping. A broken file is the rehearsal's to show."""
-        with suppress(ValueError, LookupError, TypeError, RecursionError):
-            value = loads(self.texts[name])
-            for key in keys:
-                value = value[key]
-            return value if isinstance(value, dict | list | str) else {}
-        return {}
+class Detected:
+    recipe: Recipe
+    # To be rehearsed in turn if the recipe gets no test to pass.
+    other_ways: tuple[Recipe, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
-async def detect(project: Project, commit: str) -> Recipe:
-    tracked = await project.tracked(commit)
-    recipe = _recipe(await _folder(project, commit, tracked, ""))
-    setup, checks = list(recipe.setup), list(recipe.done_when)
-    # With nothing at the top, the project may be in parts, such as frontend/ and backend/.
-    parts = {name.partition("/")[0] for name in tracked if name.partition("/")[2] in _MANIFESTS}
-    for part in [] if checks else sorted(p for p in parts if not _NOT_A_PART.fullmatch(p))[:MOST_PARTS]:
-        inner, enter = _recipe(await _folder(project, commit, tracked, f"{part}/")), f"cd {shlex.quote(part)}"
-        if inner.done_when:
-            setup += [f"{enter} && {command}" for command in inner.setup]
-            checks += [f"{enter} && {command}" for command in inner.done_when]
+async def detect(project: Project, commit: str) -> Detected:
+    top = await _read(project, commit)
+    notes, jobs = stated_commands.in_notes(top.texts), stated_commands.in_ci(top.texts)
+    stated = [*notes, *(each for job in jobs for each in job)]
+    installs = " ".join(each.command for each in stated if each.kind == "install")
+    parts = _parts(top, installs)
+    own = top.without(list(parts))
+    by_tools = sum([_node(own), python_recipe(own, installs), *_by_manifest(own)], Recipe())
+    kept = list(parts)[:MOST_PARTS]
+    in_parts = sum((parts[name].inside(name) for name in kept), Recipe())
+    # What the project says comes before what its files suggest. Its own runner is taken to cover its parts.
+    runners = [check for check in _own_runners(top, notes) if not _uses_docker([check], top)]
+    ways = [_activated(replace(by_tools + in_parts, done_when=(check,))) for check in runners[:1]]
+    ways += [by_tools + in_parts, *(_of_stated(each, by_tools) for each in (*jobs, notes))]
+    ways = sorted(
+        dict.fromkeys(it for it in ways if it.done_when), key=lambda it: _uses_docker(it.done_when, top)
+    )
+    warnings = [f"no check covers {listed(parts.keys() - kept)}: add one with --check"] * (
+        len(parts) > len(kept)
+    )
+    if not ways and (wrapped := _own_runners(top, notes)):
+        ways = [replace(by_tools, done_when=(wrapped[0],))]
     ignored = await project.git(
         "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
     )
     copy = (
         name for name in fields(ignored) if name[-1] != "/" and _SETTINGS.fullmatch(PurePosixPath(name).name)
     )
-    return Recipe(setup=tuple(setup), done_when=tuple(checks), copy=tuple(copy))
+    recipe = replace(ways[0] if ways else by_tools, copy=tuple(copy))
+    return Detected(recipe, tuple(ways[1:][:MOST_OTHER_WAYS]), tuple(warnings))
 
 
-async def _folder(project: Project, commit: str, tracked: frozenset[str], prefix: str) -> _Folder:
-    names = frozenset(name.removeprefix(prefix) for name in tracked if name.startswith(prefix))
-    texts = {name: await project.read(commit, prefix + name) or "" for name in _READ if name in names}
-    if tests := sorted(filter(_PYTHON_TEST.search, names)):
-        texts["a test"] = await project.read(commit, prefix + tests[0]) or ""
-    return _Folder(names, {name: text.removeprefix("\ufeff") for name, text in texts.items()})
+async def why_docker_is_needed(project: Project, commit: str, commands: Sequence[str]) -> str | None:
+    names = await project.tracked(commit)
+    words = {word.removeprefix("./") for command in commands for word in command.split()}
+    wanted = {*MANIFESTS, *_SCRIPTS, *_TOOLS, *requirement_files(names), *words} & names
+    folder = Folder(names, await project.read_many(commit, wanted))
+    if command := next((command for command in commands if _uses_docker([command], folder)), None):
+        return f"`{command}` runs docker"
+    declared = " ".join(folder.texts.get(name, "") for name in (*_TOOLS, *requirement_files(names))).lower()
+    return next(
+        (f"the tests use {name}" for name in _DOCKER_LIBRARIES if commands and name in declared), None
+    )
 
 
-def _recipe(folder: _Folder) -> Recipe:
-    found = [_node(folder), _python(folder), *_by_manifest(folder)]
-    setup = tuple(command for recipe in found for command in recipe.setup)
-    checks = tuple(command for recipe in found for command in recipe.done_when)
-    if own := _own_runner(folder):
-        checks = (f". .venv/bin/activate && {own}" if any(".venv" in step for step in setup) else own,)
-    return Recipe(setup=setup, done_when=checks)
+async def _read(project: Project, commit: str) -> Folder:
+    names = await project.tracked(commit)
+    wanted = {name for name in names if name.count("/") < 3 and name.rpartition("/")[2] in _TOOLS}
+    wanted |= {name for name in names if name.endswith(".txt") and "requirements" in name}
+    wanted |= {*filter(stated_commands.is_ci_file, names), *stated_commands.NOTES, *_SCRIPTS}
+    tests = sorted(filter(TEST_FILE.search, names), key=lambda name: ("conftest" not in name, name))
+    return Folder(names, await project.read_many(commit, wanted & names | {*tests[:MOST_TESTS_READ]}))
 
 
-def _own_runner(folder: _Folder) -> str | None:
-    for file, program in (("Makefile", "make"), ("justfile", "just")):
-        for target in ("test", "tests", "check"):
-            if re.search(rf"(?m)^{target} *:(?!=)", folder.texts.get(file, "")):
-                return f"{program} {target}"
-    scripts = ("scripts/test", "script/test", "scripts/test.sh", "test.sh", "run_tests.sh", "run-tests.sh")
-    return next((f"./{name}" for name in scripts if name in folder.names), None)
+def _parts(top: Folder, installs: str) -> dict[str, Recipe]:
+    """The folders, such as frontend/ or services/api/, that are tested on their own and not from the top."""
+    covered = {_TOOLS[name] for name in ("Cargo.toml", "pom.xml") if name in top.names}
+    covered |= {"node"} if _is_workspace(top) else set()
+    covered |= {"python"} if "[tool.uv.workspace]" in top.texts.get("pyproject.toml", "") else set()
+    parts: dict[str, Recipe] = {}
+    for path in sorted(map(PurePosixPath, top.texts), key=lambda path: (len(path.parts), path)):
+        tool, folder = _TOOLS.get(path.name), path.parent
+        if not tool or tool in covered or not folder.parts or any(map(_NOT_A_PART.fullmatch, folder.parts)):
+            continue
+        if not parts.keys() & set(map(str, path.parents)):
+            part = top.part(str(folder))
+            recipe = sum([_node(part), python_recipe(part, installs), *_by_manifest(part)], Recipe())
+            if runners := [check for check in _own_runners(part, ()) if not _uses_docker([check], part)]:
+                recipe = _activated(replace(recipe, done_when=(runners[0],)))
+            parts |= {str(folder): recipe} if recipe.done_when else {}
+    return dict(sorted(parts.items()))
 
 
-def _node(folder: _Folder) -> Recipe:
+def _own_runners(folder: Folder, notes: Iterable[Stated]) -> list[str]:
+    """The project's own names for running all of its tests, with those that its notes give first."""
+    made = {
+        tool: named_commands(file, folder.texts.get(file, ""))
+        for tool, file in (("make", "Makefile"), ("just", "justfile"))
+    }
+    scripts = named_commands("package.json", folder.texts.get("package.json", ""))
+    noted = [
+        each.command
+        for each in notes
+        if each.kind == "test" and each.command.endswith(f" {each.target}")
+        if each.target in made.get(each.command.split()[0], () if "test" in scripts else scripts)
+    ]
+    usual = [f"{tool} {name}" for tool in made for name in ("test", "tests", "check") if name in made[tool]]
+    agreed = [command for command in usual if command in noted]
+    return [*agreed, *noted, *usual, *(f"./{name}" for name in _SCRIPTS if name in folder.names)]
+
+
+def _activated(recipe: Recipe) -> Recipe:
+    """For a check that expects the project's tools on PATH."""
+    before = ""
+    if any(step.startswith(("python3 -m venv", "uv sync")) for step in recipe.setup):
+        before = ". .venv/bin/activate && "
+    elif any(step.startswith("poetry install") for step in recipe.setup):
+        before = "poetry run "
+    checks = (
+        check if check.startswith((before, "cd ")) and "poetry" in before else before + check
+        for check in recipe.done_when
+    )
+    return replace(recipe, done_when=tuple(checks))
+
+
+def _of_stated(stated: Sequence[Stated], by_tools: Recipe) -> Recipe:
+    installs, builds, checks = (
+        tuple(dict.fromkeys(each.command for each in stated if each.kind == kind))
+        for kind in ("install", "build", "test")
+    )
+    if not any("pip install" in command for command in installs):
+        recipe = Recipe(setup=(installs or by_tools.setup) + builds, done_when=checks[:2])
+        return recipe if installs else _activated(recipe)
+    venv = excluding("python3 -m venv .venv", ".venv", "*.egg-info")
+    steps = tuple(f". .venv/bin/activate && {command}" for command in installs + builds)
+    return _activated(Recipe(setup=(venv, *steps), done_when=checks[:2]))
+
+
+def _uses_docker(commands: Sequence[str], folder: Folder) -> bool:
+    manifests = {name: folder.texts[name] for name in MANIFESTS if name in folder.texts}
+    return CheckDefinitions(commands, manifests, "").runs("docker|podman", folder.texts)
+
+
+def _is_workspace(folder: Folder) -> bool:
+    declared = folder.parsed("package.json", json.loads, "workspaces")
+    return bool(declared) or not folder.names.isdisjoint(("pnpm-workspace.yaml", "lerna.json"))
+
+
+def _node(folder: Folder) -> Recipe:
     def package(*keys: str) -> Any:
         return folder.parsed("package.json", json.loads, *keys)
 
-    if not package():
+    if not package() and not _is_workspace(folder):
         return Recipe()
     installs = {
         "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
+        "pnpm-workspace.yaml": "pnpm install --no-lockfile",
         ".yarnrc.yml": "yarn install --immutable",
         "yarn.lock": "yarn install --frozen-lockfile",
         "bun.lock": "bun install --frozen-lockfile",
         "bun.lockb": "bun install --frozen-lockfile",
         "package-lock.json": "npm ci",
     }
-    unlocked = (
-        "npm install --no-package-lock" if package("dependencies") or package("devDependencies") else ""
-    )
+    needs_packages = package("dependencies") or package("devDependencies") or _is_workspace(folder)
+    unlocked = "npm install --no-package-lock" if needs_packages else ""
     install = next((command for lock, command in installs.items() if lock in folder.names), unlocked)
-    script, tool = str(package("scripts", "test") or ""), install.partition(" ")[0] or "npm"
+    script, tool = _test_script(folder), install.partition(" ")[0] or "npm"
     # `bun test` is bun's own runner, and react-scripts would watch for ever.
-    test = f"{'CI=true ' * ('react-scripts' in script)}{tool} {'run ' * (tool == 'bun')}test"
-    has_tests = script and "no test specified" not in script
-    return Recipe(setup=(install,) if install else (), done_when=(test,) if has_tests else ())
+    checks = [f"{'CI=true ' * ('react-scripts' in script)}{tool} {'run ' * (tool == 'bun')}test"] * bool(
+        script
+    )
+    manifests = (
+        name.removesuffix("/package.json") for name in folder.texts if name.endswith("/package.json")
+    )
+    members = [
+        name for name in sorted(manifests) if _is_workspace(folder) and _test_script(folder.part(name))
+    ]
+    if members and not script:
+        every = {"npm": "npm test --workspaces --if-present", "pnpm": "pnpm -r --no-bail --if-present test"}
+        checks = (
+            [every[tool]]
+            if tool in every
+            else [f"{tool} --cwd {shlex.quote(name)} run test" for name in members]
+        )
+    return Recipe(setup=(install,) if install else (), done_when=tuple(checks))
 
 
-def _python(folder: _Folder) -> Recipe:
-    if "a test" not in folder.texts:
-        return Recipe()
-    django = "manage.py" in folder.names and folder.names.isdisjoint(("pytest.ini", "conftest.py"))
-    django &= "pytest" not in folder.texts.get("pyproject.toml", "")
-    test = "manage.py test" if django else "-m pytest -q"
-    if "uv.lock" in folder.names:
-        extras = "".join(f" --extra {name}" for name in _extras(folder))
-        return Recipe(setup=(f"uv sync --frozen{extras}",), done_when=(f"uv run --no-sync python {test}",))
-    if "poetry.lock" in folder.names:
-        return Recipe(setup=("poetry install",), done_when=(f"poetry run python {test}",))
-    wanted = [f"-r {name}" for name in sorted(filter(_REQUIREMENTS.fullmatch, folder.names))]
-    packaged = "setup.py" in folder.names or folder.parsed("pyproject.toml", tomllib.loads, "project")
-    in_src = any(name.startswith("src/") for name in folder.names)
-    if packaged and (in_src or not wanted):
-        wanted.append("-e " + shlex.quote(f".[{','.join(_extras(folder))}]".removesuffix("[]")))
-    if not wanted and not django and (check := _with_what_is_here(folder)):
-        return Recipe(done_when=(check,))
-    venv = _excluding("python3 -m venv .venv", ".venv", "*.egg-info")
-    install = " ".join([".venv/bin/pip install -q", *wanted, "django" if django else "pytest"])
-    return Recipe(setup=(venv, install), done_when=(f".venv/bin/python {test}",))
+def _test_script(folder: Folder) -> str:
+    script = str(folder.parsed("package.json", json.loads, "scripts", "test") or "")
+    return "" if "no test specified" in script else script
 
 
-def _excluding(command: str, *made: str) -> str:
-    """Unless it is ignored, what a set-up leaves in the tree is committed with the task's work."""
-    exclude = '"$(git rev-parse --git-path info/exclude)"'
-    return f"{command} && printf '%s\\n' {shlex.join(made)} >> {exclude}"
-
-
-def _extras(folder: _Folder) -> list[str]:
-    offered = folder.parsed("pyproject.toml", tomllib.loads, "project", "optional-dependencies")
-    return [name for name in _TEST_GROUPS if name in offered]
-
-
-def _with_what_is_here(folder: _Folder) -> str | None:
-    """For a project that names no dependency."""
-    if pytest := shutil.which("pytest"):
-        # As a module, it can import from the project's root.
-        beside = PurePosixPath(pytest).parent == PurePosixPath(shutil.which("python3") or "").parent
-        return "python3 -m pytest -q" if beside else "pytest -q"
-    if "unittest" not in folder.texts["a test"]:
-        return None
-    unpackaged = "tests/__init__.py" not in folder.names and any(n.startswith("tests/") for n in folder.names)
-    return "python3 -m unittest" + " discover -s tests" * unpackaged
-
-
-def _by_manifest(folder: _Folder) -> list[Recipe]:
+def _by_manifest(folder: Folder) -> list[Recipe]:
     def has(*names: str) -> bool:
         return not folder.names.isdisjoint(names)
 
     rspec = "bundle exec rspec" if has(".rspec", "spec/spec_helper.rb") else "bundle exec rake test"
-    gems = _excluding("bundle config set --local path .bundle && bundle install", ".bundle")
+    gems = excluding("bundle config set --local path .bundle && bundle install", ".bundle")
     known = (
         (has("Cargo.toml"), "", "cargo test"),
-        (has("go.mod"), "", "go test ./..."),
+        # Without -v, go counts no tests and hides those that it skips.
+        (has("go.mod"), "", "go test -v ./..."),
         (has("pom.xml"), "", f"{'./mvnw' if has('mvnw') else 'mvn'} -B test"),
         (has("build.gradle", "build.gradle.kts"), "", f"{'./gradlew' if has('gradlew') else 'gradle'} test"),
         (has("Gemfile") and has(".rspec", "spec/spec_helper.rb", "Rakefile"), gems, rspec),

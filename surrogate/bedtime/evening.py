@@ -8,11 +8,11 @@ from pathlib import Path
 from surrogate.agents.asking import ModelClient
 from surrogate.agents.registry import judge_agent, judge_for, keys_at_hand
 from surrogate.bedtime import arranging, foresight, questions, rehearsal
-from surrogate.bedtime.detect import Recipe
 from surrogate.bedtime.doctor.readiness import keys_needed, other_agent, readiness
 from surrogate.bedtime.init.first_library import start_library
 from surrogate.bedtime.issues import with_issues
 from surrogate.bedtime.launch import launch
+from surrogate.bedtime.mending import REHEARSING, Mending
 from surrogate.bedtime.projects import Projects
 from surrogate.bedtime.prompter import Prompter, Step, launched
 from surrogate.bedtime.record import Queued, read_record, updating_record
@@ -20,10 +20,11 @@ from surrogate.bedtime.start_flags import StartFlags
 from surrogate.core.agent_table import AGENTS, DEFAULT_AGENT
 from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.mandate import Mandate, TaskSpec
+from surrogate.core.night.events import NightOpened
 from surrogate.core.question import Question
-from surrogate.core.text import tail
 from surrogate.report.readback import read_back
 from surrogate.review.criteria import draw_criteria, needs_drawn_criteria
+from surrogate.store.accepted import Accepted
 from surrogate.store.document import read_text
 from surrogate.store.home import Home
 from surrogate.store.journal import now
@@ -33,7 +34,7 @@ from surrogate.tasks.preflight import preflight
 from surrogate.workspace.launcher import Launcher
 
 _EMPTY_LIBRARY = "init"
-_REHEARSING, _FORESEEING = "Rehearsing set-up and checks in a fresh tree", "Foreseeing the night's questions"
+_FORESEEING = "Foreseeing the night's questions"
 _DRAWING = "Drawing criteria from the goals"
 _EXPLORES = (
     "A held task follows the likely answer on a side branch. That spends more, and approves nothing. "
@@ -68,7 +69,7 @@ class Evening:
         self._record = read_record(home)
         self._projects = Projects(home, prompter, self._record.declined)
         self._foresight = foresight.Foresight()
-        self._results: list[rehearsal.RehearsalResult] = []
+        self._mending = Mending(home, prompter, self._projects, self, written=self._written)
         self._warnings: list[str] = []
         # By task id.
         self._criteria: dict[str, tuple[str, ...]] = {}
@@ -95,6 +96,10 @@ class Evening:
         launch(self._home, plan.opened, self._foresight.calls, lambda: self._keep(queued), self._prompter)
 
     @property
+    def opened(self) -> NightOpened:
+        return self._plan.opened
+
+    @property
     def _mandate(self) -> Mandate:
         return self._plan.opened.mandate
 
@@ -106,10 +111,15 @@ class Evening:
             raise BadInput(*(Problem(f"grant {n} can never apply: {why}", fix, file) for n, why in dead))
         return plan
 
-    def _amend(self, specs: Sequence[TaskSpec], **keys: object) -> None:
+    def amend(self, specs: Sequence[TaskSpec], **keys: object) -> None:
         for spec in specs:
             self._amended.tasks[spec.id] |= keys
         self._plan = self._planned()
+
+    def pass_on(self, names: Sequence[str]) -> None:
+        if names:
+            self._amended.night["pass_env"] = tuple(dict.fromkeys((*self._mandate.pass_env, *names)))
+            self._plan = self._planned()
 
     def _tasks_in(self, root: str) -> list[TaskSpec]:
         return [spec for spec in self._mandate.tasks if spec.project == root]
@@ -133,7 +143,7 @@ class Evening:
             return
         keys = keys_at_hand(DEFAULT_AGENT) if self._start_flags.metered else self._record.metered
         if agent := launched(lambda launcher: other_agent(self._mandate, launcher, keys)):
-            self._amend(self._mandate.tasks, agent=agent)
+            self.amend(self._mandate.tasks, agent=agent)
             usual, other = AGENTS[DEFAULT_AGENT].title, AGENTS[agent].title
             self._warnings.append(f"{usual} is not logged in, so {other} does the work")
 
@@ -149,9 +159,7 @@ class Evening:
                 if self._prompter.confirm(f"Use it {when}? Tonight's cap is ${cap:,.2f}.", default=False):
                     keys += needed
                     agreed += () if self._written else needed
-        if keys:
-            self._amended.night["pass_env"] = tuple(dict.fromkeys((*self._mandate.pass_env, *keys)))
-            self._plan = self._planned()
+        self.pass_on(keys)
 
     def _probe(self) -> bool:
         ready = launched(lambda launcher: readiness(self._home, self._mandate, launcher))
@@ -175,12 +183,16 @@ class Evening:
     def _try_things_out(self, has_judge: bool) -> None:
         for root, commit in self._undescribed:
             recipe = self._projects.detected(root, commit, self._start_flags.recipe)
-            self._amend(self._tasks_in(root), **asdict(recipe))
+            self.amend(self._tasks_in(root), **asdict(recipe))
+        for root in () if self._written else dict.fromkeys(spec.project for spec in self._mandate.tasks):
+            self.pass_on(Accepted(self._home, Path(root)).variables)
+        self._mending.before_rehearsing()
         steps: dict[str, Step] = {"Testing that the guard stops the agent": self._self_test}
         # Nobody has agreed to anything yet, and nothing would confine the project's commands.
         unasked = not (self._mandate.sandbox or self._yes or self._prompter.attended)
-        if rehearsal.worth_rehearsing(self._plan.opened) and not (self._start_flags.no_rehearsal or unasked):
-            steps[_REHEARSING] = self._rehearse
+        worth_it = self._projects.other_ways or rehearsal.worth_rehearsing(self._plan.opened)
+        if worth_it and not (self._start_flags.no_rehearsal or unasked):
+            steps[REHEARSING] = self._mending.rehearse
         # With --yes nobody could answer, so it would only cost money.
         if not (self._yes or self._start_flags.no_foresight or all(t.in_place for t in self._mandate.tasks)):
             if has_judge:
@@ -196,20 +208,15 @@ class Evening:
     def _wait_for(self, steps: dict[str, Step]) -> None:
         for label in self._prompter.wait_for(steps):
             self._prompter.say(f"Skipped: {label.lower()}.", "dim")
-            if label == _REHEARSING:
+            if label == REHEARSING:
                 self._warnings.append("the rehearsal was skipped, so set-up or checks may fail at night")
 
     async def _self_test(self, launcher: Launcher) -> None:
         self._warnings += await preflight(self._home, self._mandate, self._mandate.tasks, launcher)
 
-    async def _rehearse(self, launcher: Launcher) -> None:
-        self._results = []
-        # One at a time, since they may share a database or a port.
-        for spec in rehearsal.worth_rehearsing(self._plan.opened):
-            self._results.append(await rehearsal.rehearse(self._home, self._plan.opened, spec, launcher))
-
     async def _foresee(self, launcher: Launcher) -> None:
         if model := judge_for(self._mandate, launcher):
+            self._foresight.guessed = set(self._projects.other_ways)
             await foresight.foresee(self._home, self._plan.opened, model, launcher, self._foresight)
 
     async def _draw_criteria(self, launcher: Launcher) -> None:
@@ -227,49 +234,9 @@ class Evening:
         await asyncio.gather(*map(draw, filter(needs_drawn_criteria, self._mandate.tasks)))
 
     def _settle_rehearsal(self) -> None:
-        while any(map(self._mended, self._results)):
-            self._wait_for({_REHEARSING: self._rehearse})
-        for result in self._results:
-            spec = result.spec
-            if result.setup_error and not spec.depends_on:
-                fix = "mend it, or give another with --setup; --no-rehearsal starts the night regardless"
-                raise SurrogateError(str(Problem(f"{spec.id} would fail in its set-up", fix)))
-            if result.setup_error:
-                self._warnings.append(f"the set-up of {spec.id} fails without the tasks that it builds on")
-            for command, why in result.failing.items():
-                self._warnings.append(f"`{command}` already fails in {Path(spec.project).name}: {why}")
-
-    def _mended(self, result: rehearsal.RehearsalResult) -> bool:
-        """Tell how it went. True if the user has changed the commands."""
-        spec, name = result.spec, Path(result.spec.project).name
-        if result.setup_error:
-            failed, _, output = result.setup_error.partition("\n")
-            self._prompter.say(f"\nIn a fresh tree of {name}, the set-up {failed}", "bold red")
-            self._prompter.say(tail("\n".join(f"  {line}" for line in output.split("\n")[-12:]), 1500))
-        for command, why in result.failing.items():
-            self._prompter.say(
-                f"\nIn a fresh tree of {name}, `{command}` fails before any work: {why}", "yellow"
-            )
-        if not result.setup_error and not result.failing:
-            how = (
-                "passed before, and the lock files are the same"
-                if result.remembered
-                else "pass in a fresh tree"
-            )
-            self._prompter.say(f"Set-up and checks of {name} {how}.", "green")
-            return False
-        new = spec.project in dict(self._undescribed) and not result.remembered
-        if self._written or not self._prompter.attended or not (new or result.setup_error):
-            return False
-        if not self._prompter.confirm(
-            "Change the commands, and try again?", default=bool(result.setup_error)
-        ):
-            return False
-        recipe = self._projects.edited(Recipe(setup=spec.setup, done_when=spec.done_when, copy=spec.copy))
-        if spec.project in self._projects.to_save:
-            self._projects.to_save[spec.project] = recipe
-        self._amend(self._tasks_in(spec.project), **asdict(recipe))
-        return True
+        again: dict[str, Step] = {REHEARSING: self._mending.rehearse}
+        self._mending.settle(self._foresight.recipes, lambda: self._wait_for(again))
+        self._warnings += self._mending.warnings
 
     def _ask_ahead(self) -> None:
         found, grants = self._foresight, self._mandate.grants

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from surrogate.agents.asking import ModelClient, NoReply
 from surrogate.agents.model import Model, Prompt
+from surrogate.bedtime.recipe import Recipe
 from surrogate.bedtime.scratch import scratch_runner
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.night.events import NightOpened
@@ -43,6 +44,8 @@ class _ForesightReply(BaseModel):
     edits: list[str] = []
     after: list[str] = []
     steps: list[ForeseenStep] = []
+    setup: list[str] = []
+    checks: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,9 @@ class Foresight:
     edits: dict[str, list[str]] = field(default_factory=dict)
     after: dict[str, list[str]] = field(default_factory=dict)
     steps: dict[str, list[ForeseenStep]] = field(default_factory=dict)
+    # The projects whose commands are only a guess, and by project, better ones for the rehearsal to prove.
+    guessed: set[str] = field(default_factory=set)
+    recipes: dict[str, Recipe] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     calls: list[ModelCall] = field(default_factory=list)
 
@@ -88,6 +94,10 @@ async def foresee(
             found.deletes[spec.id] = [_short(path) for path in reply.deletes]
             found.edits[spec.id] = [_short(path).removeprefix("./") for path in reply.edits]
             found.after[spec.id] = reply.after
+            if reply.checks and all(map(_is_one_command, reply.setup + reply.checks)):
+                found.recipes.setdefault(
+                    spec.project, Recipe(setup=tuple(reply.setup), done_when=tuple(reply.checks))
+                )
             if len(reply.steps) <= MOST_STEPS and all(step.goal.strip() for step in reply.steps):
                 found.steps[spec.id] = [
                     ForeseenStep(goal=one_line(s.goal), criteria=[_short(c) for c in s.criteria if c.strip()])
@@ -117,11 +127,16 @@ async def _guess(
         others = (other for other in mandate.tasks if other.project == spec.project and other is not spec)
         case |= {"quoted": spec.quoted} if spec.quoted else {}
         case |= {"other_tasks": {other.id: _short(other.goal) for other in islice(others, MOST_TASKS)}}
+        # Once for each project.
+        if asks_for_commands := spec.project in found.guessed:
+            found.guessed.remove(spec.project)
+            case |= {"guessed": {"setup": spec.setup, "checks": spec.done_when}}
         prompt = Prompt(
             fixed=render(
                 "foresight.md.j2",
                 most=MOST_QUESTIONS,
                 most_steps=MOST_STEPS,
+                commands=asks_for_commands,
                 catalog=CATALOGS[mandate.catalog],
             ),
             variable=f"# The task to foresee\n\n{json.dumps(case, ensure_ascii=False)}",
@@ -135,6 +150,15 @@ async def _guess(
         found.failures[spec.id] = reply.reason
         return None
     return reply
+
+
+def _is_one_command(text: str) -> bool:
+    return (
+        text.isprintable()
+        and 0 < len(text.strip()) <= LONGEST_TEXT
+        and not text.startswith("-")
+        and "${{" not in text
+    )
 
 
 def _short(text: str) -> str:

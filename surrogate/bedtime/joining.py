@@ -74,6 +74,6 @@ async def _planned(
     opened = (await plan_night(home, replace(mandate, tasks=(spec,), grants=()), launcher, now())).opened
     spec, base = opened.mandate.tasks[0], opened.bases[spec.id]
     if not spec.done_when and "done_when" not in given:
-        found = await detect(Project(launcher, Path(spec.project)), base)
+        found = (await detect(Project(launcher, Path(spec.project)), base)).recipe
         spec = replace(spec, done_when=found.done_when, setup=given.get("setup", spec.setup or found.setup))
     return TaskAdded(task=spec.id, spec=spec, base=base, like=like.id)

@@ -1,16 +1,19 @@
 """How each project is set up and checked: from its own files, or detected and offered for saving."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from surrogate.bedtime.detect import Recipe, detect
+from surrogate.bedtime.detect import detect
 from surrogate.bedtime.prompter import Prompter, launched
+from surrogate.bedtime.recipe import Recipe
 from surrogate.bedtime.record import digest
 from surrogate.core.errors import BadInput
 from surrogate.store.accepted import DEFAULTS_FILE, Accepted, parse_defaults
 from surrogate.store.document import read_text
 from surrogate.store.home import Home, write_whole
-from surrogate.store.yaml_writer import without_defaults, yaml_text
+from surrogate.store.yaml_writer import dumped, round_trip, styled, yaml_text
 from surrogate.tasks.project_files import files_to_accept, parse_files
 from surrogate.workspace.project import Project
 
@@ -25,7 +28,11 @@ class Projects:
     # Digests of the offers that were refused, on earlier evenings or this one.
     declined: list[str]
     # By root, to be written once the night is confirmed.
-    to_save: dict[str, Recipe] = field(default_factory=dict)
+    to_save: dict[str, dict[str, Any]] = field(default_factory=dict)
+    variables: dict[str, list[str]] = field(default_factory=dict)
+    # The projects with no defaults of their own, and what else to try in those that kept our guess.
+    guessed: set[str] = field(default_factory=set)
+    other_ways: dict[str, tuple[Recipe, ...]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
     def offer_own_files(self, root: str, commit: str) -> bool:
@@ -46,7 +53,16 @@ class Projects:
 
     def detected(self, root: str, commit: str, given: dict[str, tuple[str, ...]]) -> Recipe:
         """What the flags have `given` is not guessed."""
-        found = launched(lambda launcher: detect(Project(launcher, Path(root)), commit))
+        detected = launched(lambda launcher: detect(Project(launcher, Path(root)), commit))
+        recipe = self._agreed(root, detected.recipe, given)
+        self.guessed.add(root)
+        is_ours = replace(recipe, copy=()) == replace(detected.recipe, copy=())
+        if is_ours and given.keys() <= {"copy"}:
+            self.other_ways[root] = detected.other_ways
+            self.warnings += detected.warnings
+        return recipe
+
+    def _agreed(self, root: str, found: Recipe, given: dict[str, tuple[str, ...]]) -> Recipe:
         offer, recipe = digest(root, asdict(found)), replace(found, **given)
         if offer in self.declined:
             return Recipe(**given)
@@ -61,17 +77,26 @@ class Projects:
             check = self.prompter.ask("  A command that passes when all is well, or Enter for none:")
             recipe = replace(recipe, done_when=(check,) if check else ())
         while recipe != Recipe():
-            for key, label in _LABELS.items():
-                self.prompter.say(f"  {label}: {'; '.join(getattr(recipe, key)) or 'none'}")
+            self.show(recipe)
             self.prompter.say(f"y: save in {DEFAULTS_FILE}   t: tonight only   e: edit   n: use none", "dim")
             choice = self.prompter.choose("Use these?", "yten", "y")
             if choice == "y" and not Path(root, DEFAULTS_FILE).exists():
-                self.to_save[root] = recipe
+                self.keep(root, vars(recipe))
             if choice in "yt":
                 return recipe
             recipe = self.edited(recipe) if choice == "e" else Recipe()
         self.declined.append(offer)
         return recipe
+
+    def show(self, recipe: Recipe) -> None:
+        for key, label in _LABELS.items():
+            self.prompter.say(f"  {label}: {'; '.join(getattr(recipe, key)) or 'none'}")
+
+    def keep(self, root: str, keys: Mapping[str, Any], variables: Sequence[str] = ()) -> None:
+        if keys:
+            self.to_save.setdefault(root, {}).update(keys)
+        if variables:
+            self.variables.setdefault(root, []).extend(variables)
 
     def edited(self, recipe: Recipe) -> Recipe:
         self.prompter.say("  Enter keeps a line, and - empties it.")
@@ -91,8 +116,17 @@ class Projects:
         return replace(recipe, **changes)
 
     def save(self) -> None:
-        for root, recipe in self.to_save.items():
-            path, text = Path(root, DEFAULTS_FILE), _TITLE + yaml_text(without_defaults(recipe))
+        for root, names in self.variables.items():
+            Accepted(self.home, Path(root)).add_variables(names)
+        for root, keys in self.to_save.items():
+            path, accepted = Path(root, DEFAULTS_FILE), Accepted(self.home, Path(root))
+            old = read_text(path) if path.is_file() else None
+            if old is not None and not accepted.covers(DEFAULTS_FILE, old):
+                self.prompter.say(
+                    f"Warning: nothing is saved in {path}, which you have not accepted", "yellow"
+                )
+                continue
+            text = _with_keys(old, keys)
             try:
                 path.parent.mkdir(exist_ok=True)
                 write_whole(path, text)
@@ -100,10 +134,14 @@ class Projects:
             except OSError as error:
                 self.prompter.say(f"Warning: cannot save {path}: {error.strerror}", "yellow")
                 continue
-            Accepted(self.home, Path(root)).add({DEFAULTS_FILE: text})
-            self.prompter.say(
-                f"Saved {DEFAULTS_FILE} in {Path(root).name}. It counts whether you commit it or not."
+            accepted.add({DEFAULTS_FILE: text})
+            committed = launched(lambda it: Project(it, Path(root)).read("HEAD", DEFAULTS_FILE))  # noqa: B023
+            counts = (
+                "It counts whether you commit it or not"
+                if committed is None
+                else "Commit it, for later nights"
             )
+            self.prompter.say(f"Saved {DEFAULTS_FILE} in {Path(root).name}. {counts}.")
 
     def _accepts(self, root: str, new: dict[str, str]) -> bool:
         if not self.prompter.attended or digest(root, new) in self.declined:
@@ -120,3 +158,12 @@ class Projects:
             return True
         self.declined.append(digest(root, new))
         return False
+
+
+def _with_keys(old: str | None, keys: Mapping[str, Any]) -> str:
+    """The user's comments and other keys stay."""
+    keys, yaml = {key: value for key, value in keys.items() if value}, round_trip()
+    if not (document := old and yaml.load(old)):
+        return (old or _TITLE) + yaml_text(keys)
+    document.update(styled(keys))
+    return dumped(yaml, document)

@@ -118,6 +118,8 @@ class TaskSpec:
     services: tuple[Service, ...] = ()
     copy: tuple[str, ...] = ()
     read: tuple[str, ...] = ()
+    # Checks that bedtime saw pass by day and fail at night. That is no worker's to repair.
+    day_only: tuple[str, ...] = ()
     env: dict[str, str] = field(default_factory=dict)
     lift: tuple[Literal["delete"], ...] = ()
     verify: Literal["auto", "quick", "full"] = "auto"

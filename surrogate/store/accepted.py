@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -27,9 +27,12 @@ class Accepted:
         self._digests: list[str] = []
         # The `project.yaml` accepted last. It counts while the base has no such file.
         self.defaults: str | None = None
+        # The variables that the user let its tasks have, after bedtime showed that the checks need them.
+        self.variables: list[str] = []
         try:
             record = json.loads(self._path.read_bytes())
             self._digests, self.defaults = list(record["digests"]), record["defaults"]
+            self.variables = list(record.get("variables", ()))
         except FileNotFoundError:
             pass
         except (ValueError, LookupError, TypeError):
@@ -44,12 +47,17 @@ class Accepted:
         self.defaults = files.get(DEFAULTS_FILE, self.defaults)
         self._save()
 
+    def add_variables(self, names: Iterable[str]) -> None:
+        self.variables = list(dict.fromkeys([*self.variables, *names]))
+        self._save()
+
     def forget_defaults(self) -> None:
         self.defaults = None
         self._save()
 
     def _save(self) -> None:
         record = {"project": str(self._project), "digests": self._digests, "defaults": self.defaults}
+        record |= {"variables": self.variables} if self.variables else {}
         self._path.parents[1].mkdir(mode=0o700, parents=True, exist_ok=True)
         write_whole(self._path, json.dumps(record, indent=2) + "\n")
 

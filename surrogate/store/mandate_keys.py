@@ -245,7 +245,7 @@ GRANT = record(Grant, {"point": text, "about": text, "answer": text, "tasks": ma
 # What a project may set for all of its tasks.
 DEFAULT_KEYS: dict[str, Reader[Any]] = {
     **dict.fromkeys(("scope", "copy"), many(_pattern)),
-    **dict.fromkeys(("done_when", "setup", "teardown"), many(_shell_command)),
+    **dict.fromkeys(("done_when", "setup", "teardown", "day_only"), many(_shell_command)),
     **dict.fromkeys(("exclusive", "databases"), many(text)),
     "agent": _program(*WORKER_NAMES, **SPELLINGS),
     "model": optional_text,

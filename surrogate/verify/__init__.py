@@ -8,4 +8,13 @@ Work that gets through is read by a model in a new conversation (the `review` pa
 makes a verdict of that. The worker's word never counts.
 """
 
-__all__ = ["check_runner", "edits", "grading", "runs", "verifier"]
+__all__ = [
+    "cases",
+    "check_definitions",
+    "check_runner",
+    "differences",
+    "edits",
+    "grading",
+    "runs",
+    "verifier",
+]

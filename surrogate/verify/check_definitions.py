@@ -86,7 +86,7 @@ class CheckDefinitions:
         self._commands = "\n".join(commands)
         self._text = self._commands
         for name, text in manifests.items():
-            self._text += "\n" + "\n".join(_reached(_recipes(name, text), self._commands).values())
+            self._text += "\n" + "\n".join(_reached(named_commands(name, text), self._commands).values())
         for runner, name in (("tox", "tox.ini"), ("nox", "noxfile.py")):
             if self._uses(runner):
                 self._text += f"\npython {name}\n{manifests.get(name, '')}"
@@ -102,6 +102,12 @@ class CheckDefinitions:
         """A program that is run as a check, unlike one that is the product and is run to try it."""
         may_run = path in self._launched or (self._is_opaque and path.endswith(".sh"))
         return path in self._gates or (may_run and bool(_CHECKING_NAME.search(path)))
+
+    def runs(self, programs: str, texts: Mapping[str, str]) -> bool:
+        """Whether a word that matches is in the commands, or in those scripts of `texts` that they start."""
+        scripts = (texts.get(path, "") for path in self._launched if path.endswith(".sh") or "." not in path)
+        lines = code_lines("\n".join([self._text, *scripts]))
+        return any(re.search(rf"(?:^|[\s@;&|(])(?:{programs})(?:-compose)?\s", line) for line in lines)
 
     def weakenings(self, edits: Sequence[Edit], *, was_failing: bool) -> Iterator[Finding]:
         """A lone lint suppression counts only when the checks were failing, and so had something to hide."""
@@ -119,7 +125,7 @@ class CheckDefinitions:
         return bool(re.search(rf"\b(?:{tool})(?:\b|erage)", self._text))
 
     def _scripts(self, edit: Edit) -> Iterator[str]:
-        before, after = _recipes(edit.name, edit.before), _recipes(edit.name, edit.after)
+        before, after = named_commands(edit.name, edit.before), named_commands(edit.name, edit.after)
         for name, old in _reached(before, self._commands).items():
             new = after.get(name, "")
             if "no test specified" not in old and _runs_less(old, new):
@@ -165,7 +171,8 @@ def _package(text: str) -> dict[str, object]:
     return package if isinstance(package, dict) else {}
 
 
-def _recipes(file: str, text: str) -> dict[str, str]:
+def named_commands(file: str, text: str) -> dict[str, str]:
+    """A file's package scripts, or its make or just targets."""
     if file == "package.json":
         scripts = _package(text).get("scripts")
         return {name: str(body) for name, body in scripts.items()} if isinstance(scripts, dict) else {}

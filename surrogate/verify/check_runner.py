@@ -4,13 +4,13 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.text import tail
 from surrogate.verify import junit
-from surrogate.verify.differences import Difference, find_differences
+from surrogate.verify.differences import DAY_ONLY, Difference, find_differences
 from surrogate.verify.runners import RunResults, plain, read
 from surrogate.verify.runs import LONGEST_OUTPUT, Run
 from surrogate.workspace.launcher import Launcher
@@ -23,6 +23,8 @@ from surrogate.workspace.tree import Tree
 
 # The night is stopping, and cannot wait for long.
 _HURRIED_TEARDOWN_SECONDS = 10
+# A Python in the user's checkout would otherwise write there.
+_LEAVES_NO_TRACE = {"PYTHONDONTWRITEBYTECODE": "1"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,7 @@ class Trial:
     refusal: str = ""
     # What the set-up, the service or the hooks missed that the user has by day.
     differences: tuple[Difference, ...] = ()
+    broken_filters: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -49,25 +52,41 @@ class CheckRunner:
 
     @asynccontextmanager
     async def fresh_tree(self, commit: str, *, copy: Sequence[str]) -> AsyncIterator[Tree]:
+        async with self._fresh_tree(commit, copy) as (tree, _):
+            yield tree
+
+    @asynccontextmanager
+    async def _fresh_tree(
+        self, commit: str, copy: Sequence[str]
+    ) -> AsyncIterator[tuple[Tree, dict[str, str]]]:
         tree = Tree(self.launcher, self.run_config, self.project, copy)
         try:
-            await tree.create(commit, "check")
-            yield tree
+            yield tree, await tree.create(commit, "check")
         finally:
             await asyncio.shield(tree.remove())
             await asyncio.shield(asyncio.to_thread(remove_home, self.run_config.sandbox))
 
-    async def trial(self, commit: str, alter: Callable[[Tree], Awaitable[object]] | None = None) -> Trial:
-        """`alter` changes the fresh tree before `setup` runs."""
+    async def trial(
+        self,
+        commit: str,
+        alter: Callable[[Tree], Awaitable[object]] | None = None,
+        *,
+        unconfined: bool = False,
+    ) -> Trial:
+        """`alter` changes the fresh tree before `setup` runs.
+
+        `unconfined` needs the user's yes. The checks then have no sandbox, and all of our own variables.
+        """
+        open_config = replace(self.run_config, sandbox=None, inherit_env=True).widened(env=_LEAVES_NO_TRACE)
         async with self.fresh_tree(commit, copy=self.spec.copy) as tree:
             if alter:
                 await alter(tree)
-            return await self._set_up_and_check()
+            return await self._set_up_and_check(replace(self, run_config=open_config) if unconfined else self)
 
     async def rehearsal(self, commit: str) -> Trial:
         """A trial, and then a commit with the user's hooks."""
-        async with self.fresh_tree(commit, copy=self.spec.copy) as tree:
-            trial = await self._set_up_and_check()
+        async with self._fresh_tree(commit, self.spec.copy) as (tree, broken):
+            trial = replace(await self._set_up_and_check(self), broken_filters=broken)
             if not trial.setup_error and (refusal := await tree.rehearse_commit()):
                 return replace(trial, refusal=refusal, differences=await self._differences(refusal))
             return trial
@@ -82,17 +101,19 @@ class CheckRunner:
                     run = run.confirmed_by(await self._run(command, self.seconds, is_check=True))
                 if said := "\n".join([*run.results.skipped.values(), *[run.output] * (not run.passed)]):
                     run = replace(run, differences=await self._differences(said))
+                if not run.passed and not run.differences and command in self.spec.day_only:
+                    run = replace(run, differences=(Difference(DAY_ONLY),))
                 runs.append(run)
         return tuple(runs)
 
-    async def _set_up_and_check(self) -> Trial:
+    async def _set_up_and_check(self, checker: "CheckRunner") -> Trial:
         patience = self.seconds
         try:
             for command in self.spec.setup:
                 if (run := await self._run(command, self.seconds)).code != 0:
                     error = f"`{command}` failed:\n{tail(run.output.strip(), LONGEST_OUTPUT)}"
                     return Trial(setup_error=error, differences=await self._differences(run.output))
-            return Trial(await self.checks())
+            return Trial(await checker.checks())
         except ServiceNotReady as error:
             return Trial(setup_error=str(error), differences=await self._differences(str(error)))
         except asyncio.CancelledError:

@@ -17,10 +17,12 @@ from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.own_code import installed_folders
 from surrogate.workspace.run_config import RunConfig
 
-DOCKER = (
-    "it needs Docker, whose socket the sandbox hides. Whoever reaches that socket can read and change every "
-    "file on this machine, so only `sandbox: off` allows it. `services` can start a database without Docker"
+DOCKER_RISK = (
+    "Whoever reaches its socket can read and change every file on this machine, so only `sandbox: off` "
+    "allows that. `services` can start a database without Docker"
 )
+DOCKER = f"it needs Docker, which the sandbox hides. {DOCKER_RISK}"
+DAY_ONLY = "it passes by day, and the night's sandbox or tree lacks something that it needs"
 
 _MISSES = re.compile(
     r"(?i)no such|not found|ENOENT|can.?(?:no)?t (?:find|open|connect|stat|access|resolve)|not exist"

@@ -49,6 +49,10 @@ class Run:
         return self.results.counts.passed if self.results.counts else 0
 
     @property
+    def mostly_skipped(self) -> bool:
+        return bool(self.results.counts and self.results.counts.mostly_skipped)
+
+    @property
     def failing(self) -> int:
         return 0 if self.passed else len(self.failures) or len(self.results.complaints) or 1
 

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from surrogate.workspace.confined_git import START, ConfinedGit
-from surrogate.workspace.gitfiles import common_dir
+from surrogate.workspace.gitfiles import common_dir, user_settings
 from surrogate.workspace.own_code import installed_folders
 from surrogate.workspace.project import Project
 
@@ -56,6 +56,12 @@ def locate(checkout: Path, setting: str) -> tuple[Path, Path | None]:
     folder = checkout / os.path.expanduser(setting) if setting else common_dir(checkout) / "hooks"
     inside = checkout in folder.parents and not {".git", ".."} & set(folder.relative_to(checkout).parts)
     return folder, folder.relative_to(checkout) if inside else None
+
+
+def hooks_of(checkout: Path) -> str:
+    """The text of the commit hooks that the user's git would run there."""
+    setting = user_settings(checkout, r"^core\.hookspath$").get("core.hookspath", "")
+    return hook_texts(locate(checkout.resolve(), setting)[0])
 
 
 def hook_texts(folder: Path) -> str:

@@ -2,18 +2,37 @@ import json
 
 import pytest
 
-from surrogate.bedtime.detect import Recipe, detect
+from surrogate.bedtime.detect import detect, why_docker_is_needed
 from surrogate.bedtime.prompter import launched
+from surrogate.bedtime.recipe import Recipe
 from surrogate.core.language.goals import speaks_of_deleting
 from surrogate.workspace.project import Project
 from tests.support.repos import make_repo, write_files
 
 PACKAGE = json.dumps({"scripts": {"test": "vitest"}, "devDependencies": {"vitest": "1"}})
 TEST = {"tests/test_a.py": ""}
+GROUPS = """[project]
+name = "shop"
+optional-dependencies = {yaml = ["PyYAML"], ml = ["torch"]}
+[dependency-groups]
+test = ["pytest>=8", {include-group = "mocks"}]
+mocks = ["pytest-mock"]
+docs = ["sphinx"]
+"""
+WORKFLOW = """jobs:
+  test:
+    steps:
+      - uses: actions/checkout@v4
+      - run: sudo apt-get install chromium
+      - run: npm ci && npm run build
+      - run: |
+          npm run test:ci
+          npm publish
+"""
 
 
 def detected(folder):
-    return launched(lambda launcher: detect(Project(launcher, folder), "HEAD"))
+    return launched(lambda launcher: detect(Project(launcher, folder), "HEAD")).recipe
 
 
 @pytest.mark.parametrize(
@@ -42,13 +61,70 @@ def detected(folder):
         (
             {"api/go.mod": "", "my web/package.json": PACKAGE, "my web/yarn.lock": "", "docs/Cargo.toml": ""},
             "cd 'my web' && yarn install --frozen-lockfile",
-            ["cd api && go test ./...", "cd 'my web' && yarn test"],
+            ["cd api && go test -v ./...", "cd 'my web' && yarn test"],
         ),
+        (
+            {
+                "tests/test_a.py": "import yaml, freezegun, shop, helper_of_ours\ndef test(mocker): ...",
+                "pyproject.toml": GROUPS,
+            },
+            ".venv/bin/pip install -q -e '.[yaml]' 'pytest>=8' pytest-mock freezegun pytest",
+            [".venv/bin/python -m pytest -q"],
+        ),
+        (
+            {**TEST, "uv.lock": "", "pyproject.toml": f"{GROUPS}[tool.uv.workspace]\nmembers = ['libs/*']"},
+            "uv sync --frozen --group test --all-packages",
+            ["uv run --no-sync python -m pytest -q"],
+        ),
+        (
+            {**TEST, "poetry.lock": "", "pyproject.toml": "[tool.poetry.group.test]\noptional = true"},
+            "poetry install --with test",
+            ["poetry run python -m pytest -q"],
+        ),
+        (
+            {"package.json": '{"workspaces": ["packages/*"]}', "packages/a/package.json": PACKAGE},
+            "npm install --no-package-lock",
+            ["npm test --workspaces --if-present"],
+        ),
+        (
+            {
+                "go.mod": "",
+                "tools/lint/go.mod": "",
+                "apps/web/package.json": PACKAGE,
+                "examples/a/go.mod": "",
+            },
+            "cd apps/web && npm install --no-package-lock",
+            ["go test -v ./...", "cd apps/web && npm test", "cd tools/lint && go test -v ./..."],
+        ),
+        (
+            {"go.mod": "", "Makefile": "unit:\n\tgo test -tags unit ./...", "AGENTS.md": "Run `make unit`."},
+            None,
+            ["make unit"],
+        ),
+        (
+            {"package.json": '{"scripts": {"test:ci": "jest"}}', ".github/workflows/ci.yml": WORKFLOW},
+            "npm run build",
+            ["npm run test:ci"],
+        ),
+        ({"go.mod": "", "Makefile": "test:\n\t@docker compose run api go test"}, None, ["go test -v ./..."]),
     ],
 )
 def test_commands(tmp_path, files, setup, checks):
     recipe = detected(make_repo(tmp_path / "project", files))
     assert (recipe.setup[-1] if recipe.setup else None, list(recipe.done_when)) == (setup, checks)
+
+
+@pytest.mark.parametrize(
+    ("files", "check", "why"),
+    [
+        ({"ci/run.sh": "docker-compose run api pytest"}, "sh ci/run.sh", "`sh ci/run.sh` runs docker"),
+        ({"requirements-dev.txt": "testcontainers[postgres]"}, "pytest", "the tests use testcontainers"),
+        ({"Makefile": "test:\n\tpytest\nimage:\n\tdocker build ."}, "make test", None),
+    ],
+)
+def test_a_need_for_docker_is_seen(tmp_path, files, check, why):
+    project = make_repo(tmp_path / "project", files)
+    assert launched(lambda launcher: why_docker_is_needed(Project(launcher, project), "HEAD", [check])) == why
 
 
 def test_only_ignored_settings_are_offered_and_never_those_of_production(tmp_path):
