@@ -17,6 +17,9 @@ def test_the_demo_shows_a_whole_night_and_its_hold_can_be_answered(tmp_path, hom
     night = surrogate_json(*report)
     assert states(night) == {"csv-export": "done", "overdue": "done", "late-fee": "held"}
     assert sorted(decision["tier"] for decision in night["decisions"]) == ["answer", "infer"]
+    assert [(found["task"], found["file"], found["status"]) for found in night["unasked"]] == [
+        ("overdue", "shop/overdue.py", "to_review")
+    ]
     assert [action["line"] for action in night["blocked"]] == ["push"]
     assert ("without a sandbox" in said) or shutil.which("bwrap") or shutil.which("sandbox-exec")
 
