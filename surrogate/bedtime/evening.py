@@ -12,6 +12,7 @@ from surrogate.bedtime.doctor.readiness import keys_needed, other_agent, readine
 from surrogate.bedtime.init.first_library import start_library
 from surrogate.bedtime.issues import with_issues
 from surrogate.bedtime.launch import launch
+from surrogate.bedtime.lending import confirm_lending
 from surrogate.bedtime.mending import REHEARSING, Mending
 from surrogate.bedtime.projects import Projects
 from surrogate.bedtime.prompter import Prompter, Step, launched
@@ -85,6 +86,7 @@ class Evening:
         self._pick_agent()
         self._settle_billing()
         has_judge = self._probe()
+        confirm_lending(self._home, self._prompter, self._plan.opened.billing, self._mandate.pass_env)
         self._offer_library()
         self._try_things_out(has_judge)
         self._settle_rehearsal()

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from surrogate.bedtime import day_and_night, rehearsal
 from surrogate.bedtime.day_and_night import Comparison
 from surrogate.bedtime.detect import why_docker_is_needed
+from surrogate.bedtime.network_offer import NetworkOffer
 from surrogate.bedtime.private_database import private_database
 from surrogate.bedtime.projects import Projects
 from surrogate.bedtime.prompter import Prompter, launched
@@ -55,6 +56,9 @@ class Mending:
     ) -> None:
         self._home, self._prompter, self._projects, self._night = home, prompter, projects, night
         self._written = written
+        self._network = NetworkOffer(
+            home, prompter, projects.declined, asks=prompter.attended and not written
+        )
         self._results: list[RehearsalResult] = []
         self._compared: set[str] = set()
         self._same_by_day: set[str] = set()
@@ -79,7 +83,10 @@ class Mending:
         # One at a time, since they may share a database or a port.
         for spec in rehearsal.worth_rehearsing(opened):
             commit = opened.bases[spec.id]
-            self._results.append(await rehearsal.rehearse(self._home, opened.mandate, spec, commit, launcher))
+            async with self._network.watching(opened, spec) as watcher:
+                self._results.append(
+                    await rehearsal.rehearse(self._home, opened.mandate, spec, commit, watcher)
+                )
         # A project in which no check was found may still be given one.
         unchecked = {it.project: it for it in opened.mandate.tasks if it.project in self._projects.other_ways}
         for root in unchecked.keys() - {result.spec.project for result in self._results}:
@@ -94,6 +101,18 @@ class Mending:
             rehearse_again()
         for result in self._results:
             self._warn_of(result)
+        self.warnings += self._network.warnings(self._night.opened)
+        for result in {it.spec.project: it for it in self._results if not it.setup_error}.values():
+            self._offer_network(result)
+
+    def _offer_network(self, result: RehearsalResult) -> None:
+        tasks = [task for task in self._night.opened.mandate.tasks if task.project == result.spec.project]
+        spec = next(task for task in tasks if task.id == result.spec.id)
+        if chosen := self._network.offer(self._night.opened, spec, result.failing):
+            self._night.amend(tasks, network=chosen.hosts)
+            if chosen.is_to_be_saved:
+                guessed = vars(_recipe_of(spec)) if spec.project in self._projects.guessed else {}
+                self._projects.keep(spec.project, guessed | {"network": chosen.hosts or "closed"})
 
     def _alike(self, spec: TaskSpec) -> list[TaskSpec]:
         tasks = self._night.opened.mandate.tasks
@@ -170,7 +189,10 @@ class Mending:
         mandate, _ = day_and_night.given(opened.mandate, spec, ())
 
         async def step(launcher: Launcher) -> None:
-            found.append(await rehearsal.rehearse(self._home, mandate, spec, opened.bases[spec.id], launcher))
+            async with self._network.watching(opened, spec) as watcher:
+                found.append(
+                    await rehearsal.rehearse(self._home, mandate, spec, opened.bases[spec.id], watcher)
+                )
 
         self._prompter.wait_for({f"Trying `{spec.done_when[0]}`": step})
         return found[0] if found else None
@@ -253,6 +275,7 @@ class Mending:
         spec, name = result.spec, Path(result.spec.project).name
         if result.setup_error and not spec.depends_on:
             fix = "mend it, or give another with --setup; --no-rehearsal starts the night regardless"
+            fix = next(self._network.warnings(self._night.opened), fix)
             raise SurrogateError(str(Problem(f"{spec.id} would fail in its set-up", fix)))
         if result.setup_error:
             self.warnings.append(f"the set-up of {spec.id} fails without the tasks that it builds on")

@@ -1,10 +1,11 @@
-"""Offering to close a project's network to the hosts that its rehearsal used, and saving that list."""
+"""Offering to close a project's network to the hosts that its rehearsal used."""
 
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from surrogate.bedtime.prompter import Prompter
 from surrogate.bedtime.record import digest
@@ -13,14 +14,18 @@ from surrogate.core.errors import BadInput
 from surrogate.core.hosts import network_line
 from surrogate.core.mandate import TaskSpec, allowed_hosts
 from surrogate.core.night.events import NightOpened
-from surrogate.store.accepted import DEFAULTS_FILE, Accepted, parse_defaults
-from surrogate.store.document import Node, read_text
-from surrogate.store.home import Home, write_whole
+from surrogate.store.document import Node
+from surrogate.store.home import Home
 from surrogate.store.mandate_keys import TASK_KEYS
 from surrogate.workspace.access import Network
 from surrogate.workspace.launcher import Launcher
 
 MOST_PROPOSED = 30
+
+
+class ChosenHosts(NamedTuple):
+    hosts: tuple[str, ...]
+    is_to_be_saved: bool
 
 
 class NetworkOffer:
@@ -30,7 +35,6 @@ class NetworkOffer:
         self._home, self._prompter, self._declined, self._asks = home, prompter, declined, asks
         # By project: each host that was asked for, and whether it was allowed.
         self._seen: dict[str, dict[str, bool]] = defaultdict(dict)
-        self._to_save: dict[str, tuple[str, ...]] = {}
 
     @asynccontextmanager
     async def watching(self, opened: NightOpened, spec: TaskSpec) -> AsyncIterator[Launcher]:
@@ -55,9 +59,7 @@ class NetworkOffer:
                 line = network_line([*allowed, *refused])
                 yield f"the rehearsal of {spec.id} was refused {', '.join(refused)}: write `{line}`"
 
-    def offer(
-        self, opened: NightOpened, spec: TaskSpec, failing: Mapping[str, str]
-    ) -> tuple[str, ...] | None:
+    def offer(self, opened: NightOpened, spec: TaskSpec, failing: Mapping[str, str]) -> ChosenHosts | None:
         """The list that the user chose for the task's project. `failing` are the checks that fail anyway."""
         if not self._is_undecided(opened, spec):
             return None
@@ -66,8 +68,11 @@ class NetworkOffer:
         say("  While it is open, any script can send your source anywhere, and reach your own database.")
         while True:
             say(f"  Besides the agent's own hosts: {', '.join(hosts) or 'none, as the rehearsal used none'}")
-            say(f"y: try it, and save it in {DEFAULTS_FILE}   e: edit   n: leave it open", "dim")
-            choice = self._prompter.choose("Keep them to these?", "yen", "y")
+            say(
+                "y: try it, and save it for this project   t: tonight only   e: edit   n: leave it open",
+                "dim",
+            )
+            choice = self._prompter.choose("Keep them to these?", "yten", "y")
             if choice == "n":
                 self._declined.append(digest("network", spec.project))
                 return None
@@ -75,30 +80,11 @@ class NetworkOffer:
                 hosts = self._edited(hosts)
                 continue
             if not (broken := self._broken_by(opened, replace(spec, network=hosts), failing)):
-                self._to_save[spec.project] = hosts
-                return hosts
+                return ChosenHosts(hosts, is_to_be_saved=choice == "y")
             say(f"  With that list, {broken} fails.", "yellow")
             if not (refused := self._refused(spec)):
                 say("  If it needs a server on this machine, add its port, as in localhost:5432.", "yellow")
             hosts = (*hosts, *refused)
-
-    def save(self) -> None:
-        for root, hosts in self._to_save.items():
-            path, accepted = Path(root, DEFAULTS_FILE), Accepted(self._home, Path(root))
-            try:
-                before = read_text(path) if path.exists() else ""
-                # Adding a line must not get the rest of a file accepted unseen.
-                if before and not accepted.covers(DEFAULTS_FILE, before):
-                    raise OSError("you have not accepted that file")
-                text = f"{before.rstrip()}\n{network_line(hosts)}\n".lstrip()
-                parse_defaults(text, str(path))
-                write_whole(path, text)
-                path.chmod(0o644)
-            except (OSError, BadInput):
-                self._prompter.say(f"To keep the list, add `{network_line(hosts)}` to {path}.", "yellow")
-                continue
-            accepted.add({DEFAULTS_FILE: text})
-            self._prompter.say(f"Saved the hosts in {DEFAULTS_FILE}. If git tracks that file, commit it.")
 
     def _is_undecided(self, opened: NightOpened, spec: TaskSpec) -> bool:
         mandate = opened.mandate
@@ -116,7 +102,7 @@ class NetworkOffer:
     def _edited(self, hosts: tuple[str, ...]) -> tuple[str, ...]:
         while said := self._prompter.ask("  All the hosts, with spaces between them. - is none:"):
             try:
-                return hosts_in([] if said == "-" else said.replace(",", " ").split())
+                return _hosts_in([] if said == "-" else said.replace(",", " ").split())
             except BadInput as error:
                 self._prompter.say(f"    {error.problems[0].sentence()}")
         return hosts
@@ -139,6 +125,6 @@ class NetworkOffer:
         return " and ".join(broken)
 
 
-def hosts_in(words: Sequence[str]) -> tuple[str, ...]:
+def _hosts_in(words: Sequence[str]) -> tuple[str, ...]:
     hosts = TASK_KEYS["network"](Node([Node(word, quoted=True) for word in words], name="network"))
     return tuple(hosts)

@@ -68,7 +68,8 @@ def worth_rehearsing(opened: NightOpened) -> list[TaskSpec]:
 def surroundings(spec: TaskSpec) -> tuple[object, ...]:
     """Tasks that have these in common are rehearsed once."""
     services = [vars(service) for service in spec.services]
-    return spec.project, spec.setup, spec.done_when, spec.teardown, spec.copy, spec.env, services, spec.read
+    commands = spec.setup, spec.done_when, spec.teardown
+    return spec.project, *commands, spec.copy, spec.env, services, spec.read, spec.network
 
 
 async def rehearse(
@@ -78,7 +79,12 @@ async def rehearse(
     with scratch_runner(home, mandate, spec, launcher) as runner:
         locks = list(filter(_LOCK_FILE.search, fields(await runner.project.git("ls-tree", "-rz", commit))))
         key = digest(
-            surroundings(spec), mandate.sandbox, mandate.pass_env, locks, hooks_of(Path(spec.project))
+            surroundings(spec),
+            mandate.sandbox,
+            mandate.network,
+            mandate.pass_env,
+            locks,
+            hooks_of(Path(spec.project)),
         )
         for earlier in read_record(home).rehearsed:
             if earlier.key == key and (earlier.commit == commit or not earlier.failing):

@@ -12,6 +12,7 @@ MOST_FOR_A_TASK = 30
 def log_refusal(journal: Journal, task_id: str, host: str, allowed: bool) -> None:
     """Each host once. It is the launcher's `on_host`."""
     known = journal.night.refused_hosts.get(task_id, ())
-    if not allowed and host not in known and len(known) < MOST_FOR_A_TASK:
+    # The self-test is refused a host too, and is no task of the night.
+    if task_id in journal.night.tasks and not allowed and host not in known and len(known) < MOST_FOR_A_TASK:
         with suppress(LogFailure):
             journal.write(HostRefused(task=task_id, host=host))

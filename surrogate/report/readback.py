@@ -7,7 +7,7 @@ from typing import Protocol
 
 from surrogate.core.ids import task_branch
 from surrogate.core.language.durations import spelled
-from surrogate.core.mandate import Agent, Budget, TaskSpec, argv_of, name_of
+from surrogate.core.mandate import Agent, Budget, NetworkRule, Price, TaskSpec, argv_of, name_of
 from surrogate.core.night.events import NightOpened
 from surrogate.core.secrets import mask
 from surrogate.report.templating import render
@@ -37,6 +37,8 @@ def read_back(plan: Planned) -> str:
             branch=task_branch,
             program=_program,
             budget=_budget,
+            network=_network,
+            price=_price,
             grouped=_grouped,
         )
     )
@@ -69,11 +71,23 @@ def _program(given: Agent) -> str:
     return shlex.join(argv_of(given)) or name_of(given)
 
 
+def _network(rule: NetworkRule) -> str:
+    if rule == "open":
+        return "open: any host, and the ports of this machine"
+    return f"only {', '.join(rule)}, and the agent's own hosts" if rule else "only the agent's own hosts"
+
+
+def _price(price: Price) -> str:
+    cached = "" if price.cached is None else f", ${price.cached:g} cached"
+    return f"a million tokens count as ${price.input:g} in{cached} and ${price.output:g} out"
+
+
 def _budget(budget: Budget) -> str:
     parts = (
         budget.usd is not None and f"${budget.usd:,.2f}",
         budget.tokens is not None and f"{budget.tokens:,} tokens",
         budget.quota is not None and f"{budget.quota:g}% of the subscription's limit",
         budget.time is not None and f"{spelled(budget.time)} of work",
+        budget.overage and "paid overage is allowed",
     )
     return ", ".join(part for part in parts if part)

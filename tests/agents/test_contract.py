@@ -11,6 +11,7 @@ from surrogate.workspace.launcher import Launcher
 from tests.support.callbacks import HAS_SANDBOX
 from tests.support.cli import needs
 from tests.support.drivers import DRIVERS, Ask, Crash, Edit, Finish, Run
+from tests.support.macos import as_on_macos, needs_zsh, only_on_linux
 from tests.support.repos import git
 
 needs_sandbox = needs(HAS_SANDBOX, "a sandbox")
@@ -20,8 +21,16 @@ every_asker = pytest.mark.parametrize("driver", ASKERS.values(), ids=ASKERS)
 WHICH = Ask("Which store?", ("Files", "Tables"))
 
 
+@pytest.fixture(params=["here", pytest.param("as on macOS", marks=[only_on_linux, needs_sandbox, needs_zsh])])
+def system(request, driver, monkeypatch):
+    if request.param != "here":
+        if driver not in (DRIVERS[name] for name in ("command", "claude", "codex")):
+            pytest.skip("its part of the sandbox is the same as theirs")
+        as_on_macos(monkeypatch)
+
+
 @pytest.fixture
-def play(driver, project, home):
+def play(driver, project, home, system):
     with ExitStack() as stack:
         yield lambda *script, **options: stack.enter_context(driver.playing(script, project, home, **options))
 
@@ -142,3 +151,17 @@ def test_the_self_test_notices_a_sandbox_that_leaks(play, tmp_path, monkeypatch)
         pytest.skip("this worker has no sandbox")
     bench.turn = replace(bench.turn, run_config=bench.turn.run_config.widened(writable=[tmp_path / "open"]))
     assert "outside" in bench.self_test()
+
+
+@every_worker
+@needs_sandbox
+def test_everyday_commands_work_in_the_sandbox(play):
+    long = "x" * 70_000
+    script = 'cat > made <<END\nsaid\nEND\ncp made "$(mktemp)" && mkdir ~/.m2 && echo ok >> made'
+    bench, _ = play(
+        Edit("s.sh", f": <<END\n{long}\nEND\n{script}"), Run('"${SHELL:-sh}" -e s.sh'), Finish("Done")
+    )
+    if not can(bench).sandboxed:
+        pytest.skip("this worker has no sandbox")
+    bench.run()
+    assert (bench.tree / "made").read_text() == "said\nok\n"

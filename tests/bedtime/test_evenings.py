@@ -45,6 +45,7 @@ def test_an_answer_at_bedtime_settles_the_night_and_the_next_evening_takes_one_c
         first.after("billed by use", "")
         first.after("[y/N]", "y\n")
         first.after("Use these?", "\n")
+        first.after("Keep them to these?", "\n")
         first.after("Enter to leave it:", "git push to origin\n")
         first.after("could never apply", "")
         first.after("Enter to leave it:", "1\n")

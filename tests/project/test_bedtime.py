@@ -28,7 +28,7 @@ def described(project, text):
 
 
 def start(*flags):
-    terminal = Terminal("start", "Add it", "--no-foresight", *flags)
+    terminal = Terminal("start", "Add it", "--no-foresight", "--network", "open", *flags)
     terminal.after("Start it now", "n\n")
     return terminal
 

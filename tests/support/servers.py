@@ -21,6 +21,7 @@ def serving(server):
 
 class _Web(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
 
     def do_GET(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
@@ -47,14 +48,18 @@ class _Web(BaseHTTPRequestHandler):
 
 
 class _WebServer(ThreadingHTTPServer):
+    request_queue_size = 128
+
     def server_bind(self):
         # HTTPServer's own looks the host's name up.
         socketserver.TCPServer.server_bind(self)
 
 
-def web(pages=None, address="127.0.0.1"):
+def web(pages=None, address="127.0.0.1", tls=None):
     """Serves `pages` by path. Any other path gives back the request's body, or `hello`."""
     server = _WebServer((address, 0), _Web)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
     server.pages = {} if pages is None else pages
     return serving(server)
 
