@@ -17,6 +17,8 @@ GIT_SECONDS = 600
 GIT_OUTPUT_LIMIT = 256 << 20
 # Larger files are data or generated.
 LARGEST_TEXT = 1_000_000
+# Git's output is copied several times as it is read, so much text is read in pieces of this size.
+_BATCH_BYTES = 2_000_000
 PLAIN_GIT = (
     "git",
     "-c",
@@ -127,15 +129,21 @@ class Project:
         return {name.partition(":")[2]: text for name, text in sorted(texts.items())}
 
     async def texts(self, names: Collection[str]) -> dict[str, str]:
-        """Blobs by their names, in two git calls. Binary and very large ones are left out."""
+        """Blobs by their names. Binary and very large ones are left out."""
         if not names:
             return {}
         asked = "".join(f"{name}\n" for name in names)
         sizes = await self.git("cat-file", "--batch-check=%(objecttype) %(objectsize)", input=asked)
         rows = zip(names, (row.split() for row in sizes.stdout.splitlines()), strict=True)
-        wanted = [name for name, row in rows if row[0] == "blob" and int(row[1]) <= LARGEST_TEXT]
-        if not wanted:
-            return {}
+        batches: dict[int, list[str]] = {}
+        total = 0
+        for name, row in rows:
+            if row[0] == "blob" and int(row[1]) <= LARGEST_TEXT:
+                total += int(row[1])
+                batches.setdefault(total // _BATCH_BYTES, []).append(name)
+        return {name: text for batch in batches.values() for name, text in (await self._texts(batch)).items()}
+
+    async def _texts(self, wanted: list[str]) -> dict[str, str]:
         # Sizes are in bytes and the output is text, so a word that no file holds parts the files.
         parting = secrets.token_hex(16)
         done = await self.git("cat-file", f"--batch={parting}", input="".join(f"{name}\n" for name in wanted))
