@@ -60,6 +60,11 @@ async def detect(project: Project, commit: str) -> Detected:
     runners = [check for check in _own_runners(top, notes) if not _uses_docker([check], top)]
     ways = [_activated(replace(by_tools + in_parts, done_when=(check,))) for check in runners[:1]]
     ways += [by_tools + in_parts, *(_of_stated(each, by_tools) for each in (*jobs, notes))]
+    if any(step.startswith(("pnpm ", "yarn ", "bun ")) for step in by_tools.setup):
+        # For a user who works on it with npm, and has not installed the lock file's tool.
+        ways += [Recipe(setup=("npm install --no-package-lock",), done_when=("npm test",))] * bool(
+            _test_script(top)
+        )
     ways = sorted(
         dict.fromkeys(it for it in ways if it.done_when), key=lambda it: _uses_docker(it.done_when, top)
     )

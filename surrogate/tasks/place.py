@@ -19,6 +19,7 @@ from surrogate.verify.check_runner import CheckRunner
 from surrogate.workspace import by_day
 from surrogate.workspace.copied import copied_paths
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.own_code import apart_from_active_environment
 from surrogate.workspace.project import Project
 from surrogate.workspace.run_config import RunConfig, task_run_config
 from surrogate.workspace.tree import Tree
@@ -91,6 +92,8 @@ class TaskPlace:
             network=network_of(self.mandate, self.spec, self.ports),
         )
         run_config = by_day.as_by_day(run_config, checkout, self.folder, self.home.caches)
+        if not self.spec.in_place:
+            run_config = apart_from_active_environment(run_config, self.spec.setup)
         return by_day.with_read(run_config, checkout, self.spec.read)
 
     def _with_room(self, folder: Path) -> Path:

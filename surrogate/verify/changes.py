@@ -28,7 +28,3 @@ async def read_edits(project: Project, start: str, commit: str) -> list[Edit]:
         )
         for status, old_path, path, old_id, new_id, mode in rows
     ]
-
-
-async def read_files(project: Project, commit: str, paths: tuple[str, ...]) -> dict[str, str]:
-    return await project.read_many(commit, paths)

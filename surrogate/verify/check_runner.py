@@ -33,6 +33,7 @@ class Trial:
 
     runs: tuple[Run, ...] = ()
     setup_error: str = ""
+    service_failed: bool = False
     # What the user's hooks said, if a commit was rehearsed and they refused it.
     refusal: str = ""
     # What the set-up, the service or the hooks missed that the user has by day.
@@ -115,7 +116,8 @@ class CheckRunner:
                     return Trial(setup_error=error, differences=await self._differences(run.output))
             return Trial(await checker.checks())
         except ServiceNotReady as error:
-            return Trial(setup_error=str(error), differences=await self._differences(str(error)))
+            differences = await self._differences(str(error))
+            return Trial(setup_error=str(error), service_failed=True, differences=differences)
         except asyncio.CancelledError:
             patience = min(patience, _HURRIED_TEARDOWN_SECONDS)
             raise

@@ -9,7 +9,6 @@ from surrogate.core.language import goals
 from surrogate.core.work import UNSET_OUTPUT, Finding, Verdict
 from surrogate.verify import grading
 from surrogate.verify.bounds import out_of_bounds
-from surrogate.verify.changes import read_files
 from surrogate.verify.check_definitions import MANIFESTS, CheckDefinitions
 from surrogate.verify.check_runner import CheckRunner, Trial
 from surrogate.verify.edits import Edit, finding, is_test, listed, shown
@@ -17,6 +16,7 @@ from surrogate.verify.grading import Pair
 from surrogate.verify.runs import new_failures, recorded
 from surrogate.verify.weakened import weakened_tests
 from surrogate.verify.work import Work
+from surrogate.workspace.services import ServiceNotReady
 
 _HEADLINES_SHOWN = 3
 _LINES_SHOWN = 12
@@ -101,9 +101,12 @@ class Examination:
         base = await self.baseline()
         final = await self.runner.trial(self.work.commit) if self.edits else base
         if final.setup_error and base.setup_error:
+            if base.service_failed:
+                raise ServiceNotReady(f"in a fresh tree, {base.setup_error}")
             return f"The checks were not run, since `setup` fails, on the base too: {final.setup_error}"
         if final.setup_error:
-            evidence = f"`setup` works on the base, but not on this commit: {final.setup_error}"
+            what = "A service" if final.service_failed else "`setup`"
+            evidence = f"{what} works on the base, but not on this commit: {final.setup_error}"
             return Finding(key="setup", kind="failure", path=None, evidence=evidence)
         self._pairs = [Pair(run, base.runs[at] if base.runs else None) for at, run in enumerate(final.runs)]
         return None
@@ -121,7 +124,7 @@ class Examination:
 
     async def _definitions(self) -> CheckDefinitions:
         work = self.work
-        manifests = await read_files(work.project, work.start, MANIFESTS) if self.edits else {}
+        manifests = await work.project.read_many(work.start, MANIFESTS) if self.edits else {}
         return CheckDefinitions(work.spec.done_when, manifests, work.spec.goal)
 
     async def _weakenings(self, definitions: CheckDefinitions) -> list[Finding]:

@@ -27,6 +27,7 @@ _SUMMARY = re.compile(
 )
 _FIGURE = re.compile(r"(\d{1,9}) (?:tests? )?([a-z]+)")
 _TAP_FIGURE = re.compile(r"^[#ℹ] (pass|fail|cancelled|skip|skipped|todo) +(\d{1,9})$", re.MULTILINE)
+_UVU = re.compile(r"^  Total: +(\d{1,9})\n  Passed: +(\d{1,9})\n  Skipped: +(\d{1,9})$", re.MULTILINE)
 _GO_RESULT = re.compile(r"^ *--- (PASS|FAIL|SKIP): ", re.MULTILINE)
 _UNITTEST = re.compile(r"^Ran (\d{1,9}) tests? in .*\n+(?:OK|FAILED|NO TESTS RAN)(.*)", re.MULTILINE)
 _PYTEST_SUBTEST = re.compile(r"^SUBFAILED[(\[]", re.MULTILINE)
@@ -151,6 +152,8 @@ def _figures(text: str) -> Iterator[tuple[str, int]]:
     yield from (("failed", -1) for _ in _PYTEST_SUBTEST.findall(text))
     for repeats in Counter(_UNITTEST_SUBTEST.findall(text)).values():
         yield from (("failed", 1 - repeats), ("passed", repeats - 1))
+    for total, passed, skipped in _UVU.findall(text):
+        yield from (("passed", int(passed)), ("failed", int(total) - int(passed)), ("skipped", int(skipped)))
     for total, failed, pending in _RSPEC.findall(text):
         yield "passed", int(total) - int(failed) - int(pending or 0)
         yield from (("failed", int(failed)), ("skipped", int(pending or 0)))

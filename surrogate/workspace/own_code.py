@@ -6,8 +6,9 @@ in the task's tree would import or run that copy, and pass whatever the task did
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from surrogate.workspace.run_config import RunConfig
@@ -16,6 +17,7 @@ _SOURCE_ROOTS = ("src", "lib", "*/src", "*/*/src")
 # Installed by mistake with so many packages that finding one says nothing.
 _NOT_THE_PROJECT = {"test", "tests", "docs", "examples", "scripts", "setup", "conftest", "benchmarks"}
 _INSTALLED = ("node_modules", ".venv")
+_USE_THE_ACTIVE = ("poetry", "pdm", "pipenv")
 _LINKS = ".git/surrogate-bin"
 
 
@@ -41,6 +43,14 @@ def pointed_at_tree(run_config: RunConfig, checkout: Path) -> RunConfig:
             rest = filter(None, changed.get(name, env.get(name, "")).split(os.pathsep))
             changed[name] = os.pathsep.join(dict.fromkeys([*map(str, first), *rest]))
     return run_config.widened(env=changed)
+
+
+def apart_from_active_environment(run_config: RunConfig, setup: Iterable[str]) -> RunConfig:
+    """These tools would install the tree into the virtualenv that the user has active, and break it."""
+    installs = any(
+        f"{tool} {verb}" in step for step in setup for tool in _USE_THE_ACTIVE for verb in ("install", "sync")
+    )
+    return replace(run_config, withheld=("VIRTUAL_ENV", "CONDA_PREFIX")) if installs else run_config
 
 
 def in_tree(text: str, checkout: Path, tree: Path) -> str:

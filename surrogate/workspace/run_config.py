@@ -28,9 +28,12 @@ class RunConfig:
     pass_env: tuple[str, ...] = ()
     sandbox: Sandbox | None = None
     inherit_env: bool = False
+    # Variables that every child usually gets, and this one is not to.
+    withheld: tuple[str, ...] = ()
 
     def environment(self) -> dict[str, str]:
         base = environment.inherited() if self.inherit_env else environment.allowed()
+        base = {name: value for name, value in base.items() if name not in self.withheld}
         named = {
             name: value for name, value in environment.allowed(self.pass_env).items() if name in self.pass_env
         }

@@ -76,6 +76,12 @@ OUTPUTS = {
         "2 passed, 1 failed, 1 skipped",
         {"Cart totals"},
     ),
+    "uvu": ("  Total:     5\n  Passed:    4\n  Skipped:   2\n", "4 passed, 1 failed, 2 skipped", set()),
+    "workspaces": (
+        "packages/core test:       Tests  138 passed (138)\n@shop/web:test:   2 passing (4ms)\n",
+        "140 passed",
+        set(),
+    ),
     "nothing ran": ("Ran 0 tests in 0.000s\n\nOK\n", "no tests ran", set()),
     "no runner": ("built 3 files in 0.2s\n", "None", set()),
 }
