@@ -56,7 +56,7 @@ class AcpConversation:
         self._unasked = unasked
         self._agent: AgentProcess | None = None
         self._session: Session = {}
-        self._meter = AcpMeter({})
+        self._meter = AcpMeter({}, job.price)
         # False while a load replays what the log already has.
         self._live = False
         self._calls: dict[str, Json] = {}
@@ -130,7 +130,7 @@ class AcpConversation:
                     f"{self.title} lost its conversation, and began again from its brief ({error})"
                 )
             else:
-                self._session, self._meter = known, AcpMeter(known)
+                self._session, self._meter = known, AcpMeter(known, self._job.price)
                 return True
         opened = await self._call(agent, "session/new", **place)
         if not isinstance(session := opened.get("sessionId"), str):

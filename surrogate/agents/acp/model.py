@@ -31,6 +31,7 @@ class AcpModel:
     ) -> None:
         self._profile, self._program, self._launcher = profile, program, launcher
         self._model, self._pass_env = mandate.judge_model, mandate.pass_env
+        self._price = mandate.prices.get(profile.name)
         self._is_known = not AGENTS[profile.name].takes_argv
         self.name = ":".join(filter(None, (shlex.join(program), self._model)))
 
@@ -71,6 +72,7 @@ class AcpModel:
                 setup=setup,
                 env=config.environment(),
                 model=self._model,
+                price=self._price,
             )
             text = f"{prompt.fixed}\n\n{REPLY_FORM} {json.dumps(dict(prompt.schema))}\n\n{prompt.variable}"
             conversation = AcpConversation(

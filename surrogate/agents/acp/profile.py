@@ -9,6 +9,7 @@ from typing import Any, Literal
 from surrogate.agents.scripted.server import ScriptedModel
 from surrogate.agents.worker import Failed, FailureKind
 from surrogate.core.errors import Problem
+from surrogate.core.mandate import Price
 from surrogate.core.night.events import Billing
 from surrogate.core.work import Cost
 
@@ -49,6 +50,8 @@ class Job:
     env: Mapping[str, str] = field(repr=False)
     model: str | None = None
     mcp: Sequence[str] = ()
+    # For an agent that names no price.
+    price: Price | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

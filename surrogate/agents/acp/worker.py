@@ -87,6 +87,7 @@ class AcpWorker:
             env=config.environment(),
             model=turn.spec.model,
             mcp=turn.policy.mcp,
+            price=turn.price,
         )
         written = [name for name in self._profile.project_instructions if (config.cwd / name).is_file()]
         pointer = f"\n\nFirst read the project's own instructions, in {written[0]}." if written else ""

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from surrogate.agents.acp.meter import AcpMeter
 from surrogate.agents.worker import Failed, Finished
-from surrogate.core.mandate import AcpCommand
+from surrogate.core.mandate import AcpCommand, Price
 from surrogate.core.work import Cost
 from tests.support.acp import form, heard, stand_in
 from tests.support.callbacks import Bench
@@ -97,6 +98,18 @@ def test_a_load_logs_neither_words_nor_cost_twice(playing):
     assert bench.run().text == "Second"
     assert bench.callbacks.activities == [("said", "First"), ("said", "Second")]
     assert bench.callbacks.cost == Cost(0.75, 50)
+
+
+def test_the_mandates_price_counts_only_where_the_agent_names_none(playing):
+    bench = playing({"say": "Done"}, {"end": "end_turn"}, {"usd": 0.5})
+    for _ in range(2):
+        bench.run(price=Price(input=1000, output=2000))
+    assert bench.callbacks.cost == Cost(0.5, 50)
+    meter = AcpMeter({}, Price(input=1000, output=2000))
+    so_far = meter.from_update({}, 100) + meter.from_reply(
+        {"usage": {"totalTokens": 100, "outputTokens": 10}}
+    )
+    assert (so_far.usd, so_far.tokens) == (pytest.approx(0.11), 100)
 
 
 def test_a_session_that_never_got_its_brief_is_given_it(playing):
