@@ -10,9 +10,7 @@ import asyncio
 import io
 import json
 import random
-import ssl
 import statistics
-import subprocess
 import sys
 import tarfile
 import tempfile
@@ -25,7 +23,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from surrogate.workspace.access import Network
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.run_config import task_run_config
-from tests.support.servers import web
+from tests.support.servers import certificate, web
 
 # Not 127.0.0.1, which a task reaches by a relay and not by the proxy.
 ADDRESS = "127.0.0.2"
@@ -55,15 +53,6 @@ def package(name: str, origin: str) -> dict[str, bytes]:
     }
 
 
-def certificate(folder: Path) -> ssl.SSLContext:
-    request = f"req -x509 -newkey rsa:2048 -nodes -subj /CN=registry -addext subjectAltName=IP:{ADDRESS}"
-    files = ["-keyout", "key.pem", "-out", "cert.pem"]
-    subprocess.run(["openssl", *request.split(), *files], cwd=folder, check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(folder / "cert.pem", folder / "key.pem")
-    return context
-
-
 async def install(root: Path, command: str, network: Network | None) -> float:
     with tempfile.TemporaryDirectory(dir=root) as tree:
         config = task_run_config(
@@ -84,7 +73,10 @@ async def install(root: Path, command: str, network: Network | None) -> float:
 
 
 def main(rounds: int) -> None:
-    with tempfile.TemporaryDirectory() as name, web({}, ADDRESS, certificate(Path(name))) as registry:
+    with (
+        tempfile.TemporaryDirectory() as name,
+        web({}, ADDRESS, certificate(Path(name), ADDRESS)) as registry,
+    ):
         root, origin, names = Path(name), f"https://{ADDRESS}:{registry.port}", " ".join(NAMES)
         (root / "project").mkdir()
         for each in NAMES:

@@ -10,6 +10,7 @@ import pytest
 from surrogate import load_mandate, read_night
 from surrogate.core.night.events import FORMAT_VERSION
 from tests.support.cli import ROOT, SURROGATE, needs, surrogate, surrogate_json
+from tests.support.macos import only_on_linux
 from tests.support.nights import invoke, report, states
 from tests.support.repos import git
 
@@ -30,6 +31,7 @@ def test_a_stored_home_opens_whole(version, home):
     ]
 
 
+@only_on_linux
 @needs(shutil.which("bwrap"), "bubblewrap")
 def test_a_held_night_of_the_first_release_goes_on_to_take(tmp_path):
     """The log names its folders, so the home is mounted where it was written, and no byte is changed."""

@@ -1,6 +1,7 @@
 """What the coordinator may count on from every worker."""
 
 from contextlib import ExitStack
+from copy import copy
 from dataclasses import replace
 
 import pytest
@@ -15,22 +16,28 @@ from tests.support.macos import as_on_macos, needs_zsh, only_on_linux
 from tests.support.repos import git
 
 needs_sandbox = needs(HAS_SANDBOX, "a sandbox")
-every_worker = pytest.mark.parametrize("driver", DRIVERS.values(), ids=DRIVERS)
+
+
+def each(drivers, also_as_on_macos=("command", "claude")):
+    params = [pytest.param(driver, id=name) for name, driver in drivers.items()]
+    for name in also_as_on_macos:
+        (driver := copy(drivers[name])).as_on_macos = True
+        params.append(
+            pytest.param(driver, id=f"{name} as on macOS", marks=[only_on_linux, needs_sandbox, needs_zsh])
+        )
+    return pytest.mark.parametrize("driver", params)
+
+
+every_worker = each(DRIVERS)
 ASKERS = {name: driver for name, driver in DRIVERS.items() if driver.asks}
-every_asker = pytest.mark.parametrize("driver", ASKERS.values(), ids=ASKERS)
+every_asker = each(ASKERS, ["claude"])
 WHICH = Ask("Which store?", ("Files", "Tables"))
 
 
-@pytest.fixture(params=["here", pytest.param("as on macOS", marks=[only_on_linux, needs_sandbox, needs_zsh])])
-def system(request, driver, monkeypatch):
-    if request.param != "here":
-        if driver not in (DRIVERS[name] for name in ("command", "claude", "codex")):
-            pytest.skip("its part of the sandbox is the same as theirs")
-        as_on_macos(monkeypatch)
-
-
 @pytest.fixture
-def play(driver, project, home, system):
+def play(driver, project, home, monkeypatch):
+    if getattr(driver, "as_on_macos", False):
+        as_on_macos(monkeypatch)
     with ExitStack() as stack:
         yield lambda *script, **options: stack.enter_context(driver.playing(script, project, home, **options))
 
@@ -153,7 +160,7 @@ def test_the_self_test_notices_a_sandbox_that_leaks(play, tmp_path, monkeypatch)
     assert "outside" in bench.self_test()
 
 
-@every_worker
+@each({name: DRIVERS[name] for name in ("command", "claude", "codex")}, ("command", "claude", "codex"))
 @needs_sandbox
 def test_everyday_commands_work_in_the_sandbox(play):
     long = "x" * 70_000
@@ -161,7 +168,5 @@ def test_everyday_commands_work_in_the_sandbox(play):
     bench, _ = play(
         Edit("s.sh", f": <<END\n{long}\nEND\n{script}"), Run('"${SHELL:-sh}" -e s.sh'), Finish("Done")
     )
-    if not can(bench).sandboxed:
-        pytest.skip("this worker has no sandbox")
     bench.run()
     assert (bench.tree / "made").read_text() == "said\nok\n"

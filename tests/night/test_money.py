@@ -17,7 +17,7 @@ from tests.support.repos import write_files
 from tests.support.scripted import PASS_ENV, scripted
 from tests.support.servers import web
 
-WORK = [bash("touch made; sleep 2"), bash("true"), Say("OUTCOME: done")]
+WORK = [bash("touch made; sleep 2"), bash("touch made"), *[Say("OUTCOME: done")] * 2]
 TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"
 
 
@@ -58,7 +58,7 @@ def test_paid_overage_stops_that_agents_tasks_until_it_is_allowed(project, subsc
         "report", "--format", "md"
     )
     surrogate("resume", "--overage")
-    assert states(report())["one"] == "done"
+    assert states(night := report())["one"] == "done", night["holds"]
 
 
 @needs_codex

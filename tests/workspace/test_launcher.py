@@ -14,11 +14,10 @@ import pytest
 from surrogate.workspace import processes
 from surrogate.workspace.processes import is_alive
 from surrogate.workspace.run_config import RunConfig
-from tests.support.cli import eventually, needs
+from tests.support.cli import eventually
+from tests.support.nights import needs_sandbox
 
-both = pytest.mark.parametrize(
-    "sandboxed", [False, pytest.param(True, marks=needs(shutil.which("bwrap"), "bubblewrap"))]
-)
+both = pytest.mark.parametrize("sandboxed", [False, pytest.param(True, marks=needs_sandbox)])
 PRINT_ENV = [
     sys.executable,
     "-c",

@@ -1,7 +1,6 @@
 import contextlib
 import os
 import shlex
-import shutil
 import socket
 import sys
 import tempfile
@@ -12,10 +11,11 @@ import pytest
 from surrogate.workspace import bubblewrap, seatbelt
 from surrogate.workspace.run_config import RunConfig, Sandbox
 from surrogate.workspace.sandbox_check import sandbox_problem
-from tests.support.cli import needs
+from tests.support.macos import only_on_linux
+from tests.support.nights import needs_sandbox
 from tests.support.repos import commit_files, git, write_files
 
-pytestmark = needs(shutil.which("bwrap"), "bubblewrap")
+pytestmark = needs_sandbox
 
 PYTHON = shlex.quote(sys.executable)
 CONNECT = f"{PYTHON} -c 'import socket, sys; socket.socket(socket.AF_UNIX).connect(sys.argv[1])'"
@@ -38,6 +38,7 @@ def can(launcher):
     return attempt
 
 
+@only_on_linux
 async def test_the_probe_passes_only_when_the_sandbox_bites(launcher, tmp_path, monkeypatch):
     assert await sandbox_problem(launcher) is None
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
@@ -60,7 +61,7 @@ async def test_writes_go_only_where_they_may(make_tree, work, can, project, home
         assert not await can(tree.run_config, f"touch '{folder}/x'"), folder
     assert not await can(tree.run_config, f"rm -rf {project}/.git/objects/*")
     assert not await can(tree.run_config, f"umount {home} || mount -o remount,rw {project}/.git/objects")
-    await work(tree, f"touch {tmp_path}/scratch; echo x > ~/.gitconfig")
+    await work(tree, f"touch {tmp_path}/scratch || true; echo x > ~/.gitconfig")
     assert not (tmp_path / "scratch").exists()
     assert [contents(folder) for folder in watched] == before
 
@@ -183,6 +184,7 @@ async def test_only_the_tasks_socket_is_in_reach(make_tree, can):
         assert not await can(run_config, f"{CONNECT} {other}")
 
 
+@only_on_linux
 async def test_a_socket_outside_the_hidden_folders_is_covered(can, tmp_path, monkeypatch):
     monkeypatch.setattr(bubblewrap, "_SCRATCH", ())
     with listening() as path:

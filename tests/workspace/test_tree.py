@@ -4,10 +4,10 @@ import pytest
 
 from surrogate.workspace.project import BranchInUse, GitError, Project
 from surrogate.workspace.tree import Tree
-from tests.support.cli import needs
+from tests.support.nights import needs_sandbox
 from tests.support.repos import commit_files, git, make_repo, write_files
 
-pytestmark = needs(shutil.which("bwrap"), "bubblewrap")
+pytestmark = needs_sandbox
 
 BRANCH = "night/n/one"
 
