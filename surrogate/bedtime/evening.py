@@ -228,7 +228,7 @@ class Evening:
 
         async def draw(spec: TaskSpec) -> None:
             async with slots:
-                criteria = await draw_criteria(client, spec.goal)
+                criteria = await draw_criteria(client, spec.goal, quoted=spec.quoted)
             # A mandate's criteria may not refer to another task's outputs.
             if spec.goal not in criteria and "${{" not in spec.goal:
                 self._criteria[spec.id] = criteria
@@ -285,6 +285,8 @@ class Evening:
                 "depends_on": spec.depends_on,
                 "trigger": spec.trigger,
             }
+        for step in chain:
+            said[step.id]["criteria"] = step.criteria
         assert isinstance(self._source, Mandate)
         self._source = replace(self._source, tasks=tuple(tasks))
 

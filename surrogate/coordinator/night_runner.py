@@ -112,7 +112,7 @@ def apply_without_coordinator(home: Home, night_id: str, acts: Sequence[ev.UserA
             died = journal.night.awake and not all(
                 isinstance(act, ev.Answered | ev.Confirmed) for act in acts
             )
-            exploring = any(s.state in ("waiting", "running") for s in journal.night.explorations.values())
+            exploring = any(s.state in ("waiting", "running") for s in journal.night.side_tasks())
             if died := died or exploring:
                 await journal.record(ev.Resumed())
                 await coordinator.recover()

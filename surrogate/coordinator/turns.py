@@ -85,7 +85,7 @@ async def _draw_criteria(context: Context, task: Task) -> None:
         return
     if model := await context.usable_model():
         client = ModelClient(model, context.mandate.limits)
-        criteria = await draw_criteria(client, spec.goal)
+        criteria = await draw_criteria(client, spec.goal, quoted=spec.quoted)
         context.write_calls(task, tuple(client.calls))
         await context.record(task, CriteriaDrawn(criteria=criteria, actor="judge"))
 

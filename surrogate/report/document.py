@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from surrogate.core.night import combining
 from surrogate.core.night.commands import command, on_night
 from surrogate.core.night.state import Night
 from surrogate.core.night.triggers import trigger_met
@@ -43,6 +44,7 @@ def _health(night: Night) -> Record:
         task.state in ("paused", "stopped") or (task.state == "waiting" and trigger_met(night, task))
         for task in night.tasks.values()
     )
+    can_go_on |= combining.is_cut_short(night)
     return {
         "state": "unfinished" if not at_rest else "stopped" if night.stopping else "rested",
         "warnings": list(dict.fromkeys([*night.warnings, *limits_met.warnings(night)])),

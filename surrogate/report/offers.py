@@ -80,6 +80,8 @@ def send_back(night: Night, misfit: Misfit, onto: str, others: Sequence[str]) ->
 def resume(night: Night, task: Task | None = None) -> str:
     """Sends this task on, or else the first that can go on. Where a limit holds it back, that is raised."""
     stopped = [task] if task else [t for t in night.tasks.values() if t.state in ("paused", "stopped")]
+    if not stopped:
+        stopped = [side for side in night.fittings.values() if side.state == "paused"][-1:]
     bounds = (budgets.exhausted(night, each, night.last_at) for each in stopped)
     return next((bound.command for bound in bounds if bound), None) or on_night(night, "resume")
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from surrogate.agents.asking import ModelClient, NoReply
 from surrogate.agents.model import Prompt
 from surrogate.core.mandate import TaskSpec
+from surrogate.core.night.workflow import with_quoted
 from surrogate.core.secrets import mask
 from surrogate.core.text import folded, head, one_line, printable
 from surrogate.report.templating import render
@@ -30,9 +31,11 @@ def needs_drawn_criteria(spec: TaskSpec) -> bool:
     return not (spec.criteria or spec.verify == "quick" or spec.in_place)
 
 
-async def draw_criteria(client: ModelClient, goal: str, secrets: Collection[str] = ()) -> tuple[str, ...]:
+async def draw_criteria(
+    client: ModelClient, goal: str, secrets: Collection[str] = (), *, quoted: str = ""
+) -> tuple[str, ...]:
     """Each must quote the words of the goal that ask for it. With none, the goal is the criterion."""
-    shown = printable(mask(goal, secrets))
+    shown = printable(mask(with_quoted(goal, quoted), secrets))
     prompt = Prompt(
         fixed=render("criteria.md.j2", most=MOST_DRAWN),
         variable=f"# The goal to draw criteria from\n\n{json.dumps(shown, ensure_ascii=False)}",

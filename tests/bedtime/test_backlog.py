@@ -160,5 +160,5 @@ def test_foresight_offers_an_order_and_steps(project, home, monkeypatch, accepts
         terminal.after("Start the night?", "n\n")
         terminal.end()
     read_back = " ".join(terminal.screen.partition("at a time)")[2].split())
-    wanted = ("after build-it-step-2", "build-it: Store", "step 2 of 2 of this goal: Build it")
-    assert [words in read_back for words in wanted] == [accepts] * 3, read_back
+    wanted = ("after build-it-step-2", "build-it: Store", "step 2 of 2 of this goal: Build it", "Show works")
+    assert [words in read_back for words in wanted] == [accepts] * 4, read_back

@@ -7,9 +7,23 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
+from surrogate.agents.scripted.steps import Say, bash
 from surrogate.cli.main import cli
-from tests.support.nights import events, invoke, report, run_here, states, task
+from tests.support.cli import eventually
+from tests.support.nights import (
+    begin,
+    events,
+    invoke,
+    mandate,
+    needs_sandbox,
+    report,
+    run,
+    run_here,
+    states,
+    task,
+)
 from tests.support.repos import commit_files, git, make_repo
+from tests.support.scripted import scripted
 
 # Adds its line once, and settles a conflict by keeping both sides.
 ENTRY = (
@@ -140,3 +154,41 @@ def test_a_take_that_was_killed_before_it_was_logged_makes_no_second_branch(proj
     take("a")
     assert git(project, "branch", "--list", "take-*") == f"take-{night['night']}"
     assert json.loads(invoke("report", "--json"))["tasks"][0]["taken"]
+
+
+def test_a_night_that_is_killed_or_stopped_while_it_fits_finishes_when_resumed(project, tmp_path):
+    commit_files(project, {"CHANGES.md": "- first\n"})
+    stuck, go = tmp_path / "stuck", tmp_path / "go"
+    slow = f"if grep -q 'has to fit' && ! test -e {go}; then echo . >> {stuck}; sleep 600; fi; {ENTRY}"
+    night = begin("run", mandate(entry(project, "a"), task(project, "b", slow), combine="on", parallel=1))
+    eventually(stuck.exists)
+    night.kill()
+    night.communicate()
+    night = begin("resume")
+    eventually(lambda: len(stuck.read_text().split()) == 2)
+    invoke("stop")
+    night.communicate()
+    stopped = report()
+    assert states(stopped) == {"a": "done", "b": "done"} and stopped["health"]["resume_command"]
+    assert git(stopped["tasks"][1]["worktree"], "status", "--porcelain") == ""
+    go.touch()
+    invoke("resume")
+    assert report()["combinations"][0]["fitted"] == ["b"]
+
+
+@needs_sandbox
+def test_claude_code_fits_its_own_work_in_the_sandbox(project):
+    commit_files(project, {"CHANGES.md": "- first\n"})
+    resolve = "printf -- '- first\\n- a\\n- b\\n' > CHANGES.md; git add -A; git commit -qm 'Resolve it'"
+    scripts = {
+        "has to fit": [bash(resolve), Say("OUTCOME: done")],
+        "<b>": [bash("echo '- b' >> CHANGES.md; git commit -qam 'Note b' -m Why."), Say("OUTCOME: done")],
+    }
+    with scripted(scripts):
+        by_claude = task(project, "b", "", goal="Add <b>", agent="claude")
+        keys = {"combine": "on", "parallel": 1, "sandbox": "on", "pass_env": ["ANTHROPIC_API_KEY"]}
+        night = run(entry(project, "a"), by_claude, **keys)
+    assert night["combinations"][0]["fitted"] == ["b"], night["combinations"]
+    take("--all", "--branch", "got")
+    assert git(project, "log", "-1", "--format=%B", "got") == "Note b\n\nWhy."
+    assert git(project, "show", "got:CHANGES.md") == "- first\n- a\n- b"

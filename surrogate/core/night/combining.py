@@ -102,6 +102,14 @@ def due(night: Night, now: datetime) -> Iterator[tuple[str, list[Task]]]:
             yield key, tasks
 
 
+def is_cut_short(night: Night) -> bool:
+    """Whether a resume would go on fitting."""
+    tasks = (task for group in groups(night).values() for task in group)
+    return any(
+        side.state in ("paused", "stopped") for task in tasks for side in fittings_of(night, task)[-1:]
+    )
+
+
 def seconds_left(night: Night, tasks: Sequence[Task], now: datetime) -> float | None:
     if all(budgets.bound_by_until(night, task) for task in tasks):
         return max(0, (night.until - now).total_seconds())

@@ -167,7 +167,8 @@ def _starts(night: Night, now: datetime, busy: Set[str]) -> Iterator[Start | Com
             taken |= claims
             yield Combine(key, tasks)
     lent = _lent_trees(night)
-    for task in night.all_tasks():
+    # Fittings first: their group waits for them, and the night may end before every task has had its turn.
+    for task in sorted(night.all_tasks(), key=lambda task: not task.fits):
         if slots <= 0:
             return
         if task.state != "waiting" or task.spec.id in busy or task.id in lent or task.rewind:
