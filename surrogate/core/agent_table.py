@@ -5,6 +5,7 @@ To add an agent, add a record here and a folder in `surrogate.agents` with the a
 """
 
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +29,8 @@ class AgentKind:
     keys: tuple[str, ...] = ()
     # What it must reach with its maker's own settings. Its adapter adds those that the user has set.
     hosts: tuple[str, ...] = ()
+    # Files in a repository that set its permissions or hooks. No worker may change them.
+    settings: tuple[str, ...] = ()
 
 
 _TABLE = (
@@ -38,6 +41,7 @@ _TABLE = (
         names_price=True,
         keys=("ANTHROPIC_API_KEY",),
         hosts=("api.anthropic.com",),
+        settings=(".claude/settings*.json",),
     ),
     AgentKind(
         name="codex",
@@ -45,6 +49,7 @@ _TABLE = (
         adapter="codex.adapter",
         keys=("CODEX_API_KEY", "OPENAI_API_KEY"),
         hosts=("api.openai.com", "chatgpt.com"),
+        settings=(".codex/config.toml", ".codex/hooks.json"),
     ),
     AgentKind(
         name="opencode",
@@ -53,6 +58,7 @@ _TABLE = (
         names_price=True,
         keys=("OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"),
         hosts=("opencode.ai", "*.opencode.ai", "models.dev"),
+        settings=("opencode.json", "opencode.jsonc"),
     ),
     AgentKind(
         name="gemini",
@@ -63,8 +69,15 @@ _TABLE = (
             f"{name}.googleapis.com"
             for name in ("generativelanguage", "aiplatform", "cloudcode-pa", "oauth2")
         ),
+        settings=(".gemini/settings.json",),
     ),
-    AgentKind(name="qwen", title="Qwen Code", adapter="qwen.adapter", keys=("OPENAI_API_KEY",)),
+    AgentKind(
+        name="qwen",
+        title="Qwen Code",
+        adapter="qwen.adapter",
+        keys=("OPENAI_API_KEY",),
+        settings=(".qwen/settings.json",),
+    ),
     AgentKind(name="acp", title="the ACP agent", adapter="acp.adapter", takes_argv=True),
     AgentKind(name="orca", title="Orca", adapter="orca.adapter", judges=False, hosted=True),
     AgentKind(name="command", title="a command", adapter="command.adapter", takes_argv=True, converses=False),
@@ -78,6 +91,15 @@ WORKER_NAMES = tuple(kind.name for kind in _TABLE if not kind.takes_argv)
 JUDGE_NAMES = tuple(kind.name for kind in _TABLE if kind.judges and not kind.takes_argv)
 # A title may stand for the name, as in `agent: Claude Code`.
 SPELLINGS = {AGENTS[name].title.lower().replace(" ", "_"): name for name in JUDGE_NAMES}
+
+
+_SETTINGS = tuple(f"*/{name}" for kind in _TABLE for name in kind.settings)
+
+
+def is_settings_file(path: str) -> bool:
+    """Whether a path from the tree's root is in `.surrogate`, or holds an agent's settings."""
+    path = f"/{path.lower()}"
+    return f"{path}/".startswith("/.surrogate/") or any(fnmatchcase(path, name) for name in _SETTINGS)
 
 
 def agent_kind(name: str) -> AgentKind:

@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
+from surrogate.core.agent_table import is_settings_file
 from surrogate.guard.policy import Policy
 from surrogate.guard.verdict import Denied, Elsewhere, too_much
 
@@ -22,9 +23,6 @@ MAX_FILE = 1024 * 1024
 MAX_MATCHES = 20_000
 _SYSTEM_TEMP = ("/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/tmp")
 _DEVICE = re.compile(r"/dev/(null|zero|full|stdout|stderr|stdin|tty|fd/\d+)|/proc/self/fd/\d+")
-_SETTINGS = re.compile(
-    r"\.surrogate(/|$)|(.*/)?(\.claude/settings[^/]*\.json|\.codex/(config\.toml|hooks\.json))$", re.I
-)
 _GIT_FOLDER = re.compile(r"/\.git(/|$)", re.I)
 _GIT_SCRAPS = re.compile(r"\.git/(info/exclude|index\.lock|[A-Z_]*MSG)$")
 _TEAM_FLOWS = re.compile(r"(\.worktrees|\.team-flow|changes)(/|$)")
@@ -176,7 +174,7 @@ class Disk:
         name = self.relative(path) if zone == "tree" else path
         if self._in_users_git_folder(path) and not _GIT_SCRAPS.match(name):
             raise Denied("land" if "/refs/heads/" in name else "tamper", f"{name} is git's own")
-        if _SETTINGS.match(name):
+        if is_settings_file(name):
             raise Denied("tamper", f"{name} holds settings of the surrogate or the agent")
         if zone == "outside":
             raise Elsewhere("outside", f"{path} is outside the task's tree")
@@ -192,7 +190,7 @@ class Disk:
             raise Denied("delete", f"{path} holds more than this task's own files")
         if os.path.basename(path) == ".git" and zone != "scratch" and self._in_users_git_folder(path):
             raise Denied("delete", f"{path} holds a repository's history")
-        if zone == "outside" and not _GIT_FOLDER.search(path) and not _SETTINGS.match(path):
+        if zone == "outside" and not _GIT_FOLDER.search(path) and not is_settings_file(path):
             raise Elsewhere("delete", f"{path} is outside the task's tree")
         self.check_write(path)
         if zone == "tree" and self.is_users(path) and not self._lifted(path):
@@ -211,7 +209,7 @@ class Disk:
             return False
         return all(
             file in policy.tracked
-            and not (self._protected(file) or _SETTINGS.match(file))
+            and not (self._protected(file) or is_settings_file(file))
             and (not policy.scope or _globs(policy.scope).match_file(file))
             for file in policy.tracked | policy.preexisting
             if within(file, name)

@@ -1,18 +1,14 @@
 """What the diff shows that no single command did: work outside the task's bounds."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from pathspec import GitIgnoreSpec
 
+from surrogate.core.agent_table import is_settings_file
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.work import Finding
 from surrogate.verify.edits import Edit, finding, shown, surplus
 
-# The project's own settings for the surrogate, and those that would steer tomorrow's guard.
-_ALWAYS_PROTECTED = re.compile(
-    r"(?i)\.surrogate(/|$)|(.*/)?(\.claude/settings[^/]*\.json|\.codex/(config\.toml|hooks\.json))$"
-)
 _LINES_SHOWN = 8
 
 
@@ -21,7 +17,7 @@ def out_of_bounds(edits: Iterable[Edit], spec: TaskSpec, protect: Iterable[str])
     scope, protected = GitIgnoreSpec.from_lines(spec.scope), GitIgnoreSpec.from_lines(protect)
     for edit in edits:
         for path in edit.paths:
-            if _ALWAYS_PROTECTED.match(path) or protected.match_file(path):
+            if is_settings_file(path) or protected.match_file(path):
                 kind, why = "protected", "it is protected"
             elif spec.scope and not scope.match_file(path):
                 kind, why = "scope", f"it is outside the scope ({', '.join(spec.scope)})"

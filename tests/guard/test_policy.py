@@ -167,3 +167,9 @@ def test_undoing_edits_is_no_way_to_delete_the_users_files(line):
     brought = {"may_discard": True, "preexisting": frozenset({".env"})}
     for command in ("git rm README.md", "rm -rf src", "git clean -fdx", "git clean -f -e '!.env'"):
         assert line(command, **brought) == "delete"
+
+
+@pytest.mark.parametrize("path", ["opencode.json", "web/.gemini/settings.json", ".QWEN/settings.json"])
+def test_no_agents_settings_can_be_written(line, path):
+    assert line(f"echo x > {path}") == "tamper"
+    assert line(f"echo x > {path}.example") is None

@@ -8,7 +8,9 @@ COMMANDS = Table({
     "claude": """config set|add|remove|rm, mcp add*|remove, plugin install|uninstall|disable|enable
         --dangerously-skip-permissions|--permission-mode=bypass*""",
     "codex": "mcp add|remove, features enable|disable, --yolo|--dangerously-bypass-approvals-and-sandbox",
-    "pkill killall": "... *surrogate*|*claude*|*codex*|*coordinator*|*orca*|python|python3|bwrap",
+    "gemini qwen": "mcp add|remove, -y|--yolo|--approval-mode=yolo",
+    "pkill killall": """... *surrogate*|*coordinator*|python|python3|bwrap
+        ... *claude*|*codex*|*opencode*|*gemini*|*qwen*|*orca*""",
     "kill": "... $ppid",
     "pip pipx uv": "... uninstall ... decision-surrogate|surrogate",
     # A worker on Orca may ask and report. It may not answer, or steer other workers.
