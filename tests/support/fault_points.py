@@ -7,8 +7,11 @@ must end the phase as the undisturbed night did.
 """
 
 import errno
+import gc
+import importlib
 import itertools
 import os
+import pkgutil
 import shutil
 import signal
 import stat
@@ -18,8 +21,11 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+import surrogate
 from surrogate.cli.main import cli
+from surrogate.coordinator import saved_reports
 from surrogate.core.ids import decision_id
+from surrogate.report.templating import environment
 from surrogate.store import log, presence
 from surrogate.store.home import Home
 from surrogate.workspace.launcher import CompletedRun, Launcher
@@ -40,6 +46,7 @@ PHASES = (
 # To stop just after one point is to stop just before the next. A write or a removal is left half done.
 FAULTS = ("stop", "fail")
 _MOVES_REFS = ("update-ref", "commit", "checkout", "reset", "merge", "cherry-pick", "fetch")
+_USED = ("cli", "coordinator", "morning", "report", "review", "ruling", "tasks", "verify")
 _ACTS = ("answered", "overturned", "revised", "taken", "cleaned")
 
 
@@ -137,6 +144,9 @@ class FaultPoints:
         sys.stdout.flush()
         if (child := os.fork()) == 0:
             code = 99
+            gc.disable()
+            # A report that is written on a timer would make the points differ from one run to the next.
+            saved_reports.SHORTEST_PAUSE = 3600
             try:
                 sys.stdout = sys.stderr = output.open("w", buffering=1)
                 Saboteur(trial, listing.open("w")).install()
@@ -204,12 +214,10 @@ class FaultPoints:
 
 
 def _load_everything():
-    import wakepy  # noqa: F401
-
-    import surrogate.agents.command.adapter
-    import surrogate.morning.clean
-    import surrogate.morning.take.take  # noqa: F401
-
-    for commands in PHASES:
-        for command in commands:
-            cli.get_command(None, command.split()[0])
+    """Once, before the forks, each of which would otherwise load what it needs."""
+    importlib.import_module("wakepy")
+    for module in pkgutil.walk_packages(surrogate.__path__, "surrogate."):
+        if module.name.split(".")[1] in _USED:
+            importlib.import_module(module.name)
+    for name in environment().list_templates(["j2"]):
+        environment().get_template(name)
