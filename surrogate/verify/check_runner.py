@@ -141,7 +141,7 @@ class CheckRunner:
         temp = Path(env["TMPDIR"])
         asked_for = temp / f"junit-{secrets.token_hex(4)}.xml"
         earlier = junit.reports_in(tree, command)
-        run_config = run_config.widened(env=junit.asking_pytest(asked_for, env))
+        run_config = run_config.widened(env=junit.asking_pytest(asked_for, command, tree, env))
         done = await self.launcher.shell(script, run_config, timeout=seconds)
         # Without the tree's own path, one task's baseline serves another.
         lines = plain(done.stdout).replace(f"{tree}/", "").replace(str(tree), ".").splitlines(keepends=True)

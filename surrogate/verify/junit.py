@@ -13,6 +13,7 @@ from typing import Literal
 from xml.etree import ElementTree
 
 LARGEST_REPORT = 50_000_000
+_PYTEST_SETTINGS = ("pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg", "tox.ini")
 _USUAL = (
     "junit*.xml",
     "target/*-reports/TEST-*.xml",
@@ -29,8 +30,14 @@ class ReportedTest:
     reason: str = ""
 
 
-def asking_pytest(report: Path, env: Mapping[str, str]) -> dict[str, str]:
-    """The variable that makes pytest write `report`. The older dialect names each test's file."""
+def asking_pytest(report: Path, command: str, tree: Path, env: Mapping[str, str]) -> dict[str, str]:
+    """The variable that makes pytest write `report`. The older dialect names each test's file.
+
+    A project that speaks of JUnit itself has its own report, or has the plugin off, and is left alone.
+    """
+    settings = (tree / name for name in _PYTEST_SETTINGS if _is_plain_file(tree / name, tree))
+    if "junitxml" in command or any(b"junit" in path.read_bytes() for path in settings):
+        return {}
     ours = shlex.join([f"--junit-xml={report}", "-o", "junit_family=xunit1"])
     return {"PYTEST_ADDOPTS": f"{ours} {env.get('PYTEST_ADDOPTS', '')}".strip()}
 

@@ -83,7 +83,8 @@ async def check_out(
     checked(done, "git checkout", project.path)
     # Git says so and exits 0, and the file would then count as deleted.
     if "unable to read" in done.stderr:
-        raise GitError(f"{project.path} lacks the content of files in this commit: {tail(done.stderr, 300)}")
+        fix = "check it out there once, so that a partial clone fetches them"
+        raise GitError(f"{project.path} lacks files of the task's base: {fix}.\n{tail(done.stderr, 300)}")
     if "lfs" in smudging and _lfs_store(project).is_dir() and (left := await _pointers(git, project, folder)):
         broken["lfs"] = f"the content of {', '.join(left[:3])} is not in your clone: run `git lfs fetch`"
     return broken

@@ -120,3 +120,8 @@ def test_a_report_that_the_check_writes_counts_and_one_that_was_committed_does_n
     check = "mkdir -p target/surefire-reports && cp result target/surefire-reports/TEST-Cart.xml"
     verdict = Case(tmp_path, base, {"result": report.format("<error/>")}).verify(done_when=(check,))
     assert (verdict.checks[0].counts_on_base, verdict.checks[0].new_failures) == ("1 passed", ("Cart::sums",))
+
+
+def test_a_project_that_has_switched_junit_off_is_not_asked_for_it(tmp_path):
+    base = {"pytest.ini": "[pytest]\naddopts = -p no:junitxml\n", "test_a.py": "def test_a(): ...\n"}
+    assert Case(tmp_path, base, {"new": ""}).verify(done_when=("python -m pytest -q",)).result == "done"
