@@ -25,7 +25,6 @@ import surrogate
 from surrogate.cli.main import cli
 from surrogate.coordinator import saved_reports
 from surrogate.core.ids import decision_id
-from surrogate.report.templating import environment
 from surrogate.store import log, presence
 from surrogate.store.home import Home
 from surrogate.workspace.launcher import CompletedRun, Launcher
@@ -219,5 +218,3 @@ def _load_everything():
     for module in pkgutil.walk_packages(surrogate.__path__, "surrogate."):
         if module.name.split(".")[1] in _USED:
             importlib.import_module(module.name)
-    for name in environment().list_templates(["j2"]):
-        environment().get_template(name)
