@@ -144,7 +144,12 @@ function fieldsOf(form, button) {
   if (form.elements.scope) fields.scope = form.elements.scope.value;
   if (button?.name === "leaning") return { leaning: true };
   if (button?.name === "option") {
-    return { ...fields, option: button.value ? +button.value : $$(":checked", form).map((box) => +box.value) };
+    const chosen = button.value ? [button] : $$("[name=option]:checked", form);
+    const typed = form.elements.answer.value.trim();
+    if (!typed) return { ...fields, option: chosen.map((option) => +option.value) };
+    // Words that were typed before the tap go with the option, and are not lost.
+    const named = chosen.map((option) => $(".words", option.closest(".option")).textContent);
+    return { ...fields, answer: [...named, typed].join("\n") };
   }
   for (const box of $$("textarea", form)) {
     if (!("ifChanged" in box.dataset) || box.value !== box.defaultValue) fields[box.name] = box.value;
@@ -214,6 +219,8 @@ addEventListener("click", ({ target }) => {
 addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.form) target.form.requestSubmit();
+  // The browser would press the form's first button, which is an option that nobody chose.
+  else if (key === "Enter" && target.type === "radio") event.preventDefault();
   if (key === "Escape") notify();
   // A file's lines are one stop for Tab, and the arrows move among them.
   if (target.matches("button.no") && (key === "ArrowDown" || key === "ArrowUp")) {

@@ -18,6 +18,7 @@ __all__ = [
     "overview",
     "replies",
     "review",
+    "story",
     "take",
     "terminal",
 ]

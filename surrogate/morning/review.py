@@ -1,17 +1,19 @@
 """The morning by keyboard: one key for each hold, each unasked decision and each inference."""
 
+import asyncio
 from collections.abc import Callable, Iterable
 from functools import partial
 
 import click
 
 from surrogate.core.errors import BadInput
-from surrogate.core.night.state import Decision, Night
+from surrogate.core.night.state import Decision, Night, Task
 from surrogate.core.night.user_acts import CHOICE_KINDS, same_answer
 from surrogate.morning import cards, terminal
 from surrogate.morning.acts import Choice, Morning, answering
 from surrogate.morning.overturn_scope import ask_scope
 from surrogate.morning.replies import UserReply
+from surrogate.morning.story import show_diff, whole_diff
 from surrogate.report.rulings import hold_record, needs_review, open_holds
 from surrogate.report.unasked import unasked_decisions
 from surrogate.store.log import read_night
@@ -46,12 +48,14 @@ class KeyboardReview:
         self._morning, self._keyboard, self._to_remember = morning, keyboard, to_remember
         self._reach = 0
         self._quit = False
+        self._task: tuple[Night, Task] | None = None
 
     def go_through(self, items: list[tuple[str, str]]) -> None:
         for number, (night_id, decision_id) in enumerate(items, 1):
             # Read afresh: an overturn or a running coordinator may have settled it since.
             night = read_night(self._morning.home, night_id)
             decision, place = night.decisions[decision_id], f"{number}/{len(items)}"
+            self._task = night, night.tasks[decision.task]
             if night.held_with(decision_id):
                 self._hold(night, decision, place)
             elif needs_review(night, decision):
@@ -119,6 +123,8 @@ class KeyboardReview:
             self._to_remember[decision.id] = self._reach > 1
 
     def _ask(self, card: list[str], keys: dict[str, tuple[str, Action]]) -> None:
+        if self._task and self._task[1].changes:
+            keys = keys | {"d": ("see the diff", partial(self._show_diff, *self._task))}
         keys = keys | {"s": ("skip", lambda: True), "q": ("finish", self._finish)}
         self._reach = 0
         terminal.show(card)
@@ -131,6 +137,11 @@ class KeyboardReview:
                     return
             except BadInput as error:
                 self._morning.say(str(error))
+
+    def _show_diff(self, night: Night, task: Task) -> bool:
+        with self._keyboard.typing():
+            show_diff(asyncio.run(whole_diff(self._morning.home, night, task)))
+        return False
 
     def _finish(self) -> bool:
         self._quit = True

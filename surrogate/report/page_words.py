@@ -16,12 +16,28 @@ class PageWords(Words):
         return "zh-CN" if self.lang == "zh" else "en"
 
     def logged(self, text: str) -> str:
-        """In the reader's language if it is one of our own sentences, and otherwise as it is."""
-        for english, chinese in _TABLES["logged"].items() if self.lang == "zh" else ():
-            before, slot, after = english.partition("{}")
-            if text == english or (slot and text.startswith(before) and text.endswith(after)):
-                part = text[len(before) : len(text) - len(after)]
-                # Several sentences may begin and end like one.
-                if ". " not in part:
-                    return str(chinese.format(part))
-        return text
+        """Our own sentences in the reader's language. Any other stays as it is."""
+        if self.lang != "zh":
+            return text
+        sentences = text.replace(". ", ".\0").split("\0")
+        return _TABLES["logged"].get(text) or " ".join(map(_in_chinese, sentences))
+
+
+def _in_chinese(sentence: str) -> str:
+    for english, chinese in _TABLES["logged"].items():
+        if (parts := _fillings(english.split("{}"), sentence)) is not None:
+            return str(chinese.format(*parts))
+    return sentence
+
+
+def _fillings(fixed: list[str], sentence: str) -> list[str] | None:
+    """What stands between the fixed parts, if the sentence has them all."""
+    if len(fixed) == 1 or not (sentence.startswith(fixed[0]) and sentence.endswith(fixed[-1])):
+        return [] if [sentence] == fixed else None
+    rest, parts = sentence[len(fixed[0]) : len(sentence) - len(fixed[-1])], []
+    for between in fixed[1:-1]:
+        part, found, rest = rest.partition(between)
+        if not found:
+            return None
+        parts.append(part)
+    return [*parts, rest]

@@ -85,6 +85,7 @@ def _environment(format: Format) -> jinja2.Environment:
         "with_code": escaping.with_code,
         "block": escaping.code_block,
         "spoken": spoken,
+        "ticks": _with_code,
         "diff_files": diff_files,
         "head": head,
         "tail": tail,
@@ -97,3 +98,11 @@ def _environment(format: Format) -> jinja2.Environment:
 
 def _page_text(value: object) -> object:
     return value if isinstance(value, Markup) else printable(str(value))
+
+
+def _with_code(text: str) -> Markup:
+    """What stands between backticks is set as code. All of it is escaped."""
+    parts = printable(text).split("`")
+    if len(parts) % 2 == 0 or "``" in text:
+        return Markup.escape(printable(text))
+    return Markup().join(Markup("<code>{}</code>").format(p) if at % 2 else p for at, p in enumerate(parts))

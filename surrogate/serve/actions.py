@@ -19,6 +19,7 @@ from surrogate.morning.nights import Finder
 from surrogate.morning.replies import UserReply
 from surrogate.report.rulings import Record
 from surrogate.serve.nights import Nights
+from surrogate.store.journal import now
 from surrogate.store.log import read_night
 from surrogate.store.settings import save_setting
 
@@ -247,6 +248,7 @@ class Actions:
             try:
                 await asyncio.to_thread(resume_detached, self._home, night_id)
             except (SurrogateError, OSError) as error:
+                self._nights.stuck_since[night_id] = now()
                 self._nights.troubles[night_id] = f"What you decided is saved, but {error}"
             else:
                 self._nights.troubles.pop(night_id, None)

@@ -6,7 +6,7 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from surrogate.coordinator.control import is_running
@@ -38,6 +38,7 @@ class Overview:
     readable: bool = False
     state: str = "stopped"
     health: Record = field(default_factory=dict)
+    resumed_at: datetime | None = None
     projects: list[str] = field(default_factory=list)
     done: int = 0
     total: int = 0
@@ -59,6 +60,8 @@ class Nights:
         self.home, self.lock = home, threading.RLock()
         # What went wrong in the background, by subject, until it is mended.
         self.troubles: dict[str, str] = {}
+        # When a night last could not be sent on. That trouble is over once it has been resumed, by anyone.
+        self.stuck_since: dict[str, datetime] = {}
         self._followers: dict[str, tuple[object, log.Follower, str | None]] = {}
         self._overviews: dict[str, tuple[object, Overview]] = {}
         self._at_work: list[str] = []
@@ -95,6 +98,10 @@ class Nights:
             except (SurrogateError, OSError) as error:
                 overview = Overview(night_id, broken=str(error))
             self._overviews[night_id] = stamp, overview
+            if overview.resumed_at and overview.resumed_at > self.stuck_since.get(
+                night_id, overview.resumed_at
+            ):
+                self.troubles.pop(night_id, None)
         if overview.health.get("state") == "unfinished":
             lately = (now() - STARTING).timestamp() < stamp[1]
             overview.state = "running" if lately or is_running(self.home, night_id) else "died"
@@ -143,6 +150,7 @@ def _summed_up(night: Night, broken: str | None) -> Overview:
         night=night.id,
         broken=broken,
         readable=True,
+        resumed_at=night.resumed_at,
         state=report["health"]["state"],
         health=report["health"],
         projects=list(dict.fromkeys(Path(task["project"]).name for task in tasks)),

@@ -9,8 +9,8 @@ from surrogate.core.night import events as ev
 from surrogate.core.question import Question, Ruling
 from surrogate.core.work import UnaskedDecision
 from tests.morning.nights import busy_night
-from tests.support.cli import ROOT, eventually, needs
-from tests.support.nights import ASK, events, invoke, report, run_here, states, task, wait_for_rest
+from tests.support.cli import ROOT, eventually, needs, surrogate
+from tests.support.nights import ASK, events, report, run, states, task, wait_for_rest
 from tests.support.repos import git
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -70,12 +70,13 @@ def test_a_whole_morning(serve, tab, project, home):
     (home / "preferences").mkdir(parents=True)
     export = "echo 'def export(rows):' > export.py; seq 500 > rows.txt"
     export += "; if grep -q 'line 1 of export.py: Name it'; then touch named; fi"
-    night = run_here(
+    night = run(
         task(project, "badge", f"{ASK} > colour.txt"),
         task(project, "footer", "surrogate ask --question 'What does the footer say?' > footer.txt"),
-        task(project, "export", export),
+        task(project, "export", export, verify="quick"),
         parallel=3,
     )
+    assert states(night)["export"] == "done"
     served, badge, footer = serve(), *(f"#{h['id']}" for h in sorted(night["holds"], key=lambda h: h["task"]))
     phone, laptop = tab(served, PHONE, has_touch=True), tab(served, LAPTOP)
     shows(phone.locator("h1"), "2 questions wait for you")
@@ -87,7 +88,7 @@ def test_a_whole_morning(serve, tab, project, home):
     shows(laptop.locator("h1"), "1 question waits for you")
     press(phone, "Remember for this project")
     shows(phone.locator("#notice"), "Remembered")
-    assert "blue" in invoke("prefs", "list")
+    assert "blue" in surrogate("prefs", "list").stdout
     served.end()
     shows(laptop.locator("#offline"), "Connection lost")
     serve("--port", served.address.rpartition(":")[2])
@@ -118,7 +119,7 @@ def test_a_whole_morning(serve, tab, project, home):
 
 
 def test_a_running_task_shows_its_activity_and_can_be_corrected_and_dropped(serve, tab, project):
-    night = run_here(task(project, "badge", "echo Drawing the badge; sleep 200", setup="exit 3"))
+    night = run(task(project, "badge", "echo Drawing the badge; sleep 200", setup="exit 3"))
     page = tab(serve(), PHONE)
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("link", name="correct its commands").click()
@@ -131,7 +132,7 @@ def test_a_running_task_shows_its_activity_and_can_be_corrected_and_dropped(serv
         press(page, "Drop this task")
         shows(page.locator(".title"), "dropped")
     finally:
-        invoke("stop", "--night", night["night"])
+        surrogate("stop", "--night", night["night"])
     assert states(report()) == {"badge": "dropped"}
 
 

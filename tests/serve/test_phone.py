@@ -99,7 +99,7 @@ def test_ntfy_from_setting_it_up_to_an_answer_sent_while_nothing_listened(
     press(found("Press the button")[0]["actions"][0])
     assert process.wait() == 0 and (home / "config.yaml").read_text().startswith("# Mine\n")
 
-    slow = task(project, "slow", f"until [ -e {tmp_path}/go ]; do sleep 0.05; done")
+    slow = task(project, "slow", f"until [ -e {tmp_path}/go ]; do sleep 0.05; done; touch slow")
     running = begin(
         "run", mandate(task(project, "badge", f"{ASK} --option 绿色 --option grey > colour"), slow)
     )
