@@ -1,6 +1,7 @@
 """The live page in real Chromium."""
 
 import shutil
+import sys
 from importlib.util import find_spec
 
 import pytest
@@ -10,7 +11,7 @@ from surrogate.core.question import Question, Ruling
 from surrogate.core.work import UnaskedDecision
 from tests.morning.nights import busy_night
 from tests.support.cli import ROOT, eventually, needs, surrogate
-from tests.support.nights import ASK, events, report, run, states, task, wait_for_rest
+from tests.support.nights import ASK, events, report, run, states, task
 from tests.support.repos import git
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -18,7 +19,12 @@ AXE = ROOT / ".tools/node_modules/axe-core/axe.min.js"
 PHONE, LAPTOP = {"width": 375, "height": 667}, {"width": 1280, "height": 800}
 MARKUP = "<img src=x onerror=alert(1)> <b>bold</b>"
 
-pytestmark = needs(CHROMIUM and AXE.exists() and find_spec("playwright"), "Chromium, Playwright and axe-core")
+pytestmark = [
+    needs(CHROMIUM and AXE.exists() and find_spec("playwright"), "Chromium, Playwright and axe-core"),
+    pytest.mark.skipif(
+        sys.platform == "darwin" and not CHROMIUM, reason="CI installs Chromium on Linux only"
+    ),
+]
 
 
 @pytest.fixture
@@ -107,7 +113,7 @@ def test_a_whole_morning(serve, tab, project, home):
     assert_accessible(laptop)
     press(laptop.locator(".line-comment"), "Send it back")
     shows(laptop.locator("#diff"), "named")
-    wait_for_rest()
+    shows(laptop.locator(".title"), "done")
 
     go(phone, f"/night/{night['night']}")
     press(phone, "Take all finished work")
