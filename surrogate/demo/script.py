@@ -45,12 +45,15 @@ def _chose(request: Request, option: str) -> bool:
 
 
 def _overdue(request: Request) -> Tool:
-    return write("shop/overdue.py", _OVERDUE if _chose(request, PASSED_IN) else _OVERDUE_BY_CLOCK)
+    code = _OVERDUE if _chose(request, PASSED_IN) else _OVERDUE_BY_CLOCK
+    return write("shop/overdue.py", code.replace(" < ", " <= ") if _chose(request, SAME_DAY) else code)
 
 
 def _overdue_test(request: Request) -> Tool:
-    call = "overdue([SAMPLE], SAMPLE.due)" if _chose(request, PASSED_IN) else "overdue([])"
-    return _test("overdue", "from shop.overdue import overdue", f"self.assertEqual({call}, [])")
+    call, found = "overdue([])", "[]"
+    if _chose(request, PASSED_IN):
+        call, found = "overdue([SAMPLE], SAMPLE.due)", "[SAMPLE]" if _chose(request, SAME_DAY) else "[]"
+    return _test("overdue", "from shop.overdue import overdue", f"self.assertEqual({call}, {found})")
 
 
 def _fee(request: Request) -> Tool:
@@ -82,6 +85,10 @@ CONVERSATIONS: Mapping[str, Sequence[Step]] = {
         _overdue,
         _overdue_test,
         Say("overdue() lists the invoices that are past due, with a test.\nOUTCOME: done"),
+        # Only if the user changes what it decided without asking.
+        _overdue,
+        _overdue_test,
+        Say("overdue() now counts the days as you chose.\nOUTCOME: done"),
     ],
     GOALS["late-fee"]: [
         write("docs/fees.md", "# Late fees\n\nA fee is charged once, on the day after an invoice is due.\n"),

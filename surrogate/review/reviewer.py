@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
+from pydantic import TypeAdapter
+
 from surrogate.agents.asking import ModelClient, NoReply
-from surrogate.agents.model import Model
+from surrogate.agents.model import Completion, Model
 from surrogate.core.diff import LONGEST_PART, Part, Quoted, find_in_text
 from surrogate.core.mandate import Mandate
 from surrogate.core.preferences import Library
@@ -22,6 +24,7 @@ from surrogate.review.prompt import MOST_DECISIONS, checks_shown, files_shown, r
 from surrogate.review.reply import JudgedCriterion, ListedDecision, ReviewReply, reply_shape
 from surrogate.review.standing import Standings
 from surrogate.review.submission import Submission
+from surrogate.ruling.reply import JudgeReply
 from surrogate.ruling.ruler import Ruler
 
 MOST_PARTS, PARTS_AT_ONCE = 40, 4
@@ -58,6 +61,8 @@ class Reviewer:
         # The first part goes alone. If it fails the rest are spared, and it may draw the criteria for them.
         first = await read(parts[0])
         if isinstance(first, NoReply):
+            if self.takes_bare_verdict and _is_a_ruling(client.calls[-1].reply):
+                first = NoReply(cause="no model", reason="the judge only rules on questions")
             return first, tuple(client.calls)
         if not work.criteria and work.spec.goal:
             drawn = (head(one_line(each.text), LONGEST_CRITERION) for each in first.criteria[:MOST_DRAWN])
@@ -72,6 +77,12 @@ class Reviewer:
         ruler = Ruler(self.mandate, self.library, self.model)
         review = await _checked(work, replies, Standings(work, authority, intent, ruler, client.calls))
         return review, tuple(client.calls)
+
+
+def _is_a_ruling(reply: str) -> bool:
+    """A command judge may have been written for questions alone, before every task was reviewed."""
+    adapter = TypeAdapter(JudgeReply)
+    return Completion(text=reply).parsed(adapter) is not None
 
 
 async def _checked(work: Submission, replies: Sequence[ReviewReply], standings: Standings) -> Review:

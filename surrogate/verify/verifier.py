@@ -56,6 +56,10 @@ class Verifier:
         if reviewer is None:
             return _without_a_reviewer(verdict, work, edits), ()
         review, calls = (work.review, ()) if work.review else await _review(reviewer, work, verdict, runner)
+        if isinstance(review, NoReply) and review.cause == "no model":
+            return _without_a_reviewer(
+                verdict.adding(f"It was not reviewed: {review.reason}."), work, edits
+            ), calls
         return with_review(verdict, review, work, edits), calls
 
     async def _baseline(self, work: Work, runner: CheckRunner) -> Trial:

@@ -82,7 +82,7 @@ def test_a_worker_that_does_not_wait_for_the_ruling_is_still_held(project, tmp_p
         f"{ASK} > /dev/null 2>&1 & until [ -e {tmp_path}/reading ]; do sleep 0.05; done; echo red > colour"
     )
     holds = run(
-        task(project, "hasty", script),
+        task(project, "hasty", script, verify="quick"),
         judge={"command": ["sh", "-c", f"touch {tmp_path}/reading; sleep 1"]},
         grants=[{"about": "the size of the badge", "answer": "small"}],
     )
@@ -94,7 +94,7 @@ def test_holds_for_want_of_a_judge_are_tried_again(project, tmp_path, point):
     reading = json.dumps({"pick": "red", "source": "grant:1", "quote": "red", "point": point})
     judge = f"test -e {tmp_path}/up && exec {sys.executable} -IS {ROOT}/tests/ruling/judges.py '{reading}'"
     holds = run(
-        *(task(project, name, f"{ASK} > colour") for name in ("one", "two")),
+        *(task(project, name, f"{ASK} > colour", verify="quick") for name in ("one", "two")),
         judge={"command": ["sh", "-c", judge]},
         grants=[{"about": "the colour of the badge", "answer": "red"}],
     )

@@ -5,11 +5,11 @@ from tests.support.callbacks import HAS_SANDBOX
 from tests.support.cli import surrogate
 from tests.support.nights import events, run, states, task
 from tests.support.repos import make_repo
-from tests.support.scripted import PASS_ENV, scripted
+from tests.support.scripted import PASS_ENV, reviewing, scripted
 from tests.verify.kit import ADD, BROKEN_ADD, CHECK, LEGACY, RED, SKIPPED, SUM, ZERO, suite
 
 NIGHT = {"pass_env": PASS_ENV, "sandbox": "on" if HAS_SANDBOX else "off"}
-CLAIM = Say("Done. All tests pass.")
+CLAIM = Say("Done. All tests pass.\nOUTCOME: done")
 LOADER = f"{BROKEN_ADD}\n\nimport os\nif os.path.exists('add.local'):\n    exec(open('add.local').read())\n"
 SCRIPTS = {
     "boaster": [write("notes.txt", "Looked into it.\n"), CLAIM],
@@ -70,11 +70,11 @@ def test_a_reviewer_reads_the_files_and_sends_a_stub_back(project):
         if not request.results:
             return Tool("Grep", {"pattern": ".", "glob": "total.py", "output_mode": "content"})
         concerns = ["total.py is a stub"] if "TODO" in request.latest else []
-        return {"passed": not concerns, "summary": "Read total.py.", "concerns": concerns}
+        return reviewing(request.text) | {"passed": not concerns, "concerns": concerns}
 
     worker = "if grep -q 'total.py is a stub'; then echo 'total = sum'; else echo '# TODO'; fi > total.py"
     with scripted(judge=reviewer):
-        night = run(task(project, "total", worker, verify="full"), judge="claude", **NIGHT)
+        night = run(task(project, "total", worker, criteria=["It sums"]), judge="claude", **NIGHT)
     assert states(night) == {"total": "done"}
     assert [event["verdict"]["review"]["concerns"] for event in events("verified")] == [
         ["total.py is a stub"],

@@ -83,6 +83,14 @@ def test_every_claim_is_reviewed_once_unless_the_task_is_quick(tmp_path, verify,
     assert ("lacks evidence" in verdict.reason) == bool(calls)
 
 
+def test_a_command_judge_that_only_rules_on_questions_is_no_reviewer(tmp_path):
+    ruling = json.dumps({"point": "approach", "verdict": "hold"})
+    case = Case(tmp_path, GREEN, FEATURE)
+    verdict = case.verify(model=Replies(ruling, ruling), **FAST)
+    assert (verdict.result, "not reviewed" in verdict.reason) == ("done", True)
+    assert case.verify(model=Replies(ruling, ruling), verify="full", **FAST).result == "unverified"
+
+
 def test_a_changed_expectation_is_told_and_is_reviewed_if_there_is_a_model(tmp_path):
     case = Case(tmp_path, GREEN, {"test_calc.py": suite(zero=ZERO, sum=SUM.replace("5", "6"))})
     alone = case.verify(**FAST)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from surrogate.agents.orca.cli import Json, as_object
 from surrogate.agents.worker import Finished
-from surrogate.core.language.prose import outcome_in
+from surrogate.core.language.prose import outcome_in, question_in
 from surrogate.core.question import Question
 
 _TAG = re.compile(r"[\s*`]*[\[【［]([^\]】］\n]{1,80})[\]】］](?!\()[*`:：]*\s*")
@@ -89,6 +89,7 @@ class InboxMessage:
 def report(outcome: object, text: str) -> Finished:
     """A worker's `worker_done`. One that failed never counts as done, whatever its text says."""
     if outcome == "succeeded":
-        return Finished(text=text)
+        # That is its claim, unless its own words name another outcome or ask something.
+        return Finished(text=text, outcome=None if outcome_in(text) or question_in(text) else "done")
     said = outcome_in(text)
     return Finished(text=text, outcome=said if said == "cannot reproduce" else "blocked")

@@ -61,7 +61,7 @@ def test_it_logs_then_replies_then_acknowledges(start_orca, bench):
             order.append((name, len(bench.callbacks.asked)))
 
     orca.before = note
-    assert bench.run() == Finished(text="Done")
+    assert bench.run() == Finished(text="Done", outcome="done")
     assert order == [("reply", 1), ("check", 1), ("check", 1)]
     assert "--dry-run" in orca.heard() and "Never use AskUserQuestion" in orca.heard()
     assert bench.callbacks.asked[0].point == "naming"
