@@ -19,7 +19,8 @@ from surrogate.store.home import write_whole
 
 SETTLED = ("succeeded", "failed", "stopped")
 _START_SECONDS = 120
-_NUDGE = "The coordinator has sent you mail. Read it with the orchestration check command of your preamble."
+# Without the flag, Orca prints only the subject.
+_NUDGE = "The coordinator has sent you mail. Read it with your preamble's orchestration check, and `--json`."
 
 
 class Dispatch:

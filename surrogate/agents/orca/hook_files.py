@@ -42,8 +42,6 @@ class HookFiles:
             if name not in ("PATH", SOCKET_VARIABLE)
         }
         agent = ["claude", "--dangerously-skip-permissions", "--settings", str(self.settings)]
-        # It starts in the project: in a new clone, Claude Code would ask a person whether to trust it.
-        agent += [] if turn.spec.in_place else [f"--add-dir={turn.run_config.cwd}"]
         agent += [f"--model={turn.spec.model}"] if turn.spec.model else []
         write_whole(
             self._folder / "start",
@@ -82,6 +80,9 @@ class HookFiles:
         guard += ["--policy", str(self._policy), "--record", str(self._refusals)]
         return {
             "disableAllHooks": False,
+            # It starts in the project. Started in a new clone, or given one by `--add-dir`, Claude Code would
+            # wait for a person to trust it.
+            "permissions": {"additionalDirectories": [str(tree)]},
             "hooks": {
                 "PreToolUse": [
                     _hook("*", shlex.join(guard)),

@@ -13,10 +13,13 @@ import sys
 
 folder, args = sys.argv[1], sys.argv[2:]
 hooks = []
+if any(arg.startswith("--add-dir") for arg in args):
+    sys.exit("The real one asks a person whether to trust that folder.")
 if "--settings" in args:
-    with open(args[args.index("--settings") + 1]) as settings:
-        hooks = json.load(settings)["hooks"]["PreToolUse"]
-os.chdir(next((arg.partition("=")[2] for arg in args if arg.startswith("--add-dir=")), "."))
+    with open(args[args.index("--settings") + 1]) as file:
+        settings = json.load(file)
+    hooks = settings["hooks"]["PreToolUse"]
+    os.chdir(settings["permissions"]["additionalDirectories"][0])
 
 
 def hear(text):
