@@ -91,7 +91,7 @@ def test_counts_are_whole_and_the_offered_commands_work_from_anywhere(project, h
         task(
             project, "wide", f"for n in $(seq 30); do seq 900 > f$n; done; echo '{said}'", done_when="seq 9"
         ),
-        task(project, "slow", "test -e begun || { touch begun; sleep 600; }", budget={"time": "1s"}),
+        task(project, "slow", f"test -e {home}/go || sleep 600; touch x", budget={"time": "1s"}),
     )
     wide, slow = night["tasks"]
     assert wide["diff"] == {"files": 30, "added": 27_000, "removed": 0} and wide["patch_cut"]
@@ -103,5 +103,6 @@ def test_counts_are_whole_and_the_offered_commands_work_from_anywhere(project, h
     assert whole.stdout.count("diff --git") == 30
 
     assert slow["state"] == "paused" and slow["resume_command"] == night["health"]["resume_command"]
+    (home / "go").touch()
     surrogate(*shlex.split(slow["resume_command"])[1:], cwd="/", env={"SURROGATE_HOME": ""})
     assert states(report())["slow"] == "done"
