@@ -49,6 +49,11 @@ async def _run(home: Home, listener: socket.socket, names: set[str]) -> None:
     page = Page(nights, actions, names)
 
     class Server(uvicorn.Server):
+        async def main_loop(self) -> None:
+            # Its own wakes ten times a second, which is most of what an idle server would cost.
+            while not await self.on_tick(0):
+                await asyncio.sleep(1)
+
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:
             page.leaving.set()
             self.force_exit, self.should_exit = self.should_exit, True

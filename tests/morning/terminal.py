@@ -14,6 +14,7 @@ from tests.support.cli import SURROGATE
 TAKE_TERMINAL = (
     "import fcntl, os, sys, termios; fcntl.ioctl(0, termios.TIOCSCTTY); os.execv(sys.argv[1], sys.argv[1:])"
 )
+PAGE_OFFER = "live page now? [Y/n] "
 
 
 class Terminal:
@@ -54,7 +55,9 @@ class Terminal:
     def end(self, code=0):
         deadline = time.monotonic() + 90
         while self._read(deadline):
-            pass
+            # The offer of the live page would wait for a while before it took silence for a no.
+            if self.screen[self._seen :].endswith(PAGE_OFFER):
+                self.after(PAGE_OFFER, "n\n")
         assert self._process.wait() == code and "Traceback" not in self.screen, self.screen
         assert termios.tcgetattr(self._master)[3] == self._modes, "the terminal was not put back"
         os.close(self._master)

@@ -4,9 +4,11 @@ import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 import requests
 
 from tests.morning.nights import Script, busy_night
+from tests.morning.terminal import PAGE_OFFER, Terminal
 from tests.support.cli import eventually, surrogate
 from tests.support.nights import ASK, begin, events, invoke, mandate, run_here, states, task, wait_for_rest
 
@@ -104,3 +106,25 @@ def test_the_saved_page_keeps_up_names_other_nights_and_follows_the_language(pro
     assert mention in saved.read_text() and "替身早报" in saved.read_text()
     invoke("answer", earlier["holds"][0]["id"], "red", "--no-resume")
     assert mention not in saved.read_text()
+
+
+def test_start_offers_the_page_with_a_code_and_review_opens_a_diff(project, home):
+    home.mkdir()
+    (home / "config.yaml").write_text("page: {port: 0}\n")
+    night = mandate(task(project, "badge", f"echo round > badge.txt; {ASK}"))
+    terminal = Terminal("start", "--mandate", night, "--no-rehearsal", "--no-foresight")
+    terminal.after("Start it now", "n\n")
+    terminal.after("Start the night?", "y\n")
+    terminal.after(PAGE_OFFER, "\n")
+    try:
+        screen = terminal.end()
+        (link,) = [line for line in screen.splitlines() if "token=" in line]
+        wait_for_rest()
+        assert "█▄" in screen and "Which colour" in requests.get(link, timeout=90).text
+    finally:
+        surrogate("serve", "--stop")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PAGER", "cat")
+        review = Terminal("review")
+    review.press("d", "q")
+    assert "+round" in review.end()

@@ -255,6 +255,8 @@ def _corrected(night: Night, event: ev.Corrected) -> None:
     _void_holds(task, [hold for hold in task.holds.values() if hold.kind == "check"])
     _reopen(night, task, event.at)
     task.claim, task.verdict = claim, None
+    # That a mistaken check failed is no reason to doubt the work.
+    task.escalated &= event.done_when is None
 
 
 def _amend(night: Night, event: ev.TaskAdded | ev.Corrected) -> dict[str, TaskSpec]:
