@@ -88,7 +88,7 @@ def resume_detached(home: Home, night_id: str) -> None:
     # Slow to import, and `status` and `holds` never need it.
     from surrogate.tasks.logins import missing_login
 
-    if problem := missing_login(read_night(home, night_id)):
+    if problem := missing_login(home, read_night(home, night_id)):
         raise SurrogateError(str(problem))
     output = home.run_dir(night_id) / "output.txt"
     output.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

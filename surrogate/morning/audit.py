@@ -56,7 +56,8 @@ async def audit(
         work = Submission(spec=spec, goal=goal, diff=diff, said=change.messages, secrets=secrets)
         review, _ = await Reviewer(mandate, library, model).review(work)
     if isinstance(review, NoReply):
-        raise SurrogateError(f"nothing was audited: {review.reason}")
+        hint = "\nHere `--pass-env NAME` stands for `pass_env`, and `--judge` picks another model."
+        raise SurrogateError(f"nothing was audited: {review.reason}" + hint * (review.cause == "fatal"))
     return change, review
 
 
@@ -136,7 +137,7 @@ def as_text(change: AuditedChange, review: Review) -> list[str]:
             f"{each.question} {each.chosen} ({each.basis})" for each in review.decisions if each not in listed
         ],
         "Criteria": [
-            f"{ {True: 'met', False: 'NOT MET', None: 'unproven'}[each.met] }: {each.text} {each.evidence}"
+            f"{ {True: 'met', False: 'NOT MET', None: 'unproven'}[each.met] }: {each.text} ({each.evidence})"
             for each in review.criteria
         ],
         "Concerns": review.concerns,

@@ -75,7 +75,7 @@ def event_line(event: ev.Event) -> str | None:
         case ev.Moved(to=state, reason=reason):
             text = f"{state}: {reason}" if reason else state
         case ev.Ruled(unasked=found) if found and event.ruling.answer is not None:
-            text = f"unasked ({found.standing}): {head(found.question, 90)} -> {found.chosen}"
+            text = f"unasked ({found.standing}): {head(found.question, 75)} -> {head(found.chosen, 65)}"
         case ev.Ruled(ruling=ruling) if ruling.answer is not None:
             text = (
                 f"{ruling.tier} ({ruling.basis}): {head(event.question.text, 90)} -> {spoken(ruling.answer)}"

@@ -9,6 +9,7 @@ from surrogate.core.errors import Problem
 from surrogate.core.mandate import Mandate
 from surrogate.core.night.moves import FINISHED
 from surrogate.core.night.state import Night
+from surrogate.store.home import Home
 
 
 def login_sources(mandate: Mandate) -> dict[str, str]:
@@ -16,8 +17,11 @@ def login_sources(mandate: Mandate) -> dict[str, str]:
     return {agent: source for agent, source in sources.items() if source}
 
 
-def missing_login(night: Night) -> Problem | None:
+def missing_login(home: Home, night: Night) -> Problem | None:
     """Without the night's key, work would fail out of sight, or go on under a login that nobody chose."""
+    if home.demo_user.is_dir():
+        # The demo brings its own model and key.
+        return None
     unfinished = [task.spec.agent_name for task in night.all_tasks() if task.state not in FINISHED]
     for agent in dict.fromkeys([*unfinished, judge_agent(night.mandate)] if unfinished else ()):
         kind = agent_kind(agent)

@@ -23,6 +23,10 @@ def test_the_demo_shows_a_whole_night_and_its_hold_can_be_answered(tmp_path, hom
     assert [action["line"] for action in night["blocked"]] == ["push"]
     assert ("without a sandbox" in said) or shutil.which("bwrap") or shutil.which("sandbox-exec")
 
+    surrogate(*steps[0][:2], "overturn", night["unasked"][0]["id"], "--option", "2", "--no-resume")
+    # With no key in the shell, as a new user has it.
     for step in steps:
-        surrogate(*step, env=bait)
+        surrogate(*step, env=bait | {"ANTHROPIC_API_KEY": ""})
+    overdue = next(task for task in surrogate_json(*report)["tasks"] if task["id"] == "overdue")
+    assert (overdue["state"], "i.due <= today" in overdue["patch"]) == ("done", True)
     assert states(surrogate_json(*report))["late-fee"] == "done"

@@ -57,7 +57,7 @@ def command(
         end = deadline(until, local_time(now())) if until else None
     except ValueError as error:
         raise BadInput(Problem(f"--until: {error}")) from None
-    if not after_crash and (problem := missing_login(read_night(home, night_id))):
+    if not after_crash and (problem := missing_login(home, read_night(home, night_id))):
         raise SurrogateError(str(problem))
     raised = {key: total for key, total in totals.items() if total is not None}
     budget = replace(_budget(read_night(home, night_id), task), **raised) if raised else None
