@@ -58,7 +58,8 @@ def _upstream_commits(context: Context, task: Task) -> list[str | None]:
 
 
 def _is_whole(context: Context, place: TaskPlace) -> bool:
-    return not context.night.tasks[place.spec.id].half_made and (place.path / ".git").exists()
+    owner = context.night.tasks[place.spec.id]
+    return not (owner.half_made or owner.cleaned) and (place.path / ".git").exists()
 
 
 async def _remake(context: Context, task: Task, place: TaskPlace, commit: str) -> None:
