@@ -84,7 +84,7 @@ def main(rounds: int) -> None:
         commands = {
             "pip": f"PIP_CONFIG_FILE=/dev/null {sys.base_prefix}/bin/python3 -m pip install --no-cache-dir "
             f"--disable-pip-version-check --cert {root}/cert.pem -i {origin}/simple -t . {names}",
-            "npm": f"npm install --no-audit --no-update-notifier --cache cache --prefix . "
+            "npm": f"npm install --fetch-retries 0 --no-audit --no-update-notifier --cache cache --prefix . "
             f"--cafile {root}/cert.pem --registry {origin} {names}",
         }
         closed = Network(task="install", allowed=(f"{ADDRESS}:{registry.port}",))
@@ -93,7 +93,7 @@ def main(rounds: int) -> None:
                 [asyncio.run(install(root, command, way)) for way in (None, closed)] for _ in range(rounds)
             ]
             before, after = map(statistics.median, zip(*pairs, strict=True))
-            print(f"{tool}: {before:.2f} s open, {after:.2f} s closed, {after / before - 1:+.1%}")
+            print(f"{tool}: {before:.2f} s open, {after:.2f} s closed, {after / before - 1:+.1%}", flush=True)
 
 
 if __name__ == "__main__":

@@ -97,7 +97,9 @@ def resolve_names(monkeypatch, **addresses):
 
 def certificate(folder, address="127.0.0.1"):
     """A server's TLS context. Its self-signed certificate is left in the folder, as `cert.pem`."""
-    request = f"req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:{address}"
+    # Behind any proxy, Node checks an address's certificate against the name localhost.
+    names = f"IP:{address},DNS:localhost"
+    request = f"req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName={names}"
     files = ["-keyout", "key.pem", "-out", "cert.pem"]
     subprocess.run(["openssl", *request.split(), *files], cwd=folder, check=True, capture_output=True)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
