@@ -46,9 +46,8 @@ class ListedDecision(_NullIsAbsent):
     stakes: Annotated[Stakes | None, BeforeValidator(_stakes)] = None
 
 
+# No docstring, since it would reach the model in the schema. A command judge may give only the last three.
 class ReviewReply(_NullIsAbsent):
-    """A command judge that was written for an earlier version gives only the last three."""
-
     criteria: list[JudgedCriterion] = []
     decisions: list[ListedDecision] = []
     concerns: list[str] = []

@@ -4,7 +4,7 @@ import pytest
 
 from surrogate.agents.scripted.steps import HttpError, Say, Tool, bash
 from tests.review.kit import UNMET, Judge, met, review
-from tests.support.nights import answer_and_resume, events, run_here, states, task
+from tests.support.nights import ASK, answer_and_resume, events, invoke, report, run_here, states, task
 from tests.support.scripted import PASS_ENV, scripted
 
 # Each turn makes the next of step1, step2, ...
@@ -118,3 +118,16 @@ def test_a_conversation_that_the_service_keeps_refusing_is_dropped(project):
     with scripted({"<job>": [step, end]}):
         night = run_here(claude(project, "job", done_when="test -f part -a -f out"), pass_env=PASS_ENV)
     assert (states(night), len(events("conversation_dropped"))) == ({"job": "done"}, 1)
+
+
+def test_after_an_overturn_the_worker_is_told_the_users_other_answers(project):
+    size = 'surrogate ask --question "Which size?" --option small --option large --point naming'
+    script = f"sed -n '/^## Now/,$p' > told; {size} > size; {ASK} > colour"
+    night = run_here(task(project, "badge", script), grants=[{"point": "naming", "answer": "small"}])
+    night = answer_and_resume(night["holds"][0], "blue")
+    invoke("overturn", night["decisions"][0]["id"], "large", "--no-resume")
+    invoke("resume")
+    night = report()
+    assert (states(night), len(events("ruled"))) == ({"badge": "done"}, 2)
+    for answer in ("large", "blue"):
+        assert f"+The developer's answer: {answer}" in night["tasks"][0]["patch"]

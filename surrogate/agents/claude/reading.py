@@ -23,7 +23,8 @@ from surrogate.workspace.run_config import RunConfig
 _READERS = ["Read", "Grep", "Glob"]
 # The prompts also serve commands, which can only print their reply.
 _THROUGH_THE_TOOL = (
-    "Give the JSON object that is your reply by calling the StructuredOutput tool, not as text."
+    "Here, to reply with a JSON object and nothing else means calling the StructuredOutput tool "
+    "with that object, and writing no text."
 )
 _TURNS, _TURNS_BROWSING = 3, 40
 
