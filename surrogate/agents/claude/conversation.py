@@ -20,6 +20,7 @@ from surrogate.agents.claude.sdk import (
     PermissionResultAllow,
     PermissionResultDeny,
     ResultMessage,
+    StreamEvent,
     SystemMessage,
     TextBlock,
     ToolPermissionContext,
@@ -174,6 +175,8 @@ class ClaudeConversation:
         async for message in client.receive_response():
             self._callbacks.alive()
             self._signals.see(message)
+            if not isinstance(message, StreamEvent) or message.event.get("type") == "message_stop":
+                meter.moved.set()
             for kind, text in _activity_in(message):
                 self._callbacks.activity(kind, text)
                 if self._turn.wants_outcome and kind == "said":
