@@ -9,6 +9,7 @@ import pytest
 
 import surrogate
 from surrogate.coordinator.control import submit_async
+from surrogate.core.errors import ActRefused
 from surrogate.core.night.events import Answered
 from surrogate.store.home import Home
 from surrogate.store.log import Follower
@@ -78,7 +79,7 @@ def test_of_two_answers_awaited_at_once_one_is_logged_and_a_follower_sees_it(hom
             *(submit_async(Home(home), script.id, act) for act in acts), return_exceptions=True
         )
 
-    assert {type(result) for result in asyncio.run(both())} == {type(None), surrogate.BadInput}
+    assert {type(result) for result in asyncio.run(both())} == {type(None), ActRefused}
     assert [event.type for event in follower.news()] == ["answered"]
     assert not follower.night.all_holds() and capsys.readouterr() == ("", "")
 

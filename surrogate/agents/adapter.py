@@ -17,7 +17,7 @@ from surrogate.workspace.project import Project
 LENT = "lent"
 
 
-class ProbeResult(NamedTuple):
+class AgentProbe(NamedTuple):
     """One line of `doctor`. `passed` is what it says when there is no problem."""
 
     name: str
@@ -100,6 +100,6 @@ class Adapter:
         """What the night gives up by using it, for the read-back and the report."""
         return ()
 
-    async def probes(self, launcher: Launcher, project: Path | None) -> list[ProbeResult]:
+    async def probes(self, launcher: Launcher, project: Path | None) -> list[AgentProbe]:
         """What `doctor` checks besides a login. `project` is a team-flow project that it is to run."""
         return []

@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from surrogate.bedtime import rehearsal
 from surrogate.bedtime.prompter import Prompter
 from surrogate.bedtime.record import digest
-from surrogate.bedtime.scratch import scratch_runner
 from surrogate.core.errors import BadInput
 from surrogate.core.hosts import network_line
 from surrogate.core.mandate import TaskSpec, allowed_hosts
@@ -114,12 +114,9 @@ class NetworkOffer:
 
         async def rehearse(_: Launcher) -> None:
             async with self.watching(opened, spec) as launcher:
-                with scratch_runner(self._home, mandate, spec, launcher) as runner:
-                    trial = await runner.trial(opened.bases[spec.id])
-            broken.extend(["the set-up"] if trial.setup_error else ())
-            broken.extend(
-                f"`{run.command}`" for run in trial.runs if not run.passed and run.command not in failing
-            )
+                result = await rehearsal.rehearse(self._home, mandate, spec, opened.bases[spec.id], launcher)
+            broken.extend(["the set-up"] if result.setup_error else ())
+            broken.extend(f"`{command}`" for command in result.failing if command not in failing)
 
         self._prompter.wait_for({"Rehearsing with the network closed": rehearse})
         return " and ".join(broken)

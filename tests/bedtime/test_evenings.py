@@ -13,7 +13,7 @@ from tests.morning.terminal import Terminal
 from tests.support.cli import eventually, surrogate_json
 from tests.support.nights import events, mandate, needs_sandbox, states, task, wait_for_rest
 from tests.support.repos import commit_files, git, write_files
-from tests.support.scripted import scripted
+from tests.support.scripted import cautious_judge, scripted
 
 CTRL_C = "\x03"
 
@@ -22,7 +22,7 @@ CTRL_C = "\x03"
 def shop(project, home, monkeypatch):
     commit_files(project, {".gitignore": ".env\n", "test.sh": "#!/bin/sh\ntest -f README.md\n"})
     (project / "test.sh").chmod(0o755)
-    commit_files(project, {".env": "DATABASE_URL=postgres://me:hunter2hunter2@localhost/shop\n"})
+    commit_files(project, {".env": "DATABASE_URL=mysql://me:hunter2hunter2@localhost/shop\n"})
     write_files(home, {"preferences/mine.yaml": LIBRARY})
     monkeypatch.chdir(project)
     return project
@@ -56,7 +56,7 @@ def test_an_answer_at_bedtime_settles_the_night_and_the_next_evening_takes_one_c
 
         assert "Would be inferred: SQL (preference:plain-sql)" in screen
         assert "no answer in advance can change that" in screen
-        assert "postgres://localhost/shop" in screen and "hunter2" not in screen
+        assert "mysql://localhost/shop" in screen and "hunter2" not in screen
         assert "got going" in screen
         assert any("print('shop')" in result for r in model.requests for result in r.results)
         name = "add-the-csv-export"
@@ -91,17 +91,18 @@ def test_a_login_that_is_refused_comes_out_before_the_user_leaves(shop, quick):
 
 
 @pytest.mark.parametrize("answers", [0, 1, 3])
-def test_ctrl_c_at_a_prompt_leaves_nothing_behind(shop, home, answers, monkeypatch):
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+def test_ctrl_c_at_a_prompt_leaves_nothing_behind(shop, home, answers):
     before = files_in(home, shop)
-    # The veto's test is skipped, so no agent runs.
     prompts = [("[y/N]", "y\n"), ("Use these?", "y\n"), ("Enter skips", "\n"), ("Start the night?", "")]
-    terminal = Terminal("start", "Add it", "--no-sandbox", "--no-foresight", "--no-rehearsal")
-    for prompt, keys in prompts[:answers]:
-        terminal.after(prompt, keys)
-    terminal.after(prompts[answers][0], CTRL_C)
-    assert "Aborted" in terminal.end(1)
-    assert files_in(home, shop) == before and not (home / "bedtime.json").exists()
+    with scripted(judge=judge):
+        terminal = Terminal("start", "Add it", "--no-sandbox", "--no-foresight", "--no-rehearsal")
+        for prompt, keys in prompts[:answers]:
+            terminal.after(prompt, keys)
+        terminal.after(prompts[answers][0], CTRL_C)
+        assert "Aborted" in terminal.end(1)
+    # A self-test that passed is remembered at once, and is no choice of the user's.
+    after = {path: data for path, data in files_in(home, shop).items() if path.parent.name != "self-tests"}
+    assert after == before and not (home / "bedtime.json").exists()
 
 
 @pytest.mark.parametrize("key", ["\n", CTRL_C])
@@ -179,7 +180,7 @@ def test_a_failing_set_up_is_mended_on_the_spot(shop):
 
 @needs_codex
 def test_codex_does_the_work_when_it_alone_is_logged_in(shop, quick):
-    with responses({"<csv>": [bash("touch csv.py"), Say("OUTCOME: done")]}):
+    with responses({"<csv>": [bash("touch csv.py"), Say("OUTCOME: done")]}, judge=cautious_judge):
         said = quick("start", "<csv>", "--yes", "--no-sandbox")
         assert states(wait_for_rest()) == {"csv": "done"}
     assert "so Codex does the work" in said and "its model is answering" in said

@@ -72,12 +72,14 @@ def written(project, night, name):
     return [git(project, "show", f"{task['branch']}:{name}") for task in night["tasks"]]
 
 
-def test_five_holds_and_five_inferences_take_one_command_and_ten_keys(project, home):
+def test_five_holds_and_five_inferences_take_one_command_and_a_key_each(project, home):
     night = two_question_night(project, home, 5)
     assert (len(night["holds"]), [d["tier"] for d in night["decisions"]]) == (5, ["infer"] * 5)
 
     terminal = Terminal("review")
-    terminal.press(*"yy1yy", *"y2yyy")
+    terminal.press(*"yy1yy", *"y2")
+    terminal.after("Where is that wrong?", "a")
+    terminal.press(*"yyy")
     assert "10/10" in terminal.end()
 
     night = wait_for_rest()
@@ -113,7 +115,9 @@ def test_stray_keys_decide_nothing_and_ctrl_c_keeps_what_was_decided(project, ho
 
     # Overturning the inference before the skipped hold makes that hold void.
     terminal = Terminal("review", "--no-resume")
-    terminal.press("s", "s", "2", "q")
+    terminal.press("s", "s", "2")
+    terminal.after("Where is that wrong?", "c")
+    terminal.press("q")
     terminal.end()
     assert report()["holds"] == [] and len(events("resumed")) == 1
 

@@ -146,7 +146,8 @@ async def test_what_a_worker_plants_for_git_runs_confined(way, make_tree, work, 
     await tree.checkpoint("x")
     await tree.commit("Work", hooks=True)
     await tree.restore(await tree.publish("night/n/one"))
-    assert (home / "tasks/one/tmp/ran").exists()
+    # Hooks come from the user and the base commit, so a worker's own do not run at all.
+    assert (home / "tasks/one/tmp/ran").exists() == ("hooksPath" not in way)
     assert not (tmp_path / "escaped").exists()
 
 

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from surrogate.agents.adapter import Adapter, ProbeResult
+from surrogate.agents.adapter import Adapter, AgentProbe
 from surrogate.agents.orca import cli
 from surrogate.agents.orca.probes import OLDEST, probes
 from surrogate.agents.orca.worker import OrcaWorker
@@ -30,10 +30,8 @@ class OrcaAdapter(Adapter):
     def is_in_use(self) -> bool:
         return bool(os.environ.get(cli.PROGRAM_VARIABLE) or shutil.which(cli.program()))
 
-    async def probes(self, launcher: Launcher, project: Path | None) -> list[ProbeResult]:
-        return [
-            ProbeResult(name, _PASSED[name], problem) for name, problem in await probes(launcher, project)
-        ]
+    async def probes(self, launcher: Launcher, project: Path | None) -> list[AgentProbe]:
+        return [AgentProbe(name, _PASSED[name], problem) for name, problem in await probes(launcher, project)]
 
     def warnings(self, mandate: Mandate) -> Iterator[str]:
         tasks = [task for task in mandate.tasks if task.agent == "orca"]

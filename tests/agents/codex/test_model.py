@@ -11,7 +11,7 @@ from surrogate.agents.registry import judge_for
 from surrogate.agents.scripted.steps import HttpError, Silence, Tool, bash
 from surrogate.core.mandate import Mandate
 from surrogate.core.work import Cost
-from surrogate.ruling.ruler import SCHEMA
+from surrogate.ruling.reply import SCHEMA
 from surrogate.workspace.launcher import Launcher
 from tests.agents.codex.support import needs_codex, responses, snapshot, user_folder
 from tests.support.repos import write_files
