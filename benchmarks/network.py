@@ -9,6 +9,7 @@ sandbox, and each closed run makes its network anew. The target is under 10%, on
 import asyncio
 import io
 import json
+import os
 import random
 import statistics
 import sys
@@ -73,6 +74,9 @@ async def install(root: Path, command: str, network: Network | None) -> float:
 
 
 def main(rounds: int) -> None:
+    # These outrank the certificate that pip is given.
+    for variable in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+        os.environ.pop(variable, None)
     with (
         tempfile.TemporaryDirectory() as name,
         web({}, ADDRESS, certificate(Path(name), ADDRESS)) as registry,
