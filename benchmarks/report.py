@@ -57,7 +57,7 @@ def write_night(home: Home, size: int, rulings_only: bool) -> None:
     previous = log.NO_LINE_BEFORE
     with home.log(NIGHT).open("wb") as file:
         for seq, event in enumerate(islice(night_events(rulings_only), size), 1):
-            line = log.EVENT.dump_json(
+            line = log.codec(event.type).dump_json(
                 replace(event, seq=seq, at=START + timedelta(seconds=seq / 4), prev=previous)
             )
             previous = log.digest(line)

@@ -8,6 +8,7 @@ import sys
 from hashlib import sha256
 from pathlib import Path
 
+from surrogate.coordinator import supervisor
 from surrogate.core.errors import Problem, SurrogateError
 from surrogate.store.home import Home, write_whole
 
@@ -47,7 +48,7 @@ def is_on(home: Home) -> bool:
 
 def turn_on(home: Home) -> Path:
     service = service_file(home)
-    command = [sys.executable, "-P", "-m", "surrogate.coordinator.supervisor", str(home.root)]
+    command = supervisor.command(home)
     # No key is written down: an agent that needs one pauses, and says so.
     environment = {name: os.environ[name] for name in ("PATH", "LANG") if name in os.environ}
     if sys.platform == "darwin":

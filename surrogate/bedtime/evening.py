@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from subprocess import Popen
 
 from surrogate.agents.asking import ModelClient
 from surrogate.agents.registry import judge_agent, judge_for, keys_at_hand
 from surrogate.bedtime import arranging, foresight, questions, rehearsal
 from surrogate.bedtime.doctor.readiness import keys_needed, other_agent, readiness
-from surrogate.bedtime.init.first_library import start_library
 from surrogate.bedtime.issues import with_issues
 from surrogate.bedtime.launch import launch
 from surrogate.bedtime.lending import confirm_lending
@@ -79,7 +79,7 @@ class Evening:
         self._undescribed: list[tuple[str, str]] = []
         self._plan = self._planned()
 
-    def run(self, queued: Sequence[Queued]) -> None:
+    def run(self, queued: Sequence[Queued], standby: Popen[bytes] | None) -> None:
         """`queued` leave the queue if the night starts."""
         self._fetch_issues()
         self._offer_project_files()
@@ -95,7 +95,14 @@ class Evening:
         if not (plan := self._confirmed()):
             self._prompter.say("Nothing was started.")
             return
-        launch(self._home, plan.opened, self._foresight.calls, lambda: self._keep(queued), self._prompter)
+        launch(
+            self._home,
+            plan.opened,
+            self._foresight.calls,
+            lambda: self._keep(queued),
+            self._prompter,
+            standby,
+        )
 
     @property
     def opened(self) -> NightOpened:
@@ -138,7 +145,8 @@ class Evening:
             for root, commit in dict.fromkeys((spec.project, bases[spec.id]) for spec in self._mandate.tasks)
             if commit and not self._projects.offer_own_files(root, commit) and not self._written
         ]
-        self._plan = self._planned()
+        if self._projects.has_accepted_files:
+            self._plan = self._planned()
 
     def _pick_agent(self) -> None:
         if self._written or self._start_flags.agent:
@@ -178,6 +186,8 @@ class Evening:
                 "Your preference library is empty, so nearly every question would be held."
             )
             if self._prompter.confirm("Start it now, as `surrogate init` does?", default=True):
+                from surrogate.bedtime.init.first_library import start_library  # slow to import
+
                 start_library(self._home, self._prompter, Path(self._mandate.tasks[0].project))
                 self._plan = self._planned()
             self._record.declined.append(_EMPTY_LIBRARY)

@@ -11,7 +11,6 @@ from pathlib import Path
 from surrogate.bedtime.issues import ADDRESS, bare_issue
 from surrogate.bedtime.prompter import launched
 from surrogate.bedtime.record import Queued
-from surrogate.bedtime.todo import read_todo
 from surrogate.core.errors import BadInput, Problem
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.naming import made_id
@@ -79,6 +78,8 @@ def goals_in(words: Sequence[str], project: Path | None) -> Goals:
     if not os.path.isfile(path):
         _refuse_mistyped_name(goal, path)
         return Goals((Queued(repository_of(project or Path.cwd()), goal),))
+    from surrogate.bedtime.todo import read_todo  # its Markdown parser is slow to import
+
     todo = read_todo(path)
     root = repository_of(project) if project else repository_of(path.absolute().parent, Path.cwd())
     return Goals(tuple(Queued(root, goal) for goal in todo.goals), todo.notes, todo.left_out, is_list=True)

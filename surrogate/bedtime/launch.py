@@ -4,6 +4,7 @@ import asyncio
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from subprocess import Popen
 
 import click
 
@@ -21,7 +22,12 @@ from surrogate.tasks.confirmed import known_secrets, open_night, same_night_cut_
 
 
 def launch(
-    home: Home, opened: NightOpened, calls: Sequence[ModelCall], keep: Callable[[], None], prompter: Prompter
+    home: Home,
+    opened: NightOpened,
+    calls: Sequence[ModelCall],
+    keep: Callable[[], None],
+    prompter: Prompter,
+    standby: Popen[bytes] | None,
 ) -> None:
     """`calls` were made at bedtime, and count as the night's spending. `keep` saves the evening's choices."""
     if opened.until <= now():
@@ -33,7 +39,7 @@ def launch(
             opened = earlier
         night_id = earlier.night if earlier else open_night(home, opened)
         asyncio.run(_log_calls(home, night_id, opened, calls))
-        resume_detached(home, night_id)
+        resume_detached(home, night_id, standby)
         keep()
     start = FirstSigns()
     with suppress(KeyboardInterrupt):

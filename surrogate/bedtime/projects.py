@@ -34,6 +34,7 @@ class Projects:
     guessed: set[str] = field(default_factory=set)
     other_ways: dict[str, tuple[Recipe, ...]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    has_accepted_files: bool = False
 
     def offer_own_files(self, root: str, commit: str) -> bool:
         """Show the project's files that have yet to be accepted. True if it has defaults of its own."""
@@ -45,6 +46,7 @@ class Projects:
         new = {name: text for name, text in files.items() if not accepted.covers(name, text)}
         if new and self._accepts(root, new):
             accepted.add(files)
+            self.has_accepted_files = True
         elif uncommitted and DEFAULTS_FILE in new:
             self.warnings.append(f"{on_disk} is ignored until you accept it: run `surrogate prefs accept`")
         if DEFAULTS_FILE in files and accepted.covers(DEFAULTS_FILE, files[DEFAULTS_FILE]):

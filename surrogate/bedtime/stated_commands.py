@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -50,6 +49,8 @@ def is_ci_file(name: str) -> bool:
 
 
 def in_notes(texts: Mapping[str, str]) -> list[Stated]:
+    from markdown_it import MarkdownIt  # slow to import, and a project's saved commands need none of this
+
     lines: list[str] = []
     for block in (token for name in NOTES for token in MarkdownIt("commonmark").parse(texts.get(name, ""))):
         lines += block.content.splitlines() if block.type in ("fence", "code_block") else []

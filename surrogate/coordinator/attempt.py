@@ -3,15 +3,18 @@
 import asyncio
 from dataclasses import replace
 
+from surrogate.agents.asking import ModelClient
 from surrogate.coordinator import checking, environment_faults, history, mishaps, rebasing, trees, turns
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.holds import open_hold
 from surrogate.core.errors import SurrogateError
-from surrogate.core.night.events import Moved, Warned
+from surrogate.core.night.events import CriteriaDrawn, Moved, Warned
 from surrogate.core.night.moves import after_failure, moved
 from surrogate.core.night.state import Task
+from surrogate.review.criteria import draw_criteria, needs_drawn_criteria
 from surrogate.store.diagnostics import record_fault
 from surrogate.store.journal import LogFailure
+from surrogate.tasks.place import TaskPlace
 from surrogate.workspace.filters import NeedsTheUser
 from surrogate.workspace.project import BranchInUse
 from surrogate.workspace.services import ServiceNotReady
@@ -22,7 +25,7 @@ async def _work(context: Context, task: Task) -> Moved:
     await context.journal.sync()
     context.activity.phase(task.spec.id, "setup")
     await history.start_afresh_if_lost(context, task)
-    if early := await trees.prepare(context, task, place):
+    if early := await _prepare(context, task, place):
         return early
     # While a claim to have finished stands, only the checks are left.
     if task.claim is None:
@@ -42,6 +45,29 @@ async def _work(context: Context, task: Task) -> Moved:
         return moved("unverified", "it is checked when you take the leaning")
     context.activity.phase(task.spec.id, "checks")
     return await checking.check(context, task, place)
+
+
+async def _prepare(context: Context, task: Task, place: TaskPlace) -> Moved | None:
+    """The criteria need only the goal, so the model draws them while the tree is made."""
+    drawing = asyncio.create_task(_draw_criteria(context, task))
+    try:
+        early = await trees.prepare(context, task, place)
+        await drawing
+    finally:
+        drawing.cancel()
+        await asyncio.gather(drawing, return_exceptions=True)
+    return early
+
+
+async def _draw_criteria(context: Context, task: Task) -> None:
+    owner, spec = context.night.tasks[task.spec.id], task.spec
+    if task.claim or owner.drawn_criteria or not needs_drawn_criteria(spec):
+        return
+    if model := await context.usable_model():
+        client = ModelClient(model, context.mandate.limits)
+        criteria = await draw_criteria(client, spec.goal, quoted=spec.quoted)
+        context.write_calls(task, tuple(client.calls))
+        await context.record(task, CriteriaDrawn(criteria=criteria, actor="judge"))
 
 
 async def run_attempt(context: Context, task: Task, interruption: "asyncio.Future[Moved]") -> None:

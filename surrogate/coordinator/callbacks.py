@@ -23,7 +23,6 @@ from surrogate.core.text import folded, head
 from surrogate.core.work import Cost
 from surrogate.guard.policy import Policy
 from surrogate.guard.verdict import Verdict
-from surrogate.guard.vet import vet
 from surrogate.store.journal import LogFailure
 from surrogate.workspace.project import GitError
 
@@ -151,6 +150,8 @@ class TurnCallbacks:
             self.steered.set()
             return Verdict(False, None, "The user has new instructions for you. They follow.", tool)
         self.activity("tool", _call_in_words(tool, tool_input))
+        from surrogate.guard.vet import vet  # slow to import, and the first request need not wait for it
+
         verdict = await asyncio.to_thread(vet, policy, tool, tool_input, cwd)
         if verdict.discards:
             verdict = await self._after_checkpoint(verdict)

@@ -13,8 +13,6 @@ from surrogate.core.ids import task_branch
 from surrogate.core.night import combining
 from surrogate.core.night.events import Combined, Event, StopRequested, Warned
 from surrogate.core.night.state import Task
-from surrogate.tasks.bases import present_base
-from surrogate.tasks.combination import Combiner
 
 
 async def combine(context: Context, key: str, tasks: list[Task]) -> None:
@@ -49,6 +47,10 @@ async def _until_the_night_ends(context: Context, tasks: list[Task]) -> AsyncIte
 
 
 async def _combined(context: Context, event: Combined, tasks: list[Task]) -> Combined:
+    # Slow to import, and the first worker need not wait for them.
+    from surrogate.tasks.bases import present_base
+    from surrogate.tasks.combination import Combiner
+
     night, project = context.night, context.place(tasks[0]).project
     base = await present_base(context.launcher, project, night, tasks[0])
     with tempfile.TemporaryFile() as pack:

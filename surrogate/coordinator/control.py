@@ -6,7 +6,6 @@ Nothing here prints, but a long wait is logged as a warning.
 
 import asyncio
 import subprocess
-import sys
 import time
 from collections.abc import Sequence
 
@@ -17,6 +16,7 @@ from surrogate.coordinator.control_socket import (
     require_an_answer,
     send_to_coordinator,
 )
+from surrogate.coordinator.supervisor import detach, hand_over, output_file
 from surrogate.core.errors import Problem, SurrogateError
 from surrogate.core.night.events import StopRequested, UserAct
 from surrogate.core.text import tail
@@ -81,7 +81,7 @@ def wait_for_rest(home: Home, night: str) -> None:
         wait.go_on(LONGEST_STOP)
 
 
-def resume_detached(home: Home, night_id: str) -> None:
+def resume_detached(home: Home, night_id: str, standby: subprocess.Popen[bytes] | None = None) -> None:
     """Have the night go on in the background. Returns once its coordinator is up, or has finished."""
     if is_running(home, night_id):
         return
@@ -90,19 +90,11 @@ def resume_detached(home: Home, night_id: str) -> None:
 
     if problem := missing_login(home, read_night(home, night_id)):
         raise SurrogateError(str(problem))
-    output = home.run_dir(night_id) / "output.txt"
+    output = output_file(home, night_id)
     output.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with output.open("ab") as file:
         earlier = file.tell()
-        # Not through the launcher: this one must outlive us.
-        supervisor = subprocess.Popen(
-            [sys.executable, "-P", "-m", "surrogate.coordinator.supervisor", str(home.root), night_id],
-            stdin=subprocess.DEVNULL,
-            stdout=file,
-            stderr=file,
-            cwd="/",
-            start_new_session=True,
-        )
+        supervisor = standby if standby and hand_over(standby, night_id) else detach(home, night_id, file)
     wait = _Wait(home, night_id, "is testing its agents")
     while supervisor.poll() is None and not is_running(home, night_id):
         wait.go_on(LONGEST_STOP)

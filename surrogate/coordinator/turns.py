@@ -4,7 +4,6 @@ import asyncio
 from collections import Counter
 from dataclasses import replace
 
-from surrogate.agents.asking import ModelClient
 from surrogate.agents.registry import worker_for
 from surrogate.agents.worker import Ending, Failed, Finished, Held, Hosted, KeepsLastWords, Turn, Worker
 from surrogate.coordinator import brief, holds
@@ -13,14 +12,13 @@ from surrogate.coordinator.context import Context
 from surrogate.coordinator.worker_socket import worker_socket
 from surrogate.core.language.prose import outcome_in, question_in
 from surrogate.core.night import budgets
-from surrogate.core.night.events import ConversationDropped, CriteriaDrawn, Moved, TurnEnded, Warned
+from surrogate.core.night.events import ConversationDropped, Moved, TurnEnded, Warned
 from surrogate.core.night.moves import ERRORS_IN_A_ROW, after_failure, moved
 from surrogate.core.night.state import Decision, Task
 from surrogate.core.question import Question, QuestionKey, spoken
 from surrogate.core.secrets import mask
 from surrogate.core.text import ends
 from surrogate.core.work import Outcome
-from surrogate.review.criteria import draw_criteria, needs_drawn_criteria
 from surrogate.workspace.run_config import RunConfig
 
 # How long a held worker has to end by itself. An agent must first save its conversation.
@@ -45,7 +43,6 @@ async def take_turns(context: Context, task: Task) -> Moved | None:
     place, limits = context.place(task), context.mandate.limits
     worker = worker_for(place.spec, context.launcher)
     policy = await place.policy(task.start or "", task.branch)
-    await _draw_criteria(context, task)
     news = list(task.news)
     asked: Counter[QuestionKey] = Counter()
     while max(asked.values(), default=0) < ERRORS_IN_A_ROW:
@@ -77,17 +74,6 @@ async def take_turns(context: Context, task: Task) -> Moved | None:
         news = [f"You asked: {question.text}\nThe answer: {spoken(reply.answers[0])}"]
     reason = "it kept ending its turn with a question already answered"
     return after_failure(task, "error", reason, limits, context.now())
-
-
-async def _draw_criteria(context: Context, task: Task) -> None:
-    owner, spec = context.night.tasks[task.spec.id], task.spec
-    if owner.drawn_criteria or not needs_drawn_criteria(spec):
-        return
-    if model := await context.usable_model():
-        client = ModelClient(model, context.mandate.limits)
-        criteria = await draw_criteria(client, spec.goal, quoted=spec.quoted)
-        context.write_calls(task, tuple(client.calls))
-        await context.record(task, CriteriaDrawn(criteria=criteria, actor="judge"))
 
 
 async def _after_failure(context: Context, task: Task, worker: Worker, failed: Failed) -> Moved:

@@ -16,6 +16,7 @@ __all__ = [
     "mandate",
     "naming",
     "night",
+    "placeholders",
     "preferences",
     "question",
     "rules",

@@ -31,6 +31,8 @@ class AgentKind:
     hosts: tuple[str, ...] = ()
     # Files in a repository that set its permissions or hooks. No worker may change them.
     settings: tuple[str, ...] = ()
+    # Its adapter passes on those of a repository's settings that the user has accepted.
+    takes_settings: bool = False
 
 
 _TABLE = (
@@ -42,6 +44,7 @@ _TABLE = (
         keys=("ANTHROPIC_API_KEY",),
         hosts=("api.anthropic.com",),
         settings=(".claude/settings*.json",),
+        takes_settings=True,
     ),
     AgentKind(
         name="codex",

@@ -1,12 +1,6 @@
-"""The two ways in which a mandate refers to an earlier task: `when`, and `${{ tasks.ID.outputs.NAME }}`.
+"""A task's `when`: a Jinja expression, run in Jinja's sandbox over plain text values."""
 
-`when` is a Jinja expression, run in Jinja's sandbox over plain text values. A placeholder is only ever
-replaced by text, in one pass, so nothing that a worker wrote is evaluated.
-"""
-
-import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
@@ -15,11 +9,11 @@ from jinja2 import StrictUndefined, TemplateSyntaxError, nodes
 from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from surrogate.core.placeholders import Reference
+
 LONGEST_EXPRESSION = 1000
 EXAMPLE = 'write it as in `tasks.triage.outputs.kind == "bug"`'
 
-_PART = r"""(?:\.([\w-]+)|\[["']([\w-]+)["']\])"""
-_PLACEHOLDER = re.compile(rf"\$\{{\{{\s*tasks{_PART}\.outputs{_PART}\s*\}}\}}")
 # The sandbox does not bound time or memory, so nothing that can multiply a value is offered.
 _FILTERS = ("lower", "upper", "trim", "length", "int", "float", "default")
 _METHODS = ("lower", "upper", "strip", "startswith", "endswith", "split")
@@ -31,26 +25,6 @@ class BadExpression(Exception):
     def __init__(self, what: str, fix: str = EXAMPLE) -> None:
         super().__init__(what)
         self.fix = fix
-
-
-@dataclass(frozen=True, slots=True)
-class Reference:
-    task: str
-    # None stands for the task's state.
-    output: str | None
-
-
-def _reference(found: re.Match[str]) -> Reference:
-    return Reference(found[1] or found[2], found[3] or found[4])
-
-
-def placeholders(text: str) -> list[Reference]:
-    return [_reference(found) for found in _PLACEHOLDER.finditer(text)]
-
-
-def fill(text: str, value: Callable[[Reference], str | None]) -> str:
-    """Replace each placeholder. One that has no value stays as written."""
-    return _PLACEHOLDER.sub(lambda found: found[0] if (v := value(_reference(found))) is None else v, text)
 
 
 @lru_cache(maxsize=2048)

@@ -11,3 +11,12 @@ def find_cycle(depends_on: Mapping[str, Sequence[str]]) -> list[str]:
     except CycleError as error:
         return list(reversed(error.args[1]))
     return []
+
+
+def reachable(start: str, edges: Mapping[str, Sequence[str]]) -> list[str]:
+    """Every task that the edges lead to from `start`, directly or not. The nearest come first."""
+    found, seen = [start], {start}
+    for name in found:
+        found += (new := [other for other in dict.fromkeys(edges.get(name, ())) if other not in seen])
+        seen.update(new)
+    return found[1:]

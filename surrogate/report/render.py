@@ -16,7 +16,7 @@ from surrogate.report.document import describe
 from surrogate.report.layout import MOST_SHOWN, check_remarks, lanes, layout
 from surrogate.report.page_words import PageWords
 from surrogate.report.rulings import Record
-from surrogate.report.templating import environment
+from surrogate.report.template_engine import environment
 from surrogate.report.words import Lang, Words
 
 Format = Literal["md", "html", "json"]

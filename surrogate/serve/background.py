@@ -10,7 +10,6 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 import psutil
-import segno
 
 from surrogate.core.errors import SurrogateError
 from surrogate.serve.access import new_token
@@ -62,6 +61,8 @@ def invitation(home: Home, address: str, *, with_code: bool) -> list[str]:
 
 def qr_code(text: str) -> list[str]:
     """Two rows to a line. Light modules are drawn, as suits a dark terminal; phones read either."""
+    import segno  # slow to import, and `start` seldom shows a code
+
     rows = [[not dark for dark in row] for row in segno.make_qr(text, error="l").matrix_iter(border=2)]
     rows += [[False] * len(rows[0])] * (len(rows) % 2)
     pairs = zip(rows[::2], rows[1::2], strict=True)

@@ -90,7 +90,7 @@ class Journal:
         stamped = replace(event, seq=self.night.last_seq + 1, at=at, prev=self._previous)
         line = encode(stamped, self.secrets)
         # What the night holds is what a reader of the log would get.
-        written = log.EVENT.validate_json(line)
+        written = log.codec(event.type).validate_json(line)
         with self._failing():
             # First, so that an event that does not fit never makes the log unreadable.
             apply(self.night, written)
@@ -158,7 +158,7 @@ def encode(event: Event, secrets: set[str]) -> bytes:
             return {key: masked(item, source[key]) for key, item in value.items()}
         return list(map(masked, value, source)) if isinstance(value, list | tuple) else value
 
-    fields = masked(log.EVENT.dump_python(event), event)
+    fields = masked(log.codec(event.type).dump_python(event), event)
     text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"), default=datetime.isoformat)
     return text.translate(_LINE_BREAKS).encode("utf-8", "replace") + b"\n"
 

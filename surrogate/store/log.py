@@ -2,13 +2,14 @@
 
 import json
 import logging
+import re
 from collections import deque
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -18,7 +19,9 @@ from surrogate.core.night.fold import apply, fold
 from surrogate.core.night.state import Night
 from surrogate.store.home import Home
 
-EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+_KINDS = {kind.__dataclass_fields__["type"].default: kind for kind in get_args(Event)}
+_ANY_KIND = Annotated[Event, Field(discriminator="type")]
+_TYPE = re.compile(rb'"type":"([a-z_]{1,40})"')
 
 # Closes a torn line. No JSON can end like this, so the line never passes for an event.
 TORN_END = b"\x00\n"
@@ -70,9 +73,16 @@ def counts(line: bytes) -> bool:
     return not is_torn(line) and not line.isspace()
 
 
+@cache
+def codec(kind: str) -> TypeAdapter[Event]:
+    """For events of this `type`, or else for any. Building them all takes longer than reading most logs."""
+    return TypeAdapter(_KINDS.get(kind, _ANY_KIND))
+
+
 def parse(path: Path, number: int, line: bytes) -> Event:
+    named = _TYPE.search(line)
     try:
-        event = EVENT.validate_json(line)
+        event = codec(named[1].decode() if named else "").validate_json(line)
     except ValidationError as error:
         problem = error.errors()[0]["msg"]
         raise DamagedLog(path, number, f"not an event that this version can read ({problem[:80]})") from None

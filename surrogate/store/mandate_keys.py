@@ -5,11 +5,8 @@ import re
 import shlex
 from typing import Any, get_args
 
-from pathspec import GitIgnoreSpec
-
 from surrogate.core.agent_table import AGENTS, JUDGE_NAMES, SPELLINGS, WORKER_NAMES
 from surrogate.core.errors import BadInput
-from surrogate.core.expressions import placeholders
 from surrogate.core.hosts import parse_pattern
 from surrogate.core.language.until import parse_until
 from surrogate.core.mandate import (
@@ -25,6 +22,7 @@ from surrogate.core.mandate import (
     Trigger,
 )
 from surrogate.core.naming import TASK_ID, made_id
+from surrogate.core.placeholders import placeholders
 from surrogate.store.document import Node, Problems
 from surrogate.store.mandate_workflow import misplaced_output, output_names, when
 from surrogate.store.values import (
@@ -135,6 +133,8 @@ def _pattern(node: Node) -> str:
         )
     if node.name.lower() == "copy":
         return given
+    from pathspec import GitIgnoreSpec  # slow to import, and many mandates have no pattern
+
     try:
         GitIgnoreSpec.from_lines([given])
     except (ValueError, re.error):

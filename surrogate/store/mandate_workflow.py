@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from surrogate.core import expressions
 from surrogate.core.errors import Problem
-from surrogate.core.expressions import BadExpression, Reference
+from surrogate.core.graph import reachable
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.naming import suggestion
+from surrogate.core.placeholders import Reference, placeholders
 from surrogate.store.document import Node, Problems
 from surrogate.store.values import many, shown, text
 
@@ -32,28 +32,34 @@ def when(node: Node) -> str | None:
     given = text(node)
     if given.startswith("${{") and given.endswith("}}") and given.count("${{") == 1:
         given = given[3:-2].strip()  # as GitHub Actions writes it
-    try:
-        expressions.references(given)
-    except BadExpression as error:
-        curly = any(mark in given for mark in "“”‘’")
-        raise node.wrong(f"`when`: {error}", "use plain quotes" if curly else error.fix) from None
+    _references(given, node)
     return given
 
 
+def _references(when: str, node: Node) -> tuple[Reference, ...]:
+    from surrogate.core import expressions  # Jinja is slow to import, and most tasks have no `when`
+
+    try:
+        return expressions.references(when)
+    except expressions.BadExpression as error:
+        curly = any(mark in when for mark in "“”‘’")
+        raise node.wrong(f"`when`: {error}", "use plain quotes" if curly else error.fix) from None
+
+
 def check_references(tasks: Sequence[TaskSpec], nodes: Sequence[Node], problems: Problems) -> None:
-    by_id = {task.id: task for task in tasks}
+    by_id, depends_on = {task.id: task for task in tasks}, {task.id: task.depends_on for task in tasks}
     for task, node in zip(tasks, nodes, strict=True):
         if task.outputs and task.agent_kind.hosted:
             what = f"a worker in {task.agent_kind.title} cannot set outputs"
             problems.add(node.at("outputs").problem(what, "give this task another agent"))
-        named = [(node.at("when"), ref) for ref in (expressions.references(task.when) if task.when else ())]
+        named = [(node.at("when"), ref) for ref in (_references(task.when, node) if task.when else ())]
         for key, inner in node.value.items() if isinstance(node.value, dict) else ():
-            found = [(at, ref) for at in _texts(inner) for ref in expressions.placeholders(str(at.value))]
+            found = [(at, ref) for at in _texts(inner) for ref in placeholders(str(at.value))]
             if key.lower() in ("goal", "env"):
                 named += found
             elif found and key.lower() != "when":
                 problems.add(misplaced_output(found[0][0], key))
-        upstream = _upstream(task, by_id) if named else set()
+        upstream = set(reachable(task.id, depends_on) if named else ())
         for at, reference in named:
             if mistake := _mistake(reference, task, upstream, by_id):
                 problems.add(at.problem(*mistake))
@@ -70,15 +76,6 @@ def _texts(node: Node) -> Iterator[Node]:
     else:
         for inner in node.value.values() if isinstance(node.value, dict) else node.value:
             yield from _texts(inner)
-
-
-def _upstream(task: TaskSpec, by_id: dict[str, TaskSpec]) -> set[str]:
-    found, todo = set[str](), list(task.depends_on)
-    while todo:
-        if (name := todo.pop()) in by_id and name not in found:
-            found.add(name)
-            todo += by_id[name].depends_on
-    return found
 
 
 def _mistake(

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from surrogate.core.expressions import fill
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.night import workflow
 from surrogate.core.night.state import Night
+from surrogate.core.placeholders import fill
 from surrogate.guard.policy import Policy
 from surrogate.store.home import Home
 from surrogate.tasks.confirmed import ConfirmedMandate, confirmed_mandate

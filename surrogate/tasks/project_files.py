@@ -38,7 +38,7 @@ async def committed_files(project: Project, commit: str) -> dict[str, str]:
 async def files_to_accept(project: Project, commit: str) -> dict[str, str]:
     """`committed_files`, and those of its settings for agents that would run code."""
     files = await committed_files(project, commit)
-    for agent in AGENTS:
+    for agent in (kind.name for kind in AGENTS.values() if kind.takes_settings):
         files |= (await adapter_for(agent).repository_settings(project, commit, None)).to_accept
     return files
 

@@ -110,7 +110,7 @@ class Script:
         previous = log.NO_LINE_BEFORE
         with path.open("wb") as file:
             for event in self.events:
-                line = log.EVENT.dump_json(replace(event, prev=previous)) + b"\n"
+                line = log.codec(event.type).dump_json(replace(event, prev=previous)) + b"\n"
                 previous = log.digest(line)
                 file.write(line)
         return path

@@ -5,6 +5,7 @@ import click
 
 from surrogate.cli.common import night_option, pass_home
 from surrogate.cli.foreground import work_in_foreground
+from surrogate.coordinator.supervisor import STANDBY, await_night
 from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.language.durations import seconds_in
 from surrogate.core.language.until import deadline
@@ -35,6 +36,7 @@ def _seconds(text: str) -> float:
 @click.option("--task", metavar="ID", help="Set this task's budget, not the night's.")
 @click.option("--after-crash", is_flag=True, hidden=True)
 @click.option("--supervised", is_flag=True, hidden=True)
+@click.option(STANDBY, is_flag=True, hidden=True)
 @pass_home
 def command(
     home: Home,
@@ -44,6 +46,7 @@ def command(
     task: str | None,
     after_crash: bool,
     supervised: bool,
+    standby: bool,
     **totals: Any,
 ) -> None:
     """Take a night up again in the foreground. It approves nothing, and resets no budget.
@@ -52,7 +55,7 @@ def command(
     Example:
       surrogate resume --until 2h --usd 30
     """
-    night_id = home.night(night_id)
+    night_id = home.night(await_night(home) if standby else night_id)
     try:
         end = deadline(until, local_time(now())) if until else None
     except ValueError as error:

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from surrogate.cli.common import pass_home
+from surrogate.coordinator.supervisor import standing_by
 from surrogate.core.agent_table import WORKER_NAMES
 from surrogate.core.errors import BadInput, Problem
 from surrogate.store.home import Home
@@ -60,6 +61,8 @@ def command(
     Example:
       surrogate start "Add CSV export to invoices" --until 7am
     """
+    # With nothing to confirm, the coordinator can load on another core while the night is prepared.
+    standby = click.get_current_context().with_resource(standing_by(home)) if yes else None
     # Slow to import, and help and completion need none of it.
     from surrogate.bedtime.evening import Evening
     from surrogate.bedtime.goals import Goals, goals_in
@@ -71,7 +74,7 @@ def command(
     if mandate and (goal or project or in_order):
         raise click.UsageError("A mandate names its own tasks: leave out GOAL, --project and --in-order.")
     if mandate:
-        Evening(home, prompter, mandate, start_flags, yes=yes).run(())
+        Evening(home, prompter, mandate, start_flags, yes=yes).run((), standby)
         return
     queue = read_record(home).queue
     if goal and queue:
@@ -86,4 +89,5 @@ def command(
         goals = goals_in(goal or [prompter.ask("What should be done tonight?")], project)
     for item in goals.left_out:
         prompter.say(f"Left out, {item}", "yellow")
-    Evening(home, prompter, goals.mandate(in_order=in_order), start_flags, yes=yes).run(goals.tasks)
+    evening = Evening(home, prompter, goals.mandate(in_order=in_order), start_flags, yes=yes)
+    evening.run(goals.tasks, standby)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from surrogate.core.graph import reachable
 from surrogate.core.mandate import Budget, Mandate, TaskSpec
 from surrogate.core.night.events import (
     Blocked,
@@ -274,10 +275,8 @@ class Night:
 
     def dependants(self, task_id: str) -> list[Task]:
         """Every task that builds on this one, directly or not."""
-        found: dict[str, Task] = {}
-        frontier = {task_id}
-        while frontier:
-            step = [t for t in self.tasks.values() if t.id not in found and frontier & {*t.spec.depends_on}]
-            found |= {task.id: task for task in step}
-            frontier = {task.id for task in step}
-        return list(found.values())
+        built_on: dict[str, list[str]] = {}
+        for task in self.tasks.values():
+            for upstream in task.spec.depends_on:
+                built_on.setdefault(upstream, []).append(task.id)
+        return [self.tasks[name] for name in reachable(task_id, built_on)]

@@ -1,11 +1,12 @@
 """What earlier tasks hand to later ones: outputs, and whether a task's `when` lets it run."""
 
-from surrogate.core import expressions
-from surrogate.core.expressions import BadExpression, Reference
+from collections.abc import Iterable
+
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.night.events import Moved
 from surrogate.core.night.moves import FINISHED, moved
 from surrogate.core.night.state import Night, Task
+from surrogate.core.placeholders import Reference, fill, placeholders
 from surrogate.core.text import one_line, printable
 
 # Several fit into one environment variable, which Linux caps at 128 kB.
@@ -20,7 +21,7 @@ _QUOTED = (
 
 def _placeholders(spec: TaskSpec) -> list[Reference]:
     texts = (text for text in (spec.goal, *spec.env.values()) if "${{" in text)
-    return [reference for text in texts for reference in expressions.placeholders(text)]
+    return [reference for text in texts for reference in placeholders(text)]
 
 
 def inputs(night: Night, spec: TaskSpec) -> Inputs:
@@ -41,7 +42,7 @@ def quoted_goal(goal: str, values: Inputs, *, explained: bool = True) -> str:
             return f"“{''.join(lines)}”"
         return "\n\n" + "".join(f"> {line}\n" for line in lines) + "\n"
 
-    filled = expressions.fill(goal, quoted)
+    filled = fill(goal, quoted)
     return f"{filled.rstrip()}\n\n{_QUOTED}" if explained and filled != goal else filled
 
 
@@ -59,18 +60,36 @@ def with_quoted(goal: str, quoted: str) -> str:
 def condition(night: Night, task: Task) -> Moved | bool:
     """True when the task may run, False while a task that it refers to is unfinished, or else its skip."""
     spec = task.spec
-    try:
-        named = [*_placeholders(spec), *(expressions.references(spec.when) if spec.when else ())]
-        sources = [night.tasks[name] for name in {ref.task for ref in named} if name in night.tasks]
-        if any(source.state not in FINISHED for source in sources):
-            return False
-        states, outputs = {up.id: up.state for up in sources}, {up.id: up.outputs for up in sources}
-        if spec.when and not expressions.holds(spec.when, states, outputs):
-            return moved("not-wanted", f"its `when` does not hold: {one_line(spec.when)}")
-    except BadExpression as error:
-        return moved("bad-expression", f"its `when` could not be evaluated: {one_line(str(error))}")
+    if _unfinished(night, _placeholders(spec)):
+        return False
+    if spec.when and (wanted := _when_holds(night, spec.when)) is not True:
+        return wanted
     given = inputs(night, spec)
     for ref in _placeholders(spec):
         if ref not in given:
             return moved("bad-expression", f"it needs the output {ref.output}, which {ref.task} did not set")
     return True
+
+
+def _sources(night: Night, named: Iterable[Reference]) -> list[Task]:
+    return [night.tasks[name] for name in {ref.task for ref in named} if name in night.tasks]
+
+
+def _unfinished(night: Night, named: Iterable[Reference]) -> bool:
+    return any(source.state not in FINISHED for source in _sources(night, named))
+
+
+def _when_holds(night: Night, when: str) -> Moved | bool:
+    from surrogate.core import expressions  # Jinja is slow to import, and most tasks have no `when`
+
+    try:
+        named = expressions.references(when)
+        if _unfinished(night, named):
+            return False
+        sources = _sources(night, named)
+        states, outputs = {up.id: up.state for up in sources}, {up.id: up.outputs for up in sources}
+        if expressions.holds(when, states, outputs):
+            return True
+    except expressions.BadExpression as error:
+        return moved("bad-expression", f"its `when` could not be evaluated: {one_line(str(error))}")
+    return moved("not-wanted", f"its `when` does not hold: {one_line(when)}")
