@@ -16,6 +16,7 @@ CASES = {
     "a file of 200 MB": "yes 'a line of data' | head -c 200000000 > data.txt",
     "two million lines in one file": "seq 2000000 | sed 's/^/x = /' > all.py",
     "two million lines in 200 files": 'for n in $(seq 200); do seq 10000 | sed "s/^/x$n = /" > f$n.py; done',
+    "ten million in 1,000 files": 'for n in $(seq 1000); do seq 10000 | sed "s/^/x$n = /" > f$n.py; done',
 }
 MEASURED = """
 import atexit, resource, sys

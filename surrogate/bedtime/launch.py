@@ -4,6 +4,7 @@ import asyncio
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from subprocess import Popen
 
 import click
@@ -16,9 +17,10 @@ from surrogate.core.night.events import ModelCalled, NightOpened
 from surrogate.core.text import one_line, printable, tail
 from surrogate.core.work import ModelCall
 from surrogate.serve.offer import offer_page
-from surrogate.store.home import Home
+from surrogate.store.home import Home, write_whole
 from surrogate.store.journal import now, open_journal
-from surrogate.tasks.confirmed import known_secrets, open_night, same_night_cut_short
+from surrogate.store.presence import starting_file
+from surrogate.tasks.confirmed import known_secrets, open_night, same_night_begun, same_night_cut_short
 
 
 def launch(
@@ -34,16 +36,12 @@ def launch(
         raise SurrogateError(f"it is past {opened.until:%H:%M} by now, so nothing was started")
     prompter.say("\nStarting...")
     with _undisturbed():
-        if earlier := same_night_cut_short(home, opened):
-            prompter.say(f"Night {earlier.night} was cut short with this mandate, and goes on.")
-            opened = earlier
-        night_id = earlier.night if earlier else open_night(home, opened)
-        asyncio.run(_log_calls(home, night_id, opened, calls))
-        resume_detached(home, night_id, standby)
+        opened = _begin(home, opened, calls, prompter, standby)
         keep()
-    start = FirstSigns()
+    night_id, start = opened.night, FirstSigns()
     with suppress(KeyboardInterrupt):
         prompter.wait_for({"Waiting for the first worker": lambda _: watch_start(home, night_id, start)})
+    starting_file(home, night_id).unlink(missing_ok=True)
     troubles = [f"{task}: {tail(one_line(why), 600)}" for task, why in start.troubles.items()]
     if start.gave_up:
         advice = "`surrogate status` shows what the night does about it, and `surrogate stop` ends it."
@@ -69,8 +67,29 @@ def launch(
             click.echo(printable(line))
 
 
-async def _log_calls(home: Home, night_id: str, opened: NightOpened, calls: Sequence[ModelCall]) -> None:
-    with open_journal(home, night_id, patience=10) as journal:
+def _begin(
+    home: Home,
+    opened: NightOpened,
+    calls: Sequence[ModelCall],
+    prompter: Prompter,
+    standby: Popen[bytes] | None,
+) -> NightOpened:
+    """Gives the opening of the night that goes on, which is an earlier one if this command was killed."""
+    if earlier := same_night_cut_short(home, opened):
+        prompter.say(f"Night {earlier.night} was cut short with this mandate, and goes on.")
+    elif begun := same_night_begun(home, opened):
+        prompter.say(f"Night {begun.night} was started with this mandate already, so no second one is.")
+        return begun
+    opened = earlier or replace(opened, night=open_night(home, opened))
+    if calls:
+        asyncio.run(_log_calls(home, opened, calls))
+    write_whole(starting_file(home, opened.night), "")
+    resume_detached(home, opened.night, standby)
+    return opened
+
+
+async def _log_calls(home: Home, opened: NightOpened, calls: Sequence[ModelCall]) -> None:
+    with open_journal(home, opened.night, patience=10) as journal:
         journal.secrets = known_secrets(opened.mandate)
         for call in calls:
             journal.write(ModelCalled(call=call))

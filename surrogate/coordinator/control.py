@@ -57,6 +57,7 @@ def submit(home: Home, night_id: str, acts: Sequence[UserAct]) -> None:
     """Log all of the acts, or none and raise BadInput. A rewind that they call for is done on return."""
     if any(isinstance(act, StopRequested) for act in acts):
         presence.mark_at_rest(home, night_id)
+        presence.starting_file(home, night_id).unlink(missing_ok=True)
     wait = _Wait(home, night_id, "is starting or coming to rest")
     while not send_to_coordinator(home, night_id, acts):
         # Slow to import, and `status` and `holds` never need it.

@@ -97,6 +97,13 @@ class Morning:
                 self.say(f"Answered {choice.decision.id} ({tasks}): {one_line(spoken(choice.answer))}")
                 self._mind_red_line(choice)
 
+    def answered_already(self, choice: Choice, *, send_on: bool) -> None:
+        self.say(f"That answer to {choice.decision.id} is in the log already.")
+        if send_on:
+            if choice.night.tasks[choice.decision.task].rewind:
+                submit(self.home, choice.night.id, [])
+            self._changed[choice.night.id] = choice.night
+
     def confirm(self, night: Night, ruling: Decision) -> None:
         self._submit(night, [Confirmed(id=ruling.id, task=ruling.task)])
         self.say(f"Confirmed {ruling.id}.")

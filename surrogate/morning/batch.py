@@ -10,6 +10,7 @@ from surrogate.core.errors import BadInput, Problem
 from surrogate.core.night.user_acts import same_answer
 from surrogate.morning.acts import Choice, answering
 from surrogate.morning.nights import Finder
+from surrogate.morning.repeats import repeated
 from surrogate.morning.replies import UserReply
 from surrogate.store.document import MAX_BYTES, as_text
 
@@ -29,6 +30,7 @@ class _JsonLine(BaseModel):
 
 
 def read_batch(file: BinaryIO, finder: Finder) -> list[Choice]:
+    """A line whose very answer is in the log is no mistake, since a batch may be run again after a kill."""
     text = as_text(file.read(MAX_BYTES + 1), file.name)
     choices: dict[str, Choice] = {}
     problems: list[Problem] = []
@@ -38,8 +40,8 @@ def read_batch(file: BinaryIO, finder: Finder) -> list[Choice]:
         try:
             given, reply = _parse(line)
             night, hold = finder.find(given)
-            choice = answering(night, hold, reply)
-            earlier = choices.setdefault(night.held_with(hold.id)[0].id, choice)
+            choice = repeated(night, hold, reply) or answering(night, hold, reply)
+            earlier = choices.setdefault((night.held_with(hold.id) or [hold])[0].id, choice)
             if not same_answer(earlier.answer, choice.answer):
                 raise BadInput(
                     Problem(f"an earlier line answers {hold.id} differently", "keep one of the two")

@@ -7,18 +7,29 @@ from surrogate.coordinator.control import is_running, resume_detached, submit
 from surrogate.core.errors import BadInput
 from surrogate.core.night.state import Decision, Night
 from surrogate.core.night.user_acts import same_answer
+from surrogate.morning.acts import Choice
 from surrogate.morning.replies import UserReply
 from surrogate.store.home import Home
 
 
-def was_cut_short(home: Home, night: Night, decision: Decision, reply: UserReply, *, resume: bool) -> bool:
-    """Whether this very answer is in the log, and what the command does after logging it is still undone."""
-    task = night.tasks[decision.task]
+def repeated(night: Night, decision: Decision, reply: UserReply) -> Choice | None:
+    """The choice, if this very answer is in the log."""
+    with suppress(BadInput):
+        if decision.user_answer is not None and same_answer(reply.answer_to(decision), decision.user_answer):
+            return Choice(night, decision, decision.user_answer)
+    return None
+
+
+def is_undone(home: Home, choice: Choice, *, resume: bool) -> bool:
+    """Whether what the command does after logging this answer is still to do."""
+    task = choice.night.tasks[choice.decision.task]
     undone = task.state == "waiting" and (resume or task.rewind is not None)
-    if decision.user_answer is not None and undone and not is_running(home, night.id):
-        with suppress(BadInput):
-            return same_answer(reply.answer_to(decision), decision.user_answer)
-    return False
+    return undone and not is_running(home, choice.night.id)
+
+
+def was_cut_short(home: Home, night: Night, decision: Decision, reply: UserReply, *, resume: bool) -> bool:
+    choice = repeated(night, decision, reply)
+    return choice is not None and is_undone(home, choice, resume=resume)
 
 
 def finish(home: Home, night: Night, say: Callable[[str], None], *, resume: bool) -> None:

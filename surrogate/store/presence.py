@@ -72,6 +72,11 @@ def mark_at_rest(home: Home, night: str) -> None:
         _unfinished_file(home, night).unlink()
 
 
+def starting_file(home: Home, night: str) -> Path:
+    """There from when `start` detaches a night until it has told the user so."""
+    return home.run_dir(night) / "starting"
+
+
 def cut_short(home: Home) -> list[str]:
     """The nights that a reboot or a crash has left with work to do and no coordinator."""
     marked = sorted(path.parent.name for path in home.root.glob("run/*/unfinished"))

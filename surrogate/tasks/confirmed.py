@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 from functools import reduce
 from pathlib import Path
 from typing import NewType
@@ -22,6 +23,7 @@ from surrogate.store.mandate_file import load_mandate, mandate_text
 from surrogate.workspace.copied import copied_texts
 
 NIGHTS_IN_THE_TREND = 14
+JUST_NOW = timedelta(minutes=10)
 
 # A mandate with its real values. `Night.mandate` is not one: there a secret reads `[secret]`.
 ConfirmedMandate = NewType("ConfirmedMandate", Mandate)
@@ -35,7 +37,19 @@ def open_night(home: Home, opened: NightOpened) -> str:
 
 def same_night_cut_short(home: Home, opened: NightOpened) -> NightOpened | None:
     """The opening of a night that was killed with this very mandate and these bases, and is not yet over."""
-    for night_id in reversed(presence.cut_short(home)):
+    return _same_among(home, presence.cut_short(home), opened)
+
+
+def same_night_begun(home: Home, opened: NightOpened) -> NightOpened | None:
+    """Likewise, of one that a killed `start` had detached: it is still at work, or has only just ended."""
+    marked = [night for night in home.nights() if presence.starting_file(home, night).exists()]
+    earlier = _same_among(home, marked, opened)
+    is_fresh = earlier and (presence.is_locked(home, earlier.night) or now() - earlier.at < JUST_NOW)
+    return earlier if is_fresh else None
+
+
+def _same_among(home: Home, nights: list[str], opened: NightOpened) -> NightOpened | None:
+    for night_id in reversed(nights):
         with suppress(log.DamagedLog):
             earlier = log.read_night(home, night_id).opened
             same = earlier.mandate_sha256 == log.digest(mandate_text(opened.mandate).encode())

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from hashlib import sha256
 
@@ -30,10 +30,19 @@ class Edit:
     path: str
     old_path: str | None
     deleted: bool = False
-    before: str = ""
-    after: str = ""
+    # Functions, so that a large change need not be in memory all at once.
+    read_before: Callable[[], str]
+    read_after: Callable[[], str]
     # Changes whenever the file's content or mode does.
     version: str = ""
+
+    @property
+    def before(self) -> str:
+        return self.read_before()
+
+    @property
+    def after(self) -> str:
+        return self.read_after()
 
     @property
     def name(self) -> str:

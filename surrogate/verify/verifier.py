@@ -1,6 +1,7 @@
 """Deciding whether finished work is done."""
 
 import asyncio
+import tempfile
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -39,10 +40,15 @@ class Verifier:
 
     async def verify(self, work: Work) -> tuple[Verdict, tuple[ModelCall, ...]]:
         """Raises `GitError` when git itself fails, which says nothing about the work."""
+        with tempfile.TemporaryFile() as spool:
+            in_place = work.spec.in_place
+            edits = [] if in_place else await read_edits(work.project, work.start, work.commit, spool)
+            return await self._verify(work, edits)
+
+    async def _verify(self, work: Work, edits: list[Edit]) -> tuple[Verdict, tuple[ModelCall, ...]]:
         runner = CheckRunner(
             self._launcher, work.spec, work.project, work.run_config, self._mandate.limits.command
         )
-        edits = [] if work.spec.in_place else await read_edits(work.project, work.start, work.commit)
         examination = Examination(work, runner, edits, lambda: self._baseline(work, runner))
         verdict = await examination.verdict(self._mandate.protect)
         nothing_to_read = work.spec.on or not (edits or work.spec.in_place or work.outputs)

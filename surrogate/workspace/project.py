@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Literal
 
@@ -125,13 +125,14 @@ class Project:
         return checked(done, "git cat-file", self.path).stdout if done.ok else None
 
     async def read_many(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
-        texts = await self.texts({f"{commit}:{path}" for path in paths if "\n" not in path})
-        return {name.partition(":")[2]: text for name, text in sorted(texts.items())}
+        names = {f"{commit}:{path}" for path in paths if "\n" not in path}
+        texts = sorted([pair async for pair in self.texts(names)])
+        return {name.partition(":")[2]: text for name, text in texts}
 
-    async def texts(self, names: Collection[str]) -> dict[str, str]:
-        """Blobs by their names. Binary and very large ones are left out."""
+    async def texts(self, names: Collection[str]) -> AsyncIterator[tuple[str, str]]:
+        """Each blob's name and text, read a few at a time. Binary and very large ones are left out."""
         if not names:
-            return {}
+            return
         asked = "".join(f"{name}\n" for name in names)
         sizes = await self.git("cat-file", "--batch-check=%(objecttype) %(objectsize)", input=asked)
         rows = zip(names, (row.split() for row in sizes.stdout.splitlines()), strict=True)
@@ -141,7 +142,9 @@ class Project:
             if row[0] == "blob" and int(row[1]) <= LARGEST_TEXT:
                 total += int(row[1])
                 batches.setdefault(total // _BATCH_BYTES, []).append(name)
-        return {name: text for batch in batches.values() for name, text in (await self._texts(batch)).items()}
+        for batch in batches.values():
+            for pair in (await self._texts(batch)).items():
+                yield pair
 
     async def _texts(self, wanted: list[str]) -> dict[str, str]:
         # Sizes are in bytes and the output is text, so a word that no file holds parts the files.

@@ -3,8 +3,12 @@
 import random
 from pathlib import Path
 
+import psutil
+import pytest
+
+from tests.support.cli import eventually, surrogate
 from tests.support.fault_points import FaultPoints
-from tests.support.nights import ASK, events, invoke, run_here, states, task, wait_for_rest
+from tests.support.nights import ASK, begin, events, invoke, mandate, run_here, states, task, wait_for_rest
 from tests.support.repos import git
 
 
@@ -34,3 +38,53 @@ def test_an_answer_or_revision_that_was_logged_but_not_sent_on_is_sent_on_once(p
     assert "in the log already" in invoke("answer", hold["id"], "red")
     assert states(wait_for_rest()) == {"badge": "done"}
     assert (len(events("answered")), len(events("revised"))) == (1, 1)
+
+
+def test_a_batch_that_was_partly_logged_logs_the_rest_and_refuses_another_answer(project):
+    ask = "surrogate ask --question"
+    night = run_here(task(project, "a", f"{ask} Name? > a"), task(project, "b", f"{ask} Port? > b"))
+    first, second = (hold["id"] for hold in night["holds"])
+    invoke("answer", first, "one", "--no-resume")
+    surrogate("answer", "--batch", "-", input=f"{first} other\n{second} two\n", code=2)
+    for _ in range(2):
+        said = surrogate("answer", "--batch", "-", input=f"{first} one\n{second} two\n").stdout
+        assert f"{first} is in the log already" in said
+    assert states(wait_for_rest()) == {"a": "done", "b": "done"}
+    assert [event["answer"] for event in events("answered")] == ["one", "two"]
+
+
+@pytest.mark.parametrize("night_is", ["at work", "over", "stopped"])
+def test_start_killed_after_it_detached_starts_no_second_night_unless_that_was_stopped(
+    project, tmp_path, home, night_is
+):
+    script = f"touch {tmp_path}/began; until [ -e {tmp_path}/go ]; do sleep 0.1; done; echo x > x"
+    start = ("start", "--yes", "--no-rehearsal", "--mandate", mandate(task(project, "job", script)))
+    with begin(*start) as first:
+        eventually((tmp_path / "began").exists)
+        first.kill()
+    if night_is == "stopped":
+        surrogate("stop")
+    if night_is != "at work":
+        (tmp_path / "go").touch()
+        wait_for_rest()
+    assert "has begun" in surrogate(*start).stdout
+    (tmp_path / "go").touch()
+    assert states(wait_for_rest()) == {"job": "done"}
+    assert len(list(home.glob("state/*.jsonl"))) == (2 if night_is == "stopped" else 1)
+    assert not list(home.glob("run/*/starting"))
+
+
+@pytest.mark.parametrize("ending", ["refused", "killed"])
+def test_a_start_that_does_not_get_to_its_night_leaves_no_coordinator_waiting(project, home, ending):
+    def waiting():
+        lines = (process.info["cmdline"] or () for process in psutil.process_iter(["cmdline"]))
+        return [words for words in lines if str(home) in words and "--standby" in words]
+
+    job = task(project, "job", "true", setup="sleep 60" if ending == "killed" else "false")
+    with begin("start", "--yes", "--mandate", mandate(job)) as start:
+        if ending == "killed":
+            eventually(lambda: len(waiting()) == 2)
+            start.kill()
+        start.communicate()
+    assert start.returncode and not events()
+    eventually(lambda: not waiting())

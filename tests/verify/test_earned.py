@@ -26,7 +26,10 @@ FILES = {
 
 def edit(path, before, after, old_path=None):
     return Edit(
-        path=path, old_path=None if before is None else old_path or path, before=before or "", after=after
+        path=path,
+        old_path=None if before is None else old_path or path,
+        read_before=lambda: before or "",
+        read_after=lambda: after,
     )
 
 

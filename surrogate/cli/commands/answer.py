@@ -64,19 +64,18 @@ def command(
     if batch and not hold_id and not reply.forms:
         choices = read_batch(batch, finder)
     elif hold_id and not batch:
-        night, hold = finder.find(hold_id)
-        if repeats.was_cut_short(home, night, hold, reply, resume=not no_resume):
-            if remember or everywhere:
-                remember_answers(home, [hold.id], everywhere=everywhere)
-            repeats.finish(home, night, say, resume=not no_resume)
-            return
-        choices = _one(finder, hold_id, reply)
+        again = repeats.repeated(*finder.find(hold_id), reply)
+        cut_short = again and (remember or everywhere or repeats.is_undone(home, again, resume=not no_resume))
+        choices = [again] if again and cut_short else _one(finder, hold_id, reply)
     else:
         raise click.UsageError(
             "Give either an ID and its answer, or --batch FILE. `surrogate holds` lists the ids."
         )
     morning = Morning(home, say)
-    morning.answer(choices)
+    for choice in choices:
+        if choice.decision.user_answer is not None:
+            morning.answered_already(choice, send_on=repeats.is_undone(home, choice, resume=not no_resume))
+    morning.answer([choice for choice in choices if choice.decision.user_answer is None])
     try:
         if remember or everywhere:
             remember_answers(home, [choice.decision.id for choice in choices], everywhere=everywhere)
