@@ -22,7 +22,7 @@ from surrogate.core.night.events import StopRequested, UserAct
 from surrogate.core.text import tail
 from surrogate.store import presence
 from surrogate.store.home import Home
-from surrogate.store.journal import NightInUse
+from surrogate.store.journal import LogFailure, NightInUse
 from surrogate.store.log import read_night
 
 __all__ = ["is_running", "resume_detached", "submit", "submit_async", "wait_for_rest"]
@@ -68,6 +68,9 @@ def submit(home: Home, night_id: str, acts: Sequence[UserAct]) -> None:
             break
         except NightInUse:
             wait.go_on(PATIENCE)
+        except LogFailure as failure:
+            fix = "make room on the disk, and run this command again"
+            raise SurrogateError(str(Problem(failure.what, fix))) from None
 
 
 async def submit_async(home: Home, night_id: str, acts: Sequence[UserAct]) -> None:

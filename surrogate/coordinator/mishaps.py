@@ -1,6 +1,5 @@
 """Trouble outside a task, such as a full disk. It pauses the task, which goes on when the trouble is gone."""
 
-import errno
 import os
 import tempfile
 from collections import Counter
@@ -14,10 +13,9 @@ from surrogate.core.night.moves import backoff, moved
 from surrogate.core.night.state import Task
 from surrogate.store.home import cannot_write
 from surrogate.workspace.gitfiles import common_dir
+from surrogate.workspace.output import tells_of_failed_write
 
 LOOK_EVERY = timedelta(seconds=5)
-# What the system says of a write that was too large for the room left. A small one may succeed after it.
-_WRITE_ERRORS = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EIO)]
 
 
 def find(context: Context, task: Task) -> Problem | None:
@@ -41,7 +39,7 @@ def excuse(context: Context, task: Task, move: Moved) -> Moved:
         return move
     problem = find(context, task)
     # A failing check may print such words as part of its work.
-    if not problem and move.cause != "repair" and any(words in move.reason for words in _WRITE_ERRORS):
+    if not problem and move.cause != "repair" and tells_of_failed_write(move.reason):
         problem = Problem(f"a write failed: {move.reason}", "make room on the disk")
     if problem is None:
         return move

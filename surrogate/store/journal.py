@@ -36,7 +36,12 @@ class NightInUse(SurrogateError):
 
 
 class LogFailure(SurrogateError):
-    pass
+    def __init__(self, what: str) -> None:
+        super().__init__(
+            f"{what}. Nothing more was answered, and the night is paused. "
+            "Make room on the disk, then run `surrogate resume`."
+        )
+        self.what = what
 
 
 Clock = Callable[[], datetime]
@@ -121,10 +126,7 @@ class Journal:
         try:
             yield
         except OSError as error:
-            self.failure = LogFailure(
-                f"cannot write {self._path}: {error.strerror}. Nothing more was answered, and the night is "
-                "paused. Make room on the disk, then run `surrogate resume`."
-            )
+            self.failure = LogFailure(f"cannot write {self._path}: {error.strerror}")
             raise self.failure from error
 
     def _append(self, data: bytes) -> None:

@@ -15,6 +15,7 @@ from surrogate.core.text import printable, tail
 from surrogate.core.work import Finding
 from surrogate.workspace.confined_git import ConfinedGit
 from surrogate.workspace.gitfiles import common_dir
+from surrogate.workspace.output import tells_of_failed_write
 from surrogate.workspace.project import GitError, Project, checked, fields
 
 _POINTER = b"version https://git-lfs"
@@ -74,7 +75,7 @@ async def check_out(
     while True:
         strict = [word for name in smudging for word in ("-c", f"filter.{name}.required=true")]
         done = await git("-C", folder, *strict, "checkout", "-qf", *target, "--", check=False)
-        if done.ok or not smudging:
+        if done.ok or not smudging or tells_of_failed_write(done.stderr):
             break
         failed = [name for name in smudging if f"filter {name} failed" in done.stderr] or smudging
         await git.script("switching filters off", f'cd "./$1"; shift\n{_SWITCH_OFF}', folder, *failed)

@@ -1,8 +1,17 @@
 """What a finished process said, kept within a limit."""
 
 import asyncio
+import errno
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
+
+_WRITE_ERRORS = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EIO)]
+
+
+def tells_of_failed_write(text: str) -> bool:
+    """As the system words it. After a write that was too large for the room left, a small one may succeed."""
+    return any(words in text for words in _WRITE_ERRORS)
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,7 +21,9 @@ def test_a_sample_of_the_points_at_which_a_night_and_its_morning_can_be_struck(p
     sample = [
         one(0, "write", "stop"),
         one(2, "git update-ref", "fail"),
-        one(4, "write", "stop"),
+        # Between the two tasks that `take` logs.
+        [t for t in night.trials if (t.phase, t.what, t.fault) == (4, "write", "stop")][-1],
+        one(0, "git checkout", "fail"),
         next(t for t in night.trials if t.phase == 5 and t.what == "rmtree"),
     ]
     assert all(map(night.attempt, sample))

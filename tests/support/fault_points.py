@@ -206,7 +206,9 @@ class FaultPoints:
             "branches": [
                 row.split()[0] if any(end in row for end in held) else row for row in branches.splitlines()
             ],
-            "rulings": [(d.task, d.question.text, d.answer, d.void) for d in night.decisions.values()],
+            # A task that pauses lets the other go first.
+            "rulings": Counter((d.task, d.question.text, d.answer, d.void) for d in night.decisions.values()),
+            "pull requests": len(list(self.home.state.glob("pull-request-*.md"))),
             "acts": Counter((event["type"], event["task"]) for event in logged if event["type"] in _ACTS),
             "trees": sorted(path.name for path in self.home.root.glob("worktrees/*/*")),
         }

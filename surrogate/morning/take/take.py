@@ -16,7 +16,7 @@ from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.night.events import Misfit, Taken
 from surrogate.core.night.state import Night, Task
 from surrogate.core.text import head, one_line
-from surrogate.morning.take import branches, choice, signing
+from surrogate.morning.take import branches, choice, signing, unfinished
 from surrogate.morning.take.signing import NewCommit
 from surrogate.report import offers
 from surrogate.report.pull_request import pull_request
@@ -66,7 +66,11 @@ async def take_async(
     """
     await asyncio.to_thread(log.verify, home.log(night.id))
     async with Launcher() as launcher:
-        return await _Take(home, night, launcher, names, branch, anyway, progress).run()
+        logged = {
+            task.id: (task.taken.branch, task.taken.commit) for task in night.tasks.values() if task.taken
+        }
+        night = unfinished.before_unfinished_takes(home, night)
+        return await _Take(home, night, logged, launcher, names, branch, anyway, progress).run()
 
 
 @dataclass(kw_only=True)
@@ -83,6 +87,8 @@ class _Landing:
 class _Take:
     home: Home
     night: Night
+    # By task: the branch and commit that the log has it on.
+    logged: dict[str, tuple[str, str]]
     launcher: Launcher
     names: Sequence[str]
     branch: str | None
@@ -198,8 +204,16 @@ class _Take:
         project, tasks = base.project, [self.night.tasks[member.task] for member in members]
         contents = digest(base.tip, *(member.commit for member in members))
         name, commit = await branches.create(project, self.night, self.branch, commit, contents)
-        acts = [Taken(task=task.id, actor="user", branch=name, commit=commit) for task in tasks]
-        await submit_async(self.home, self.night.id, acts)
+        new = [task for task in tasks if self.logged.get(task.id) != (name, commit)]
+        with unfinished.taking(self.home, self.night, tasks[0], name):
+            acts = [Taken(task=task.id, actor="user", branch=name, commit=commit) for task in new]
+            await submit_async(self.home, self.night.id, acts)
+            await self._present(landing, tasks, name)
+        return name
+
+    async def _present(self, landing: _Landing, tasks: Sequence[Task], name: str) -> None:
+        base, members = landing.combiner.base, landing.combination.members
+        project = base.project
         commits = f"{len(landing.commits)} commit" + "s" * (len(landing.commits) != 1)
         self.say(f"Made {name} in {project.path}: {commits} on {base.name}, not pushed.")
         for task, member in zip(tasks, members, strict=True):
@@ -216,4 +230,3 @@ class _Take:
         for line in await branches.how_to_publish(base, name, title, path):
             self.say(f"  {line}")
         self.result.branches.append(TakenBranch(project.path, name, tuple(t.id for t in tasks), path))
-        return name
