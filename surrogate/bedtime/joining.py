@@ -14,10 +14,11 @@ from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.naming import unused_id
 from surrogate.core.night.events import TaskAdded
 from surrogate.core.night.state import Night
+from surrogate.core.secrets import mask
 from surrogate.store.home import Home
 from surrogate.store.journal import now
 from surrogate.store.log import read_night
-from surrogate.tasks.confirmed import confirmed_mandate, refuse_secrets
+from surrogate.tasks.confirmed import confirmed_mandate, known_secrets, refuse_secrets
 from surrogate.tasks.plan import plan_night
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
@@ -31,22 +32,36 @@ def join_night(
 ) -> tuple[str, list[TaskSpec]]:
     """Gives the night and its new tasks, masked. `given` has the keys that the user set with flags."""
     night = read_night(home, night_id) if night_id else _running_night(home, goals.tasks[0].project)
-    mandate, added = confirmed_mandate(home, night), list[TaskAdded]()
+    mandate, added, names = confirmed_mandate(home, night), list[TaskAdded](), list[str]()
     refuse_secrets(mandate, [command for commands in given.values() for command in commands])
     notes = NOTES + goals.notes if goals.notes else ""
 
     async def plan(launcher: Launcher) -> None:
         for spec in goals.mandate(in_order=False).tasks:
-            name = unused_id(spec.id, [*night.tasks, *(e.spec.id for e in added)])
-            wanted = with_issues(replace(spec, id=name, goal=spec.goal + notes), warnings)
-            added.append(await _planned(home, mandate, wanted, given, launcher))
+            wanted = replace(spec, id=unused_id(spec.id, [*night.tasks, *names]), goal=spec.goal + notes)
+            if earlier := _added_already(night, mandate, wanted, given):
+                warnings.append(f"{earlier} was added with this goal already, and is not added again")
+            else:
+                added.append(await _planned(home, mandate, with_issues(wanted, warnings), given, launcher))
+            names.append(earlier or wanted.id)
 
     launched(plan)
     submit(home, night.id, added)
     # It may have come to rest meanwhile.
     resume_detached(home, night.id)
     tasks = read_night(home, night.id).tasks
-    return night.id, [tasks[event.spec.id].spec for event in added]
+    return night.id, [tasks[name].spec for name in names]
+
+
+def _added_already(night: Night, mandate: Mandate, wanted: TaskSpec, given: dict[str, Any]) -> str | None:
+    """The task that this very command added before it was killed. One that came to nothing does not count."""
+    goal = mask(wanted.goal, known_secrets(mandate))
+    for task in (night.tasks[event.spec.id] for event in night.amendments if isinstance(event, TaskAdded)):
+        same = {"project": wanted.project, "goal": goal, **given}.items()
+        in_vain = task.state in ("failed", "dropped", "skipped")
+        if not in_vain and all(getattr(task.spec, key) == value for key, value in same):
+            return task.id
+    return None
 
 
 def _running_night(home: Home, project: str) -> Night:

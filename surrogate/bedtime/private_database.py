@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from surrogate.core.mandate import Service, TaskSpec
-from surrogate.tasks.confirmed import assignments
+from surrogate.core.settings_text import assignments
 from surrogate.workspace.copied import copied_texts
 
 _SCHEMES = ("postgres", "postgis", "jdbc:postgres")

@@ -11,6 +11,7 @@ import click
 from click.core import ParameterSource
 
 from surrogate.core.text import printable
+from surrogate.core.typed_commands import odd_marks
 from surrogate.store.home import Home
 
 
@@ -67,7 +68,9 @@ def recipe_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def recipe_given(setup: tuple[str, ...], check: tuple[str, ...]) -> dict[str, Any]:
-    """The mandate keys that those two options set."""
+    """The mandate keys that those two options set. It warns of a command that looks mistyped."""
+    for found in filter(None, map(odd_marks, (*setup, *check))):
+        say(f"Warning: a command has {found}", err=True)
     given = {"setup": setup, "done_when": check}
     return {key: tuple(filter(str.strip, commands)) for key, commands in given.items() if commands}
 

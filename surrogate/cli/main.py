@@ -1,9 +1,11 @@
 """The root command: finds subcommands lazily and turns errors into messages."""
 
+import errno
 import importlib
 import os
 import pkgutil
 import shlex
+import tempfile
 from pathlib import Path
 
 import click
@@ -12,7 +14,7 @@ from surrogate.cli import commands
 from surrogate.cli.common import summary
 from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.text import printable
-from surrogate.store.home import Home
+from surrogate.store.home import Home, cannot_write
 from surrogate.store.presence import cut_short
 
 # The sections of `--help`. A command is a module in `commands/`, and one word here.
@@ -23,6 +25,15 @@ SECTIONS = {
     "For scripts and workers": "decide guard log completion ask note output",
 }
 OPEN_TO_WORKERS = {"ask", "note", "guard"}
+
+
+def _with_fix(message: str, home: Home | None) -> str:
+    """Any write may meet a full disk, and the system does not always say where."""
+    if os.strerror(errno.ENOSPC) not in message or "make room" in message.lower() or home is None:
+        return message
+    full = [folder for folder in (home.root, Path.cwd(), Path(tempfile.gettempdir())) if cannot_write(folder)]
+    disk = f"the disk of {full[0]}" if full else "the disk"
+    return str(Problem(message, f"make room on {disk}, and run this command again"))
 
 
 class Commands(click.Group):
@@ -49,7 +60,7 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise
         except (SurrogateError, OSError) as error:
-            click.echo(f"Error: {printable(str(error))}", err=True)
+            click.echo(f"Error: {printable(_with_fix(str(error), ctx.obj))}", err=True)
             ctx.exit(error.exit_code if isinstance(error, SurrogateError) else 1)
 
 

@@ -25,11 +25,21 @@ def find(context: Context, task: Task) -> Problem | None:
         if not (project := Path(task.spec.project)).is_dir():
             return Problem(f"{project} is gone", "put the project back there")
         folders.append(project if task.spec.in_place else common_dir(project) / "objects")
+        if task.branch and (locked := _locked_for(common_dir(project), task.branch)):
+            return Problem(f"git may not write in {locked}", "allow writing there")
     for folder in folders:
         if why := cannot_write(folder):
             return Problem(
                 f"{why}, so nothing can be written in {folder}", "make room on its disk, or allow writing"
             )
+    return None
+
+
+def _locked_for(git_dir: Path, branch: str) -> Path | None:
+    """Only looked at, since git would take a file that we tried there for a branch."""
+    for path in (git_dir / "refs/heads" / branch, git_dir / "logs/refs/heads" / branch):
+        if not os.access(nearest := next(filter(os.path.isdir, path.parents)), os.W_OK):
+            return nearest
     return None
 
 

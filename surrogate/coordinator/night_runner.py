@@ -155,6 +155,8 @@ def _stopping_on_signals(journal: Journal) -> Iterator[list[int]]:
         received.append(number)
         with suppress(LogFailure):
             if not journal.night.stopping:
+                if number == signal.SIGTERM:
+                    journal.write(ev.Warned(text="SIGTERM stopped the night, as at a shutdown."))
                 journal.write(ev.StopRequested(actor="user"))
 
     loop, signals = asyncio.get_running_loop(), (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

@@ -1,5 +1,7 @@
 """Making a task's tree, setting it up, saving its work and rewinding it."""
 
+import asyncio
+
 from surrogate.coordinator import environment_faults, history
 from surrogate.coordinator.context import Context
 from surrogate.coordinator.holds import open_hold
@@ -12,6 +14,7 @@ from surrogate.core.night.user_acts import REVERT, same_answer
 from surrogate.core.text import tail
 from surrogate.core.work import DiffSize, Finding
 from surrogate.tasks import commits
+from surrogate.tasks.confirmed import copied_secrets
 from surrogate.tasks.place import TaskPlace
 from surrogate.workspace.launcher import CompletedRun
 from surrogate.workspace.litter import leave_out_litter
@@ -26,6 +29,10 @@ async def prepare(context: Context, task: Task, place: TaskPlace) -> ev.Moved | 
     """Make the tree, or make it again if a crash left it half made or someone has removed it."""
     if task.start is not None and (task.spec.in_place or _is_whole(context, place)):
         return None
+    if place.spec.copy:
+        # The user may have changed a key since the night began.
+        found = await asyncio.to_thread(copied_secrets, place.project.path, place.spec.copy)
+        context.journal.secrets.update(found)
     owner, upstream_commits = context.night.tasks[task.spec.id], _upstream_commits(context, task)
     if task.start is not None and owner.branch:
         await _remake(context, owner, place, task.commit or owner.commit or task.start)
@@ -142,6 +149,9 @@ async def save(context: Context, task: Task, place: TaskPlace) -> None:
     # A tree that is about to be moved onto another base holds nothing new.
     if task.branch and task.start is not None and not task.onto and _is_whole(context, place):
         await place.tree.clear_stale_locks()
+        last = task.commit or task.start
+        if task.cause == "restart" and await place.tree.mend_after_power_cut(task.branch, last):
+            context.write(task, ev.Warned(text="Git's files in its tree were cut short, and were mended."))
         await _leave_out_litter(context, task, place)
         await place.tree.commit(commits.UNFINISHED + (commits.goal_subject(task) or task.id), hooks=False)
         await publish(context, task, place)

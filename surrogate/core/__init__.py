@@ -21,6 +21,8 @@ __all__ = [
     "question",
     "rules",
     "secrets",
+    "settings_text",
     "text",
+    "typed_commands",
     "work",
 ]

@@ -8,6 +8,7 @@ SHORTEST = 6
 
 _SECRET_NAME = re.compile(
     r"(?i)key(?!board|cloak|ring|word)|token(?!i[sz])|secret|passw|pwd|credential|dsn|webhook"
+    r"|passphrase|(?<![a-z])(?:pass|pw|auth)\W*$"
 )
 # Such a variable says where a secret is, or what it is called.
 _ABOUT_A_SECRET = re.compile(r"(?i)[_.-](?:file|path|dir|name|prefix|header)\W*$")

@@ -59,6 +59,9 @@ def recover(home: Home, night_id: str) -> None:
         if isinstance(damage, log.NewerLog):
             raise damage
         damaged = path.read_bytes()
+        if _lacks_only_its_head(path, damaged):
+            _write_head(path, damaged.splitlines())
+            return
         kept = path.with_name(f"{path.name}.damaged-{log.digest(damaged)[:8]}")
         first, *rest = [*_lines(path, damaged)] or [_Line(1, None, False)]
         opened = _opening(home, night_id, first)
@@ -68,8 +71,23 @@ def recover(home: Home, night_id: str) -> None:
         write_whole(kept, damaged)
         lines = list(_chained([opened, *events, recovered], known_secrets(opened.mandate)))
         write_whole(path, b"".join(lines))
-        # A crash just here leaves an old head, and a second recovery then doubts one more line.
-        write_whole(log.head_file(path), log.head_record(len(lines), log.digest(lines[-1])))
+        _write_head(path, lines)
+
+
+def _write_head(path: Path, lines: list[bytes]) -> None:
+    write_whole(log.head_file(path), log.head_record(len(lines), log.digest(lines[-1])))
+
+
+def _lacks_only_its_head(path: Path, data: bytes) -> bool:
+    """Whether a recovery was killed between writing the log and writing its `.head`."""
+    with suppress(log.DamagedLog, OSError, ValueError):
+        lines = data.splitlines()
+        if lines and isinstance(last := log.parse(path, len(lines), lines[-1]), ev.Recovered):
+            # The head is older than the copy. Otherwise later events were logged, and have been cut off.
+            kept, head = path.with_name(last.kept), log.head_file(path)
+            is_old = head.stat().st_mtime_ns <= kept.stat().st_mtime_ns
+            return is_old and log.verify_chain(path, None) == len(lines)
+    return False
 
 
 def _lines(path: Path, data: bytes) -> Iterator[_Line]:

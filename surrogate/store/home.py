@@ -79,7 +79,7 @@ class Home:
 
     def nights(self) -> list[str]:
         """Every night that has a log, oldest first."""
-        logs = (path for path in self.state.glob("decisions-*.jsonl") if path.stat().st_size)
+        logs = (path for path in self.state.glob("decisions-*.jsonl") if _has_begun(path))
         names = [found for path in logs if (found := _LOG_NAME.fullmatch(path.name))]
         return [name["night"] for name in sorted(names, key=lambda n: (n["day"], int(n["number"] or 1)))]
 
@@ -100,6 +100,11 @@ class Home:
             number += 1
             night = f"{day.isoformat()}.{number}"
         return night
+
+
+def _has_begun(log: Path) -> bool:
+    """An empty log only reserves an id, unless its `.head` shows that it has lost what it had."""
+    return bool(log.stat().st_size) or log.with_suffix(".head").exists()
 
 
 def flush_to_disk(descriptor: int) -> None:

@@ -155,9 +155,9 @@ def verify(path: Path) -> int:
     try:
         acknowledged = read_head(path)
     except LostHead:
-        _verify_chain(path, None)
+        verify_chain(path, None)
         raise
-    return _verify_chain(path, acknowledged)
+    return verify_chain(path, acknowledged)
 
 
 def chain_fault(path: Path) -> str | None:
@@ -177,7 +177,7 @@ def chain_fault(path: Path) -> str | None:
     return None
 
 
-def _verify_chain(path: Path, acknowledged: tuple[int, str] | None) -> int:
+def verify_chain(path: Path, acknowledged: tuple[int, str] | None) -> int:
     previous, seq, number, torn = NO_LINE_BEFORE, 0, 0, b""
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):

@@ -1,7 +1,7 @@
 """Opening a night, and getting back the mandate as confirmed, with the secrets that the log masks."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -15,6 +15,7 @@ from surrogate.core.night.amendments import amended
 from surrogate.core.night.events import NightOpened
 from surrogate.core.night.state import Night
 from surrogate.core.secrets import MASK, mask, secrets_in
+from surrogate.core.settings_text import named_values
 from surrogate.report.trend import counts
 from surrogate.store import log, presence
 from surrogate.store.home import Home
@@ -96,17 +97,13 @@ def refuse_secrets(mandate: Mandate, commands: Iterable[str]) -> None:
 
 def known_secrets(mandate: Mandate) -> set[str]:
     """The secrets that a worker could come by: in our environment, its own, and the files copied for it."""
-    variables = list(os.environ.items())
+    variables, found = list(os.environ.items()), set[str]()
     for spec in mandate.tasks:
         variables += spec.env.items()
     for project, patterns in {(spec.project, spec.copy) for spec in mandate.tasks}:
-        for _, text in copied_texts(Path(project), patterns):
-            variables += assignments(text)
-    return secrets_in(variables)
+        found |= copied_secrets(Path(project), patterns)
+    return found | secrets_in(variables)
 
 
-def assignments(text: str) -> Iterator[tuple[str, str]]:
-    """The names and values in a file of settings, written as `NAME=value` or `name: value`."""
-    for line in text.splitlines():
-        name, _, value = line.partition("=" if "=" in line.partition(":")[0] else ":")
-        yield name, value.partition(" #")[0].strip().rstrip(",").strip("'\"")
+def copied_secrets(project: Path, patterns: Iterable[str]) -> set[str]:
+    return secrets_in(pair for file in copied_texts(project, patterns) for pair in named_values(*file))

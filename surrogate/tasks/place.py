@@ -3,6 +3,7 @@
 import asyncio
 import re
 import zlib
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -37,6 +38,8 @@ class TaskPlace:
     mandate: ConfirmedMandate
     spec: TaskSpec
     launcher: Launcher
+    # The night's own set, which grows.
+    logged: Container[str] = ()
     # The outputs of earlier tasks that its goal and `env` name.
     inputs: workflow.Inputs = field(default_factory=dict)
 
@@ -58,7 +61,7 @@ class TaskPlace:
 
     @cached_property
     def project(self) -> Project:
-        return Project(self.launcher, Path(self.spec.project))
+        return Project(self.launcher, Path(self.spec.project), self.logged)
 
     @cached_property
     def run_config(self) -> RunConfig:
@@ -157,7 +160,10 @@ class Places:
         night: Night | None = None,
     ) -> None:
         self.mandate, self._night = mandate, night
-        self._places = {spec.id: TaskPlace(home, night_id, mandate, spec, launcher) for spec in mandate.tasks}
+        logged = night.branch_tips if night else ()
+        self._places = {
+            spec.id: TaskPlace(home, night_id, mandate, spec, launcher, logged) for spec in mandate.tasks
+        }
 
     @classmethod
     def of_night(cls, home: Home, night: Night, launcher: Launcher) -> "Places":

@@ -17,6 +17,7 @@ from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.night.events import Billing, NightOpened
 from surrogate.core.preferences import Library, Preference
 from surrogate.core.rules.authority import Authority, why_grant_cannot_apply
+from surrogate.core.typed_commands import odd_marks
 from surrogate.store.document import Node, Problems, read_text
 from surrogate.store.home import Home
 from surrogate.store.library import load_library
@@ -219,21 +220,13 @@ def _warnings(mandate: Mandate, library: Library, billed: dict[str, Billing]) ->
             yield f"`pass_env` names {name}, which is not set in this shell"
     for task in mandate.tasks:
         yield from _idle_paths(task, mandate.protect)
-        yield from _curly_quotes(task)
+        yield from _mistyped(task)
 
 
-def _curly_quotes(task: TaskSpec) -> Iterator[str]:
-    """An editor or a Chinese keyboard puts them in. Inside straight quotes they are meant as text."""
+def _mistyped(task: TaskSpec) -> Iterator[str]:
     for key in ("setup", "teardown", "done_when"):
-        for command in getattr(task, key):
-            quote = None
-            for character in command:
-                if character in "'\"" and quote in (None, character):
-                    quote = None if quote else character
-                elif character in "“”‘’„＂＇「」" and not quote:
-                    fix = "the shell does not take them for quotes: write \" or ' instead"
-                    yield f"`{key}` of {task.id} has curly quotes in `{command}`, and {fix}"
-                    break
+        for found in filter(None, map(odd_marks, getattr(task, key))):
+            yield f"`{key}` of {task.id} has {found}"
 
 
 def _idle_paths(task: TaskSpec, protect: tuple[str, ...]) -> Iterator[str]:

@@ -1,12 +1,16 @@
 """Running a task's checks in a fresh tree, where only what was committed can make them pass."""
 
 import asyncio
+import errno
+import os
 import secrets
+import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from surrogate.core.errors import SurrogateError
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.text import tail
 from surrogate.verify import junit
@@ -14,6 +18,7 @@ from surrogate.verify.differences import DAY_ONLY, Difference, find_differences
 from surrogate.verify.runners import RunResults, plain, read
 from surrogate.verify.runs import LONGEST_OUTPUT, Run
 from surrogate.workspace.launcher import Launcher
+from surrogate.workspace.output import tells_of_failed_write
 from surrogate.workspace.own_code import in_tree, pointed_at_tree
 from surrogate.workspace.project import Project
 from surrogate.workspace.run_config import RunConfig
@@ -25,6 +30,8 @@ from surrogate.workspace.tree import Tree
 _HURRIED_TEARDOWN_SECONDS = 10
 # A Python in the user's checkout would otherwise write there.
 _LEAVES_NO_TRACE = {"PYTHONDONTWRITEBYTECODE": "1"}
+# A check that failed has often removed what it wrote, so the disk is no longer quite full.
+_LITTLE_ROOM = 10**9
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +107,7 @@ class CheckRunner:
                 run = await self._run(command, self.seconds, is_check=True)
                 if not run.passed and not run.did_not_run:
                     run = run.confirmed_by(await self._run(command, self.seconds, is_check=True))
+                self._raise_if_out_of_room(run)
                 if said := "\n".join([*run.results.skipped.values(), *[run.output] * (not run.passed)]):
                     run = replace(run, differences=await self._differences(said))
                 if not run.passed and not run.differences and command in self.spec.day_only:
@@ -112,6 +120,7 @@ class CheckRunner:
         try:
             for command in self.spec.setup:
                 if (run := await self._run(command, self.seconds)).code != 0:
+                    self._raise_if_out_of_room(run)
                     error = f"`{command}` failed:\n{tail(run.output.strip(), LONGEST_OUTPUT)}"
                     return Trial(setup_error=error, differences=await self._differences(run.output))
             return Trial(await checker.checks())
@@ -124,6 +133,15 @@ class CheckRunner:
         finally:
             for command in self.spec.teardown:
                 await self._run(command, patience)
+
+    def _raise_if_out_of_room(self, run: Run) -> None:
+        """That says nothing of the work. A test may print the same words, so the disk must agree."""
+        if run.passed or not tells_of_failed_write(run.output):
+            return
+        for folder in (self.run_config.cwd, self.run_config.environment()["TMPDIR"]):
+            if (free := shutil.disk_usage(folder).free) < _LITTLE_ROOM:
+                said = f"{os.strerror(errno.ENOSPC)}: `{run.command}` failed"
+                raise SurrogateError(f"{said}, and only {free // 10**6} MB are free in {folder}")
 
     async def _differences(self, output: str) -> tuple[Difference, ...]:
         return await find_differences(output, self.launcher, self.run_config, self.project.path)

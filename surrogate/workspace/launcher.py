@@ -308,6 +308,8 @@ class Launcher:
                 env={**allowed(), "PYTHONPATH": str(Path(__file__).parents[2])},
                 start_new_session=True,
             )
+        # With no ledger it is in the temporary folder, which may have been emptied.
+        self._scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self._scratch
 
     def _drop_wrappers(self, owner: str) -> None:

@@ -35,7 +35,10 @@ _MAY_HOLD_SECRETS = (
 _SAMPLES = ("*example*", "*sample*", "*template*", "*.dist", "*test*")
 
 # Three lists of paths, each closed by an empty one: untracked, added since $1, and added by force.
+# First, what the worker has locked is opened, since git passes over a folder that it cannot read.
 _NEW_FILES = """\
+[ -w "$dir" ] || chmod -R u+rwX "$dir"
+find . -type d ! -perm -500 -exec chmod u+rx {} \\; 2> /dev/null || :
 git ls-files -z --others --exclude-standard; printf '\\0'
 git diff-index -z --cached --name-only --find-renames --diff-filter=A "$1" --; printf '\\0'
 [ ! -f "$dir/info/exclude" ] || git ls-files -z --cached --ignored --exclude-from="$dir/info/exclude"

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Literal
 
@@ -29,6 +29,8 @@ PLAIN_GIT = (
     "core.quotePath=false",
 )
 
+# By default git does not wait for the disk, and a power cut would leave empty files in the user's repository.
+_DURABLE = ("-c", "core.fsync=loose-object,reference", "-c", "core.fsyncMethod=batch")
 _ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
 _DIFF = ("--literal-pathspecs", "diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv")
 _STATUS: dict[str, Literal["added", "deleted", "renamed"]] = {"A": "added", "D": "deleted", "R": "renamed"}
@@ -74,9 +76,10 @@ async def _clear_dead_lock(lock: Path) -> None:
 
 
 class Project:
-    def __init__(self, launcher: Launcher, path: Path) -> None:
+    def __init__(self, launcher: Launcher, path: Path, logged: Container[str] = ()) -> None:
+        """`logged` has the commits that the night has put on its branches."""
         self.path = path
-        self._launcher = launcher
+        self._launcher, self._logged = launcher, logged
         self._run_config = RunConfig(f"project:{path}", path, _ENV, USER_CONFIG)
 
     async def git(
@@ -89,7 +92,12 @@ class Project:
     ) -> CompletedRun:
         run_config = self._run_config.widened(env=env or {})
         done = await self._launcher.run(
-            [*PLAIN_GIT, *args], run_config, timeout=GIT_SECONDS, input=input, limit=limit, sweep=False
+            [*PLAIN_GIT, *_DURABLE, *args],
+            run_config,
+            timeout=GIT_SECONDS,
+            input=input,
+            limit=limit,
+            sweep=False,
         )
         return checked(done, git_name(args), self.path) if check or done.timed_out else done
 
@@ -230,7 +238,8 @@ class Project:
         last = await self._line(
             "log", "--walk-reflogs", "-1", "--no-show-signature", "--format=%H %gs", ref, "--"
         )
-        if last != f"{old} {_OUR_MOVE}":
+        # The user may have expired the reflog.
+        if last != f"{old} {_OUR_MOVE}" and (last or old not in self._logged):
             raise BranchInUse(
                 f"{name} in {self.path} has commits that the task did not make. "
                 f"Keep them under another name (`git branch -m {name} NEW`), and resume"

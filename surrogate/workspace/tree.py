@@ -170,6 +170,10 @@ class Tree:
         if not self._in_place() and self.path.is_dir():
             await self.git.script("clearing locks", scripts.CLEAR_LOCKS)
 
+    async def mend_after_power_cut(self, branch: str, last_saved: str) -> bool:
+        """Says whether it had to. Commits since `last_saved` may then be uncommitted changes again."""
+        return bool(await self.git.script("mending the tree", scripts.DROP_EMPTY_FILES, branch, last_saved))
+
     async def remove(self) -> None:
         if self.project.path.resolve().is_relative_to(self.path.resolve()):
             raise GitError(f"{self.path} holds your own checkout, which is never replaced or removed")

@@ -182,3 +182,15 @@ PACK = f"""\
 CLEAR_LOCKS = """\
 find "$dir" -type f \\( -name '*.lock' -o -name 'surrogate-index-*' -cmin +60 \\) -exec rm -f {} +
 """
+
+# Git does not wait for the disk, so a power cut can leave its newest files empty. Those go. If the branch $1
+# has lost something by that, it goes back to the commit $2. The work itself is in the tree's files.
+DROP_EMPTY_FILES = """\
+[ -n "$(find "$dir/objects" "$dir/refs" "$dir/HEAD" "$dir/index" -type f -empty -print -delete)" ] || exit 0
+[ -f "$dir/HEAD" ] || echo "ref: refs/heads/$1" > "$dir/HEAD"
+git rev-list --objects --quiet HEAD "^$2" -- 2> /dev/null || git update-ref HEAD "$2"
+rm -f "$dir/index"
+git reset -q
+[ ! -f "$dir/info/sparse-checkout" ] || git sparse-checkout reapply
+echo mended
+"""

@@ -34,6 +34,7 @@ from tests.support.repos import commit_files, git
 NAME = "surrogate ask --point naming --question Name? --option short --option long"
 GRANTS = [{"point": "naming", "answer": "short"}]
 needs_mounts = needs(shutil.which("bwrap"), "bubblewrap")
+as_ordinary_user = pytest.mark.skipif(os.getuid() == 0, reason="root may write in any folder")
 
 
 def with_mounts(*mounts, script):
@@ -153,7 +154,7 @@ def test_a_night_begun_after_the_date_went_back_is_still_the_latest(project, hom
     assert Home(home).unused_night(date(2001, 1, 1)) == f"{today}.2"
 
 
-@pytest.mark.skipif(os.getuid() == 0, reason="root may write in any folder")
+@as_ordinary_user
 def test_a_read_only_folder_is_rewound_and_cleaned(project):
     script = f"mkdir -p gen; {NAME} > gen/name; touch gen/on-$(cat gen/name); chmod a-w gen"
     night = run_here(task(project, "job", script), grants=GRANTS)
@@ -181,6 +182,7 @@ def test_after_a_reboot_the_next_command_tells_of_the_night_and_autostart_takes_
     (tmp_path / "go").touch()
     subprocess.run(autostart_command(tmp_path / "user"), check=True, capture_output=True)
     assert states(wait_for_rest()) == {"job": "done"}
+    assert ("SIGTERM" if ending == signal.SIGTERM else "died") in " ".join(report()["health"]["warnings"])
     assert not surrogate("holds").stderr
     assert "is off" in invoke("autostart", "off") and not list(tmp_path.glob("user/**/decision-surrogate*"))
 
@@ -190,3 +192,94 @@ def autostart_command(user):
         return plistlib.loads(plists[0].read_bytes())["ProgramArguments"]
     (unit,) = user.glob(".config/systemd/user/default.target.wants/*.service")
     return shlex.split(unit.read_text().partition("ExecStart=")[2].splitlines()[0])
+
+
+@needs_mounts
+def test_a_check_that_runs_out_of_room_pauses_its_task_and_is_no_baseline(project, tmp_path, monkeypatch):
+    (small := tmp_path / "small").mkdir()
+    monkeypatch.setenv("SURROGATE_HOME", str(small / "home"))
+    check = "head -c 4000000 /dev/zero > big; code=$?; rm big; exit $code"
+    path = mandate(task(project, "job", "echo x >> x", done_when=check))
+    script = f"""
+        head -c 6000000 /dev/zero > {small}/fill
+        surrogate run {path} > /dev/null; surrogate status --json
+        rm {small}/fill
+        surrogate resume > /dev/null; surrogate status --json
+    """
+    full, roomy = map(
+        json.loads, with_mounts("--size", "8000000", "--tmpfs", small, script=script).splitlines()
+    )
+    assert (states(full), states(roomy)) == ({"job": "paused"}, {"job": "done"})
+    assert git(project, "show", f"night/{roomy['night']}/job:x") == "x"
+
+
+@needs_mounts
+def test_a_command_on_a_full_disk_says_which_and_works_when_run_again(project, tmp_path, monkeypatch):
+    (small := tmp_path / "small").mkdir()
+    monkeypatch.setenv("SURROGATE_HOME", str(small / "home"))
+    script = f"""
+        surrogate run {mandate(task(project, "job", ASK))} > /dev/null
+        hold=$(surrogate holds --json | cut -d'"' -f4)
+        cat /dev/zero > {small}/fill || surrogate answer $hold red --no-resume 2>&1 || rm {small}/fill
+        surrogate answer $hold red --no-resume
+    """
+    said = with_mounts("--size", "3000000", "--tmpfs", small, script=script)
+    assert "make room on the disk" in said and "Answered" in said
+
+
+def test_an_expired_reflog_does_not_make_the_task_s_own_commits_the_user_s(project):
+    night = run_here(task(project, "job", f"echo x > early; {ASK} > colour"))
+    git(project, "reflog", "expire", "--expire=now", "--all")
+    assert states(answer_and_resume(night["holds"][0], "red")) == {"job": "done"}
+
+
+def test_work_whose_branch_was_deleted_and_pruned_is_taken_from_its_tree(project):
+    first, second = run_here(task(project, "a", "echo x > a"), task(project, "b", "echo x > b"))["tasks"]
+    git(project, "branch", "-D", first["branch"], second["branch"])
+    git(project, "reflog", "expire", "--expire=now", "--all")
+    git(project, "gc", "-q", "--prune=now")
+    shutil.rmtree(second["worktree"])
+    assert "surrogate revise b" in surrogate("take", "b", code=1).stderr
+    invoke("take", "a", "--branch", "mine")
+    assert git(project, "show", "mine:a") == "x"
+
+
+@as_ordinary_user
+def test_branches_that_may_not_be_written_pause_the_task(project):
+    (heads := project / ".git/refs/heads").chmod(0o500)
+    night = run_here(task(project, "job", "echo x > x"))
+    heads.chmod(0o700)
+    assert states(night) == {"job": "paused"} and str(heads) in night["tasks"][0]["reason"]
+    invoke("resume")
+    assert states(report()) == {"job": "done"}
+
+
+@as_ordinary_user
+@pytest.mark.parametrize("locking", ["chmod -R a-w .", "chmod 000 data/deep data"])
+def test_work_that_its_worker_has_locked_is_committed_whole(project, locking):
+    night = run_here(task(project, "job", f"mkdir -p data/deep; echo x > data/deep/x; touch y; {locking}"))
+    assert states(night) == {"job": "done"}
+    assert git(project, "show", f"{night['tasks'][0]['branch']}:data/deep/x") == "x"
+
+
+@pytest.mark.parametrize("lost", ["objects/??/*", "refs/heads/night/*/job", "index", "HEAD"])
+def test_git_s_files_that_a_power_cut_left_empty_cost_no_work(project, tmp_path, home, lost):
+    first = "echo x > x; git add x; git commit -qm First; surrogate note waiting; sleep 600"
+    with begin("run", mandate(task(project, "job", f"[ -e x ] || {{ {first}; }}; echo y > y"))) as night:
+        eventually(lambda: events("noted"))
+        night.kill()
+    for path in list(home.glob(f"worktrees/*/job/.git/{lost}")):
+        path.unlink()
+        path.touch()
+    surrogate("resume")
+    night = report()
+    assert states(night) == {"job": "done"} and any("mended" in text for text in night["health"]["warnings"])
+    assert [change["path"] for change in night["tasks"][0]["changes"]] == ["x", "y"]
+
+
+def test_bedtime_goes_on_when_the_temporary_folder_is_removed_under_it(project, tmp_path, monkeypatch):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    job = task(project, "job", "echo x > x", setup=f"rm -rf {temporary}")
+    surrogate("start", "--yes", "--mandate", mandate(job))
+    assert states(wait_for_rest()) == {"job": "done"}

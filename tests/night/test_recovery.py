@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import shutil
 
 import pytest
 
@@ -109,4 +110,20 @@ def test_one_bad_log_stops_no_command_that_reads_them_all(night, home):
     assert night["holds"][0]["id"] in surrogate("holds", code=None).stdout
     invoke("prefs", "learn", "--judge", "none")
     assert "night/2020-01-01/" in surrogate("recover", code=1).stderr
+    finish()
+
+
+def test_a_log_that_was_emptied_is_not_passed_over_in_silence(night):
+    log_path().write_bytes(b"")
+    assert "surrogate recover" in surrogate("holds", code=1).stderr
+    assert f"branches under night/{night['night']}/" in surrogate("recover", code=1).stderr
+
+
+def test_a_recovery_that_was_killed_before_its_head_is_finished_and_not_made_again(night, home):
+    line, head = edit("ruled", "badge", '"tier":"hold"', '"tier":"answer"'), log_path().with_suffix(".head")
+    old = shutil.copy2(head, "old-head")
+    invoke("recover")
+    shutil.copy2(old, head)
+    assert f"Line(s) {line} could not" in invoke("recover")
+    assert len(events("recovered")) == len(list(home.glob("state/*.damaged-*"))) == 1
     finish()

@@ -9,7 +9,7 @@ import pytest
 from tests.support.cli import eventually, surrogate
 from tests.support.fault_points import FaultPoints
 from tests.support.nights import ASK, begin, events, invoke, mandate, run_here, states, task, wait_for_rest
-from tests.support.repos import git
+from tests.support.repos import git, make_repo
 
 
 def test_a_sample_of_the_points_at_which_a_night_and_its_morning_can_be_struck(project):
@@ -90,3 +90,24 @@ def test_a_start_that_does_not_get_to_its_night_leaves_no_coordinator_waiting(pr
         start.communicate()
     assert start.returncode and not events()
     eventually(lambda: not waiting())
+
+
+def test_a_goal_that_has_joined_the_night_does_not_join_it_twice(project):
+    night = run_here(task(project, "first", "echo $SURROGATE_TASK > made"))["night"]
+    for _ in range(2):
+        invoke("add", "Fix the rounding", "--night", night, "--project", project)
+    assert list(states(wait_for_rest())) == ["first", "fix-the-rounding"]
+
+
+def test_a_take_over_two_projects_that_failed_at_the_second_is_finished_under_the_same_name(
+    project, tmp_path
+):
+    other = make_repo(tmp_path / "other", {"README.md": "# other\n"})
+    run_here(task(project, "a", "echo x > a"), task(other, "b", "echo x > b"))
+    (lock := other / ".git/refs/heads/mine.lock").touch()
+    invoke("take", "a", "b", "--branch", "mine", code=1)
+    lock.unlink()
+    invoke("take", "a", "b", "--branch", "mine")
+    assert git(project, "show", "mine:a") == git(other, "show", "mine:b") == "x"
+    assert [event["task"] for event in events("taken")] == ["a", "b"]
+    invoke("take", "a", "--branch", "mine", code=2)

@@ -1,6 +1,7 @@
 import pytest
 
 from surrogate.core.secrets import mask, secrets_in
+from surrogate.core.settings_text import named_values
 from tests.support.nights import events, log_path, run_here, task
 from tests.support.repos import git, make_repo
 
@@ -67,3 +68,29 @@ def test_what_the_log_masks_still_works_in_the_mandate_and_in_an_answer(tmp_path
     branch = night["tasks"][0]["branch"]
     assert git(project, "show", f"{branch}:goal", f"{branch}:answer") == "api_key=demo67890\ntoken=demo12345"
     assert events("ruled") and "demo12345" not in log_path().read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.json", '{"user":"bob","key":"%s","port":1}'),
+        ("a.xml", '<add key="ApiKey" value="%s"/>'),
+        ("a.xml", "<db><password>%s</password></db>"),
+        (".env", "DB_PASS=%s\r\n"),
+        (".env", "SMTP_PW='%s'\nAUTH_URL=https://login.example.invalid\n"),
+        ("config/master.key", "%s\n"),
+        ("a.yml", "api_key: >\n  %s\n"),
+        ("a.yml", "db: {user: a, password: %s}"),
+        ("a.php", "define('DB_PASSWORD', '%s');"),
+        ("a.php", "['user' => 'bob', 'token' => '%s']"),
+        ("a.js", 'export const API_KEY = "%s";'),
+        ("a.py", 'SECRET_KEY: str = "%s"\nAUTH_USER_MODEL = "users.User"'),
+        (".netrc", "machine x.invalid login a password %s"),
+        (".npmrc", "//r.invalid/:_authToken=%s"),
+        ("a.json", '{"Default": "Server=x;Password=%s;"}'),
+    ],
+)
+def test_a_secret_is_found_in_a_copied_file_of_any_format(name, text):
+    found = secrets_in(named_values(name, text % "made-up-Word"))
+    said = "It is made-up-Word for users.User at https://login.example.invalid"
+    assert mask(said, found) == said.replace("made-up-Word", "[secret]")

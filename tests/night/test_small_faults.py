@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.cli import surrogate
 from tests.support.nights import invoke, log_path, mandate, run_here, task
 from tests.support.repos import git, make_repo, write_files
@@ -37,3 +39,15 @@ def test_check_warns_of_curly_quotes_unless_they_are_text(project):
     checks = ["“pytest -q”", "grep -q ‘a b’ file", "grep -q '“引号”' file"]
     said = surrogate("check", mandate(task(project, "job", "true", done_when=checks)))
     assert " ".join((said.stdout + said.stderr).split()).count("has curly quotes") == 2
+
+
+@pytest.mark.parametrize(
+    ("check", "warning"),
+    [("test –f x", "long dash"), ("test\u00a0-f x", "no-break"), ("grep «a» x", "quotes"), ("ls a–b", None)],
+)
+def test_other_marks_of_an_editor_are_warned_of_in_a_mandate_and_in_a_correction(project, check, warning):
+    run_here(task(project, "job", "echo x > x"))
+    checked = surrogate("check", mandate(task(project, "job", "true", done_when=check)))
+    for done in (checked, surrogate("revise", "job", "--check", check, "--no-resume")):
+        said = " ".join((done.stdout + done.stderr).split())
+        assert warning in said if warning else " has a " not in said

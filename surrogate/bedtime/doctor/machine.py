@@ -86,7 +86,8 @@ async def disk(home: Home, launcher: Launcher) -> ProbeResult:
     if free >= ROOMY:
         return ProbeResult("ok", f"{free / GB:.0f} GB free")
     detail = f"only {free / GB:.1f} GB of the disk is free, and each task gets a checkout of its own"
-    return ProbeResult("warn" if free >= FULL else "fail", detail, "run `surrogate clean`")
+    fix = f"make room on the disk of {home.root}. `surrogate clean` removes the trees of work that was taken"
+    return ProbeResult("warn" if free >= FULL else "fail", detail, fix)
 
 
 async def sleep(home: Home, launcher: Launcher) -> ProbeResult:

@@ -187,6 +187,7 @@ def _fitting(
 
 def _combined(night: Night, event: Combined) -> None:
     night.combinations[event.key] = event
+    night.branch_tips.add(event.commit)
     night.combined_since_resume.add(event.key)
 
 

@@ -167,6 +167,7 @@ def _forget_checkpoints(task: Task) -> None:
 def _tree_ready(night: Night, event: ev.TreeReady) -> None:
     task = night.task(event.task)
     task.start, night.tasks[task.spec.id].half_made = event.start, False
+    night.branch_tips.add(event.start)
 
 
 def _setup_changed(night: Night, event: ev.SetupChanged) -> None:
@@ -280,6 +281,7 @@ def _work_saved(night: Night, event: ev.WorkSaved) -> None:
     if task.verdict and task.verdict.commit != event.commit:
         task.verdict = task.review = None
     task.commit, task.changes, task.patch = event.commit, event.changes, event.patch
+    night.branch_tips.add(event.commit)
     task.size = event.size or DiffSize.of(event.changes)
 
 

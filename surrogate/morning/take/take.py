@@ -24,10 +24,10 @@ from surrogate.store import log
 from surrogate.store.home import Home, write_whole
 from surrogate.tasks.bases import present_base
 from surrogate.tasks.combination import Combination, Combiner
-from surrogate.tasks.place import Places
+from surrogate.tasks.place import Places, TaskPlace
 from surrogate.verify.edits import digest
 from surrogate.workspace.launcher import Launcher
-from surrogate.workspace.project import Project
+from surrogate.workspace.project import GitError, Project
 
 
 @dataclass(frozen=True)
@@ -109,9 +109,12 @@ class _Take:
             for landing in landings:
                 await self._write_messages(landing)
             heads = [await signing.write_commits(each.combiner.base, each.commits) for each in landings]
-        for landing, commit in zip(landings, heads, strict=True):
-            made = await self._make_branch(landing, commit) if landing.combination.members else None
-            self.result.left_out += self._problems(landing, made)
+        with ExitStack() as marks:
+            for landing, commit in zip(landings, heads, strict=True):
+                made = (
+                    await self._make_branch(landing, commit, marks) if landing.combination.members else None
+                )
+                self.result.left_out += self._problems(landing, made)
         return self.result
 
     async def _plan(self, chosen: Sequence[Task], packs: ExitStack) -> list[_Landing]:
@@ -119,11 +122,10 @@ class _Take:
         landings: dict[tuple[str, str], _Landing] = {}
         for task in chosen:
             project = Project(self.launcher, Path(task.spec.project))
-            if not project.path.is_dir() or not await project.resolve(task.commit or ""):
-                gone = f"the work of {task.id} is no longer in {project.path}"
+            if gone := await self._lost(task, places[task.id]):
                 if self.names:
-                    raise SurrogateError(gone)
-                self.result.left_out.append(Problem(gone, "put the project back there"))
+                    raise SurrogateError(str(gone))
+                self.result.left_out.append(gone)
                 continue
             base = await present_base(self.launcher, project, self.night, task)
             if (key := (task.spec.project, base.tip)) not in landings:
@@ -152,6 +154,20 @@ class _Take:
             if self.branch is not None:
                 await branches.check_name(project, self.night, self.branch)
         return planned
+
+    async def _lost(self, task: Task, place: TaskPlace) -> Problem | None:
+        """Work that was pruned with its branch comes back from the task's tree, if that still has it."""
+        gone, commit = f"the work of {task.id} is no longer in {place.project.path}", task.commit or ""
+        if not place.project.path.is_dir():
+            return Problem(gone, "put the project back there")
+        if not await place.project.resolve(commit):
+            try:
+                await place.tree.publish(task.branch or "", commit)
+            except GitError:
+                again = f'have it done again with `surrogate revise {task.id} "Do it again"`'
+                return Problem(gone, "start a new task with its goal" if task.cleaned else again)
+            self.say(f"{task.branch} was gone, and is made again from the task's tree.")
+        return None
 
     async def _combine(self, landing: _Landing) -> None:
         landing.combination = found = await landing.combiner.combine(landing.tasks)
@@ -199,16 +215,16 @@ class _Take:
             problems.append(Problem(named, fix or ""))
         return problems
 
-    async def _make_branch(self, landing: _Landing, commit: str) -> str:
+    async def _make_branch(self, landing: _Landing, commit: str, marks: ExitStack) -> str:
         base, members = landing.combiner.base, landing.combination.members
         project, tasks = base.project, [self.night.tasks[member.task] for member in members]
         contents = digest(base.tip, *(member.commit for member in members))
         name, commit = await branches.create(project, self.night, self.branch, commit, contents)
         new = [task for task in tasks if self.logged.get(task.id) != (name, commit)]
-        with unfinished.taking(self.home, self.night, tasks[0], name):
-            acts = [Taken(task=task.id, actor="user", branch=name, commit=commit) for task in new]
-            await submit_async(self.home, self.night.id, acts)
-            await self._present(landing, tasks, name)
+        marks.enter_context(unfinished.taking(self.home, self.night, tasks[0], name))
+        acts = [Taken(task=task.id, actor="user", branch=name, commit=commit) for task in new]
+        await submit_async(self.home, self.night.id, acts)
+        await self._present(landing, tasks, name)
         return name
 
     async def _present(self, landing: _Landing, tasks: Sequence[Task], name: str) -> None:

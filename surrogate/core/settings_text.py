@@ -1,0 +1,38 @@
+"""Names and values in a file of settings. It may be in any format, so only their shapes are looked for."""
+
+import re
+from collections.abc import Iterator
+
+_NAME = r"(?<![\w.-])(?P<name>[\w.-]{1,80}+)"
+_QUOTED = r"""(?P<quote>["'`])(?P<value>[^\s$<{][^\n]{0,2000}?)(?P=quote)"""
+_SHAPES = [
+    re.compile(shape)
+    for shape in (
+        # JSON, TOML and code, with a type or without: `"key": "v"`, `KEY: str = "v"`, `'key' => 'v'`.
+        rf"""{_NAME}(?=["']? ?(?:: ?\w{{1,20}} ?=|=>|:=|[:=]) ?{_QUOTED})""",
+        # `define('KEY', 'v')`, and `key="ApiKey" value="v"` in XML.
+        rf"""(?:\(|(?:key|name)=)["']{_NAME}["'](?=(?:, ?| value=){_QUOTED})""",
+        rf"<{_NAME}>(?P<value>[^<\n]{{1,2000}}+)</",
+        # One of several on a line, as in a connection string, `.npmrc` or `{user: a, password: v}`.
+        rf"""{_NAME}(?=(?:=|: )(?P<value>[^\s"'`$<{{(\[;,&}}]{{1,2000}}+)(?:[;,&}}"']|\r?\n|$))""",
+        # `.netrc`, and a YAML block.
+        r"(?<!\S)(?P<name>password) +(?P<value>\S{1,2000}+)",
+        rf"{_NAME}: [>|][+-]?\r?\n +(?P<value>\S{{1,2000}}+)",
+    )
+]
+
+
+def assignments(text: str) -> Iterator[tuple[str, str]]:
+    """Those that have a line of their own, written as `NAME=value` or `name: value`."""
+    for line in text.splitlines():
+        name, _, value = line.partition("=" if "=" in line.partition(":")[0] else ":")
+        yield name, value.partition(" #")[0].strip().rstrip(",").strip("'\"")
+
+
+def named_values(file_name: str, text: str) -> Iterator[tuple[str, str]]:
+    """All that could be one, for masking. A file of one word, such as `master.key`, is named by its name."""
+    yield from assignments(text)
+    for shape in _SHAPES:
+        yield from ((found["name"], found["value"]) for found in shape.finditer(text))
+    if len(words := text.split(maxsplit=1)) == 1:
+        yield file_name.rpartition("/")[2], words[0]
