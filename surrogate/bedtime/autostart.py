@@ -48,7 +48,7 @@ def is_on(home: Home) -> bool:
 
 def turn_on(home: Home) -> Path:
     service = service_file(home)
-    command = supervisor.command(home)
+    command = supervisor.autostart_command(home)
     # No key is written down: an agent that needs one pauses, and says so.
     environment = {name: os.environ[name] for name in ("PATH", "LANG") if name in os.environ}
     if sys.platform == "darwin":

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from subprocess import Popen
 
 from surrogate.agents.asking import ModelClient
 from surrogate.agents.registry import judge_agent, judge_for, keys_at_hand
@@ -18,6 +17,7 @@ from surrogate.bedtime.projects import Projects
 from surrogate.bedtime.prompter import Prompter, Step, launched
 from surrogate.bedtime.record import Queued, read_record, updating_record
 from surrogate.bedtime.start_flags import StartFlags
+from surrogate.coordinator.supervisor import Supervisor
 from surrogate.core.agent_table import AGENTS, DEFAULT_AGENT
 from surrogate.core.errors import BadInput, Problem, SurrogateError
 from surrogate.core.mandate import Mandate, TaskSpec
@@ -79,7 +79,7 @@ class Evening:
         self._undescribed: list[tuple[str, str]] = []
         self._plan = self._planned()
 
-    def run(self, queued: Sequence[Queued], standby: Popen[bytes] | None) -> None:
+    def run(self, queued: Sequence[Queued], standby: Supervisor | None) -> None:
         """`queued` leave the queue if the night starts."""
         self._fetch_issues()
         self._offer_project_files()

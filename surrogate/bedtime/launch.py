@@ -5,13 +5,13 @@ import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from subprocess import Popen
 
 import click
 
 from surrogate.bedtime.first_worker import FirstSigns, watch_start
 from surrogate.bedtime.prompter import Prompter
 from surrogate.coordinator.control import resume_detached
+from surrogate.coordinator.supervisor import Supervisor
 from surrogate.core.errors import SurrogateError
 from surrogate.core.night.events import ModelCalled, NightOpened
 from surrogate.core.text import one_line, printable, tail
@@ -29,7 +29,7 @@ def launch(
     calls: Sequence[ModelCall],
     keep: Callable[[], None],
     prompter: Prompter,
-    standby: Popen[bytes] | None,
+    standby: Supervisor | None,
 ) -> None:
     """`calls` were made at bedtime, and count as the night's spending. `keep` saves the evening's choices."""
     if opened.until <= now():
@@ -72,7 +72,7 @@ def _begin(
     opened: NightOpened,
     calls: Sequence[ModelCall],
     prompter: Prompter,
-    standby: Popen[bytes] | None,
+    standby: Supervisor | None,
 ) -> NightOpened:
     """Gives the opening of the night that goes on, which is an earlier one if this command was killed."""
     if earlier := same_night_cut_short(home, opened):

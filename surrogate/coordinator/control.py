@@ -5,7 +5,6 @@ Nothing here prints, but a long wait is logged as a warning.
 """
 
 import asyncio
-import subprocess
 import time
 from collections.abc import Sequence
 
@@ -16,7 +15,7 @@ from surrogate.coordinator.control_socket import (
     require_an_answer,
     send_to_coordinator,
 )
-from surrogate.coordinator.supervisor import detach, hand_over, output_file
+from surrogate.coordinator.supervisor import Supervisor, detach, output_file
 from surrogate.core.errors import Problem, SurrogateError
 from surrogate.core.night.events import StopRequested, UserAct
 from surrogate.core.text import tail
@@ -85,7 +84,7 @@ def wait_for_rest(home: Home, night: str) -> None:
         wait.go_on(LONGEST_STOP)
 
 
-def resume_detached(home: Home, night_id: str, standby: subprocess.Popen[bytes] | None = None) -> None:
+def resume_detached(home: Home, night_id: str, standby: Supervisor | None = None) -> None:
     """Have the night go on in the background. Returns once its coordinator is up, or has finished."""
     if is_running(home, night_id):
         return
@@ -98,7 +97,7 @@ def resume_detached(home: Home, night_id: str, standby: subprocess.Popen[bytes] 
     output.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with output.open("ab") as file:
         earlier = file.tell()
-        supervisor = standby if standby and hand_over(standby, night_id) else detach(home, night_id, file)
+        supervisor = detach(home, night_id, file, standby)
     wait = _Wait(home, night_id, "is testing its agents")
     while supervisor.poll() is None and not is_running(home, night_id):
         wait.go_on(LONGEST_STOP)

@@ -1,7 +1,8 @@
 """Runs a detached night, and starts its coordinator again when that dies or its disk has room again.
 
-Given a home and no night, as autostart does, it takes up every night that was cut short. With `--standby` for
-a night, it and its coordinator load while the night is being prepared, and then read its id from their input.
+A shell waits for the coordinator, which costs next to nothing, and becomes this program only if that fails.
+Both read the night's id from their input, so a coordinator can load while its night is being prepared.
+Given a home alone, as autostart does, this program takes up every night that was cut short.
 """
 
 import os
@@ -22,21 +23,42 @@ RESTARTS = 5
 CRASHED, LOG_FAILED = 70, 74
 LONGEST_WAIT_FOR_ROOM = 24 * 3600
 STANDBY = "--standby"
+_MODULE = "surrogate.coordinator.supervisor"
+_WAIT = (
+    'home=$1; shift; "$@"; code=$?; '
+    f'[ $code -ge {CRASHED} ] || exit $code; exec "$1" -P -m {_MODULE} "$home" $code'
+)
+
+Supervisor = subprocess.Popen[bytes]
 
 
-def command(home: Home, *night: str) -> list[str]:
-    return [sys.executable, "-P", "-m", "surrogate.coordinator.supervisor", str(home.root), *night]
+def autostart_command(home: Home) -> list[str]:
+    return [sys.executable, "-P", "-m", _MODULE, str(home.root)]
 
 
 def output_file(home: Home, night: str) -> Path:
     return home.run_dir(night) / "output.txt"
 
 
-def detach(home: Home, night: str, output: IO[bytes] | int) -> subprocess.Popen[bytes]:
+def _resume(home: Home, *flags: str) -> list[str]:
+    return [
+        sys.executable,
+        "-P",
+        "-m",
+        "surrogate",
+        "--home",
+        str(home.root),
+        "resume",
+        "--supervised",
+        *flags,
+    ]
+
+
+def _spawn(home: Home, output: IO[bytes] | int | None, *flags: str) -> Supervisor:
     # Not through the launcher: this one must outlive us.
     return subprocess.Popen(
-        command(home, night),
-        stdin=subprocess.PIPE if night == STANDBY else subprocess.DEVNULL,
+        ["/bin/sh", "-c", _WAIT, "surrogate-supervisor", str(home.root), *_resume(home, *flags)],
+        stdin=subprocess.PIPE,
         stdout=output,
         stderr=output,
         cwd="/",
@@ -45,9 +67,9 @@ def detach(home: Home, night: str, output: IO[bytes] | int) -> subprocess.Popen[
 
 
 @contextmanager
-def standing_by(home: Home) -> Iterator[subprocess.Popen[bytes]]:
-    """A supervisor that is ended again unless `hand_over` gives it a night. If we die first, it leaves."""
-    standby = detach(home, STANDBY, subprocess.DEVNULL)
+def standing_by(home: Home) -> Iterator[Supervisor]:
+    """One that is ended again unless `detach` gives it a night. If we die first, it leaves."""
+    standby = _spawn(home, subprocess.DEVNULL, STANDBY)
     try:
         yield standby
     finally:
@@ -57,38 +79,40 @@ def standing_by(home: Home) -> Iterator[subprocess.Popen[bytes]]:
             standby.communicate()
 
 
-def hand_over(standby: subprocess.Popen[bytes], night: str) -> bool:
-    """False if the process has gone meanwhile."""
-    assert standby.stdin
-    with suppress(BrokenPipeError), standby.stdin:
-        os.write(standby.stdin.fileno(), night.encode())
-        return True
-    return False
+def detach(home: Home, night: str, output: IO[bytes] | None, standby: Supervisor | None = None) -> Supervisor:
+    line = f"{night} {home.log(night).stat().st_size}\n"
+    is_ready = standby is not None and standby.poll() is None
+    supervisor = standby if standby and is_ready else _spawn(home, output, "--night", night)
+    assert supervisor.stdin
+    with suppress(BrokenPipeError), supervisor.stdin:
+        # One for a coordinator that stands by, and one for whoever starts it again.
+        supervisor.stdin.write(2 * line.encode())
+    return supervisor
 
 
-def await_night(home: Home) -> str:
-    """The other end of `hand_over`. From then on, what this process prints is kept with the night."""
-    if not (night := sys.stdin.read()):
+def await_night(home: Home) -> tuple[str, int]:
+    """Its id, and its log's size when it was detached. From now on, what we print is kept with the night."""
+    # Unbuffered, so that the second line stays in the pipe.
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as pipe:
+        night, _, size = pipe.readline().decode().partition(" ")
+    if not night:
         sys.exit()
-    with output_file(home, night).open("ab") as output:
+    with suppress(OSError), output_file(home, night).open("ab") as output:
         for stream in (sys.stdout, sys.stderr):
             os.dup2(output.fileno(), stream.fileno())
-    return night
+    return night, int(size)
 
 
-def supervise(home: Home, night: str) -> int:
-    resume = [sys.executable, "-P", "-m", "surrogate", "--home", str(home.root), "resume", "--supervised"]
-    standby = subprocess.Popen([*resume, STANDBY], stdin=subprocess.PIPE) if night == STANDBY else None
-    night = await_night(home) if standby else night
-    resume += ["--night", night]
-    size_before = home.log(night).stat().st_size
-    code = standby.wait() if standby and hand_over(standby, night) else subprocess.call(resume)
-    for restart in range(RESTARTS):
+def restart(home: Home, code: int) -> int:
+    """`code` is that of the coordinator that has just failed."""
+    night, size_before = await_night(home)
+    resume = _resume(home, "--night", night)
+    for attempt in range(RESTARTS):
         # If nothing was logged, the user's own resume has yet to happen.
         began = home.log(night).stat().st_size > size_before
         if 0 <= code < CRASHED or (code == LOG_FAILED and not began):
             return code
-        time.sleep(2**restart / 4)
+        time.sleep(2**attempt / 4)
         if code == LOG_FAILED:
             _wait_for_room(home)
         code = subprocess.call([*resume, "--after-crash"] if began else resume)
@@ -107,10 +131,10 @@ def _wait_for_room(home: Home) -> None:
 
 
 def supervise_all(home: Home) -> int:
-    supervisors = [subprocess.Popen(command(home, night)) for night in presence.cut_short(home)]
+    supervisors = [detach(home, night, None) for night in presence.cut_short(home)]
     return max((abs(supervisor.wait()) for supervisor in supervisors), default=0)
 
 
 if __name__ == "__main__":
     given = Home(Path(sys.argv[1]))
-    sys.exit(supervise(given, sys.argv[2]) if sys.argv[2:] else supervise_all(given))
+    sys.exit(restart(given, int(sys.argv[2])) if sys.argv[2:] else supervise_all(given))

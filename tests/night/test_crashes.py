@@ -151,3 +151,13 @@ def test_a_log_cut_at_any_byte_opens_and_the_loss_is_reported(project, home):
     invoke("resume")
     assert any("tail is lost" in warning for warning in report()["health"]["warnings"])
     surrogate("log", "--verify")
+
+
+def test_a_coordinator_that_start_had_standing_by_is_restarted_too(project, home):
+    job = task(project, "long", 'surrogate note "$$"; sleep 600')
+    surrogate("start", "--yes", "--no-rehearsal", "--mandate", mandate(job))
+    worker_process(1).parent().kill()
+    worker_process(2)
+    surrogate("stop")
+    assert states(wait_for_rest()) == {"long": "stopped"}
+    eventually(lambda: next(home.glob("run/*/output.txt")).read_text().count("long running") == 2)

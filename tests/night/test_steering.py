@@ -116,9 +116,12 @@ def test_a_worker_cannot_steer(project):
 
 def test_an_agent_hears_a_revision_at_its_next_tool_call_which_does_not_run(project):
     def next_step(request):
-        return write("round.txt" if "Make it round" in request.text else "square.txt", "x")
+        if "Make it round" not in request.text:
+            return write("square.txt", "x")
+        return Say("Made it.\nOUTCOME: done") if "round.txt" in request.latest else write("round.txt", "x")
 
-    steps = [bash(f"touch draft.txt; {until('go')}"), next_step, next_step, Say("Made it.\nOUTCOME: done")]
+    # An instant model may try any number of calls before its agent is ended.
+    steps = [bash(f"touch draft.txt; {until('go')}"), *[next_step] * 50]
     spec = {"id": "badge", "project": str(project), "goal": "Build <badge>", "done_when": "true"}
     with scripted({"<badge>": steps}):
         running = begin("run", mandate(spec, pass_env=PASS_ENV))

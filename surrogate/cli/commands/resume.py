@@ -55,7 +55,7 @@ def command(
     Example:
       surrogate resume --until 2h --usd 30
     """
-    night_id = home.night(await_night(home) if standby else night_id)
+    night_id = home.night(await_night(home)[0] if standby else night_id)
     try:
         end = deadline(until, local_time(now())) if until else None
     except ValueError as error:
