@@ -5,7 +5,6 @@ import importlib
 import os
 import pkgutil
 import shlex
-import tempfile
 from pathlib import Path
 
 import click
@@ -31,8 +30,7 @@ def _with_fix(message: str, home: Home | None) -> str:
     """Any write may meet a full disk, and the system does not always say where."""
     if os.strerror(errno.ENOSPC) not in message or "make room" in message.lower() or home is None:
         return message
-    full = [folder for folder in (home.root, Path.cwd(), Path(tempfile.gettempdir())) if cannot_write(folder)]
-    disk = f"the disk of {full[0]}" if full else "the disk"
+    disk = f"the disk of {home.root}" if cannot_write(home.root) else "the disk of the project, or of TMPDIR"
     return str(Problem(message, f"make room on {disk}, and run this command again"))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]{1,80}+)"
 _QUOTED = r"""(?P<quote>["'`])(?P<value>[^\s$<{][^\n]{0,2000}?)(?P=quote)"""
@@ -14,12 +15,14 @@ _SHAPES = [
         rf"""(?:\(|(?:key|name)=)["']{_NAME}["'](?=(?:, ?| value=){_QUOTED})""",
         rf"<{_NAME}>(?P<value>[^<\n]{{1,2000}}+)</",
         # One of several on a line, as in a connection string, `.npmrc` or `{user: a, password: v}`.
-        rf"""{_NAME}(?=(?:=|: )(?P<value>[^\s"'`$<{{(\[;,&}}]{{1,2000}}+)(?:[;,&}}"']|\r?\n|$))""",
-        # `.netrc`, and a YAML block.
-        r"(?<!\S)(?P<name>password) +(?P<value>\S{1,2000}+)",
-        rf"{_NAME}: [>|][+-]?\r?\n +(?P<value>\S{{1,2000}}+)",
+        rf"""{_NAME}(?=(?:=|: )(?P<value>[^\s"'`$<{{(\[;,&}}]{{1,2000}}+)(?:[;,&}}"']|\n|$))""",
+        # A YAML block.
+        rf"{_NAME}: [>|][+-]?\n +(?P<value>\S{{1,2000}}+)",
     )
 ]
+_NETRC = re.compile(r"(?<!\S)(?P<name>password)\s+(?P<value>\S+)")
+# Every name that `secrets` takes for a secret's has one of these. Other lines are not worth the search.
+_STEMS = re.compile("key|token|secret|pass|pw|credential|dsn|webhook|auth")
 
 
 def assignments(text: str) -> Iterator[tuple[str, str]]:
@@ -32,7 +35,10 @@ def assignments(text: str) -> Iterator[tuple[str, str]]:
 def named_values(file_name: str, text: str) -> Iterator[tuple[str, str]]:
     """All that could be one, for masking. A file of one word, such as `master.key`, is named by its name."""
     yield from assignments(text)
-    for shape in _SHAPES:
-        yield from ((found["name"], found["value"]) for found in shape.finditer(text))
+    # With the next line, where a block's value is.
+    lines = pairwise([*text.splitlines(), ""])
+    telling = "\n".join(f"{line}\n{after}" for line, after in lines if _STEMS.search(line.lower()))
+    for shape in [_NETRC] if file_name.endswith("netrc") else _SHAPES:
+        yield from ((found["name"], found["value"]) for found in shape.finditer(telling))
     if len(words := text.split(maxsplit=1)) == 1:
         yield file_name.rpartition("/")[2], words[0]

@@ -15,6 +15,14 @@ from surrogate.workspace.project import Project
 from surrogate.workspace.sandbox_check import sandbox_problem
 
 _GIT_SETTINGS = "[user]\nname = Demo\nemail = demo@example.invalid\n[init]\ndefaultBranch = main\n"
+_GIT_STEPS = (
+    ("init", "-q"),
+    # `take` runs with the user's own settings, which may name nobody yet.
+    ("config", "user.name", "Demo"),
+    ("config", "user.email", "demo@example.invalid"),
+    ("add", "-A"),
+    ("commit", "-qm", "Add invoices"),
+)
 
 
 async def open_demo(home: Home, project: Path) -> tuple[str, Problem | None]:
@@ -26,7 +34,7 @@ async def open_demo(home: Home, project: Path) -> tuple[str, Problem | None]:
         write_whole(project / name, text)
     with scripted_environment(home):
         async with Launcher() as launcher:
-            for args in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Add invoices"]):
+            for args in _GIT_STEPS:
                 await Project(launcher, project).git(*args)
             unsandboxed = await sandbox_problem(launcher)
             mandate = sample.mandate(str(project), sandbox=unsandboxed is None)

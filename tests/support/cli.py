@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import warm
+
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
 SURROGATE = [sys.executable, "-m", "surrogate"]
@@ -23,14 +25,15 @@ def needs(available, what):
 
 
 def surrogate(*args, code=0, input="", env=None, cwd=None):
-    done = subprocess.run(
-        [*SURROGATE, *map(str, args)],
-        input=input,
-        capture_output=True,
-        text=True,
-        cwd=cwd,
-        env={**os.environ, **(env or {})},
-    )
+    words = list(map(str, args))
+    # A benchmark must pay for loading.
+    if env is None and "PYTEST_CURRENT_TEST" in os.environ:
+        done = warm.run(words, input, cwd)
+    else:
+        env = {**os.environ, **(env or {})}
+        done = subprocess.run(
+            [*SURROGATE, *words], input=input, capture_output=True, text=True, cwd=cwd, env=env
+        )
     assert "Traceback" not in done.stderr, done.stderr
     assert code is None or done.returncode == code, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
     return done

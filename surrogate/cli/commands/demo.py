@@ -30,7 +30,7 @@ def command() -> None:
     folder = Path(tempfile.mkdtemp(prefix="surrogate-demo-")).resolve()
     home = Home(folder / "home")
     say("The real Claude Code runs three tasks. Its model is scripted, so the costs shown are not real.")
-    say(f"Everything stays in {folder}; your home and your login are not touched.")
+    say(f"It works in {folder}; your home and your login are not touched.")
     night_id, unsandboxed = asyncio.run(open_demo(home, folder / "shop"))
     if unsandboxed:
         say(f"The demo runs without a sandbox, which a real night refuses to do: {unsandboxed}")

@@ -215,10 +215,10 @@ class Night:
     explorations: dict[str, Task] = field(default_factory=dict)
     # Side tasks by their own ids, and each group's latest combination: see `combining`.
     fittings: dict[str, Task] = field(default_factory=dict)
-    # Every commit that the night has left one of its branches at.
-    branch_tips: set[str] = field(default_factory=set)
     combinations: dict[str, Combined] = field(default_factory=dict)
     combined_since_resume: set[str] = field(default_factory=set)
+    # Every commit that the night has left one of its branches at.
+    branch_tips: set[str] = field(default_factory=set)
     decisions: dict[str, Decision] = field(default_factory=dict)
     rulings_made: int = 0
     # Changes to the mandate since bedtime. `opened` has them applied.

@@ -45,7 +45,9 @@ def untaken(night: Night, say: Callable[[str], None]) -> list[Task]:
     tasks = []
     for task in night.tasks.values():
         if problem := obstacle(task):
-            say(f"Left out: {problem.what}.")
+            is_soon = task.state in ("running", "waiting")
+            later = " Once it is done, name it with the others to have them all on one branch."
+            say(f"Left out: {problem.what}.{later * is_soon}")
         elif task.taken:
             say(f"Left out: {task.id} was taken onto {task.taken.branch}. Name it to take it again.")
         else:
