@@ -34,6 +34,11 @@ QUICK = (
 KEPT = ("PATH", "TMPDIR", "PYTEST_CURRENT_TEST")
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for a night."""
+    return len(os.sched_getaffinity(0)) + 1 if sys.platform == "linux" else None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
