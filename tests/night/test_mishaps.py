@@ -280,6 +280,7 @@ def test_git_s_files_that_a_power_cut_left_empty_cost_no_work(project, tmp_path,
 def test_bedtime_goes_on_when_the_temporary_folder_is_removed_under_it(project, tmp_path, monkeypatch):
     (temporary := tmp_path / "temporary").mkdir()
     monkeypatch.setenv("TMPDIR", str(temporary))
-    job = task(project, "job", "echo x > x", setup=f"rm -rf {temporary}")
+    # `rm` fails if bedtime writes there at that very moment.
+    job = task(project, "job", "echo x > x", setup=f"until rm -rf {temporary}; do :; done")
     surrogate("start", "--yes", "--mandate", mandate(job))
     assert states(wait_for_rest()) == {"job": "done"}
