@@ -1,9 +1,8 @@
 """Running a command again after it was killed between logging the user's act and sending the work on."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
-from surrogate.coordinator.control import is_running, resume_detached, submit
+from surrogate.coordinator.control import is_running
 from surrogate.core.errors import BadInput
 from surrogate.core.night.state import Decision, Night
 from surrogate.core.night.user_acts import same_answer
@@ -25,17 +24,3 @@ def is_undone(home: Home, choice: Choice, *, resume: bool) -> bool:
     task = choice.night.tasks[choice.decision.task]
     undone = task.state == "waiting" and (resume or task.rewind is not None)
     return undone and not is_running(home, choice.night.id)
-
-
-def was_cut_short(home: Home, night: Night, decision: Decision, reply: UserReply, *, resume: bool) -> bool:
-    choice = repeated(night, decision, reply)
-    return choice is not None and is_undone(home, choice, resume=resume)
-
-
-def finish(home: Home, night: Night, say: Callable[[str], None], *, resume: bool) -> None:
-    say("That is in the log already.")
-    if resume:
-        resume_detached(home, night.id)
-        say(f"Night {night.id} goes on. Look in with: surrogate status --night {night.id}")
-    else:
-        submit(home, night.id, [])

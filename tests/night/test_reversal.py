@@ -15,6 +15,7 @@ from tests.support.nights import (
     run_here,
     states,
     task,
+    wait_for_rest,
     with_real_defaults,
 )
 from tests.support.repos import git
@@ -51,6 +52,15 @@ def test_overturn_rewinds_voids_later_rulings_and_marks_dependants_stale(project
     invoke("resume")
     assert git(project, "show", f"{docs['branch']}:docs") == "on-pandas"
     assert not report()["tasks"][1]["stale"]
+
+
+def test_an_overturn_that_was_logged_but_not_sent_on_is_sent_on_once(project):
+    night = run_here(task(project, "export", f'w=$({WRITER}); touch "on-$w"'), grants=GRANTS)
+    overturn = ("overturn", night["decisions"][0]["id"], "pandas")
+    invoke(*overturn, "--no-resume")
+    assert "in the log already" in invoke(*overturn)
+    assert files(project, wait_for_rest()["tasks"][0]["branch"]) == {"on-pandas"}
+    assert len(events("overturned")) == 1
 
 
 def test_overturn_while_the_task_is_running(project):

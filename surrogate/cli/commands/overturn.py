@@ -6,6 +6,7 @@ import click
 
 from surrogate.cli.common import only_night_option, pass_home, say
 from surrogate.cli.prefs.remembering import remember_answers, remember_options
+from surrogate.core.night.state import Decision, Night
 from surrogate.core.preferences import OverturnScope
 from surrogate.morning import repeats, terminal
 from surrogate.morning.acts import Choice, Morning, must_be_reversible
@@ -51,27 +52,29 @@ def command(
     """
     night, ruling = Finder(home, night_id).find(ruling_id)
     given = UserReply(" ".join(words) if words else None, numbers)
-    if ruling.overturned and repeats.was_cut_short(home, night, ruling, given, resume=not no_resume):
-        if remember or everywhere:
-            remember_answers(home, [ruling.id], everywhere=everywhere)
-        repeats.finish(home, night, say, resume=not no_resume)
-        return
-    must_be_reversible(night, ruling)
-    reply: UserReply | None = given
-    if not words and not numbers and terminal.is_attended():
-        terminal.show(ruling_card(night, ruling))
-        reply = terminal.ask_for_reply(ruling)
-    if reply is None:
+    morning = Morning(home, say)
+    again = repeats.repeated(night, ruling, given) if ruling.overturned else None
+    if again and repeats.is_undone(home, again, resume=not no_resume):
+        morning.answered_already(again, send_on=True)
+    elif choice := _choose(night, ruling, given):
+        if not (scope or everywhere) and terminal.is_attended():
+            with terminal.Keyboard() as keyboard:
+                scope = ask_scope(night, ruling, keyboard)
+        morning.overturn(choice, scope or "always")
+    else:
         say(f"{ruling.id} stands.")
         return
-    morning = Morning(home, say)
-    choice = Choice(night, ruling, reply.answer_to(ruling))
-    if not (scope or everywhere) and terminal.is_attended():
-        with terminal.Keyboard() as keyboard:
-            scope = ask_scope(night, ruling, keyboard)
-    morning.overturn(choice, scope or "always")
     try:
         if remember or everywhere:
             remember_answers(home, [ruling.id], everywhere=everywhere)
     finally:
         morning.finish(resume=not no_resume)
+
+
+def _choose(night: Night, ruling: Decision, given: UserReply) -> Choice | None:
+    must_be_reversible(night, ruling)
+    reply: UserReply | None = given
+    if not given.forms and terminal.is_attended():
+        terminal.show(ruling_card(night, ruling))
+        reply = terminal.ask_for_reply(ruling)
+    return None if reply is None else Choice(night, ruling, reply.answer_to(ruling))
