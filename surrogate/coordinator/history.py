@@ -4,13 +4,10 @@ A task's branch is made with its tree, and keeps the commits under it from being
 this module is a task that had not begun, and a branch that was deleted or rewritten as well.
 """
 
-from contextlib import suppress
-
 from surrogate.coordinator.context import Context
 from surrogate.core.night import events as ev
 from surrogate.core.night.moves import moved
 from surrogate.core.night.state import Task
-from surrogate.workspace.project import GitError
 
 
 async def base_of(context: Context, task: Task) -> str:
@@ -45,13 +42,10 @@ async def start_afresh_if_lost(context: Context, task: Task) -> bool:
 
 
 async def missing_upstream(context: Context, upstreams: list[Task]) -> ev.Moved | None:
-    """Bring back work that was pruned with its branch from the tree that made it, or else pause."""
+    """A pause, if work that the task builds on was pruned and cannot be brought back."""
     for upstream in upstreams:
-        place, commit = context.place(upstream), upstream.commit or ""
-        if await place.project.resolve(commit):
-            continue
-        with suppress(GitError):
-            await place.tree.publish(upstream.branch or "", commit)
+        place = context.place(upstream)
+        if await place.project.resolve(upstream.commit or "") or await place.restore_branch(upstream):
             continue
         again = f'surrogate revise {upstream.id} "Do it again"'
         return moved("pause", f"the work of {upstream.id} is no longer in the project. Fix: run `{again}`")

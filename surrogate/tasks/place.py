@@ -10,7 +10,7 @@ from pathlib import Path
 
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.night import workflow
-from surrogate.core.night.state import Night
+from surrogate.core.night.state import Night, Task
 from surrogate.core.placeholders import fill
 from surrogate.guard.policy import Policy
 from surrogate.store.home import Home
@@ -21,7 +21,7 @@ from surrogate.workspace import by_day
 from surrogate.workspace.copied import copied_paths
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.own_code import apart_from_active_environment
-from surrogate.workspace.project import Project
+from surrogate.workspace.project import GitError, Project
 from surrogate.workspace.run_config import RunConfig, task_run_config
 from surrogate.workspace.tree import Tree
 
@@ -126,6 +126,14 @@ class TaskPlace:
         """Runs the task's set-up and checks in fresh trees, which are made in `tree` if that is given."""
         run_config = self.run_config_at(self._with_room(tree)) if tree else self.check_run_config
         return CheckRunner(self.launcher, self.spec, self.project, run_config, self.mandate.limits.command)
+
+    async def restore_branch(self, task: Task) -> bool:
+        """Work that was pruned with its branch comes back from the tree, if that still has it."""
+        try:
+            await self.tree.publish(task.branch or "", task.commit or "")
+        except GitError:
+            return False
+        return True
 
     async def policy(self, start: str, branch: str | None) -> Policy:
         copied = await asyncio.to_thread(copied_paths, self.project.path, self.spec.copy)

@@ -27,7 +27,7 @@ from surrogate.tasks.combination import Combination, Combiner
 from surrogate.tasks.place import Places, TaskPlace
 from surrogate.verify.edits import digest
 from surrogate.workspace.launcher import Launcher
-from surrogate.workspace.project import GitError, Project
+from surrogate.workspace.project import Project
 
 
 @dataclass(frozen=True)
@@ -156,14 +156,11 @@ class _Take:
         return planned
 
     async def _lost(self, task: Task, place: TaskPlace) -> Problem | None:
-        """Work that was pruned with its branch comes back from the task's tree, if that still has it."""
-        gone, commit = f"the work of {task.id} is no longer in {place.project.path}", task.commit or ""
+        gone = f"the work of {task.id} is no longer in {place.project.path}"
         if not place.project.path.is_dir():
             return Problem(gone, "put the project back there")
-        if not await place.project.resolve(commit):
-            try:
-                await place.tree.publish(task.branch or "", commit)
-            except GitError:
+        if not await place.project.resolve(task.commit or ""):
+            if not await place.restore_branch(task):
                 again = f'have it done again with `surrogate revise {task.id} "Do it again"`'
                 return Problem(gone, "start a new task with its goal" if task.cleaned else again)
             self.say(f"{task.branch} was gone, and is made again from the task's tree.")
