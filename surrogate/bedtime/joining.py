@@ -34,12 +34,12 @@ def join_night(
     night = read_night(home, night_id) if night_id else _running_night(home, goals.tasks[0].project)
     mandate, added, names = confirmed_mandate(home, night), list[TaskAdded](), list[str]()
     refuse_secrets(mandate, [command for commands in given.values() for command in commands])
-    notes = NOTES + goals.notes if goals.notes else ""
+    notes, secrets = NOTES + goals.notes if goals.notes else "", known_secrets(mandate)
 
     async def plan(launcher: Launcher) -> None:
         for spec in goals.mandate(in_order=False).tasks:
             wanted = replace(spec, id=unused_id(spec.id, [*night.tasks, *names]), goal=spec.goal + notes)
-            if earlier := _added_already(night, mandate, wanted, given):
+            if earlier := _added_already(night, wanted.project, mask(wanted.goal, secrets), given):
                 warnings.append(f"{earlier} was added with this goal already, and is not added again")
             else:
                 added.append(await _planned(home, mandate, with_issues(wanted, warnings), given, launcher))
@@ -53,11 +53,10 @@ def join_night(
     return night.id, [tasks[name].spec for name in names]
 
 
-def _added_already(night: Night, mandate: Mandate, wanted: TaskSpec, given: dict[str, Any]) -> str | None:
+def _added_already(night: Night, project: str, goal: str, given: dict[str, Any]) -> str | None:
     """The task that this very command added before it was killed. One that came to nothing does not count."""
-    goal = mask(wanted.goal, known_secrets(mandate))
+    same = {"project": project, "goal": goal, **given}.items()
     for task in (night.tasks[event.spec.id] for event in night.amendments if isinstance(event, TaskAdded)):
-        same = {"project": wanted.project, "goal": goal, **given}.items()
         in_vain = task.state in ("failed", "dropped", "skipped")
         if not in_vain and all(getattr(task.spec, key) == value for key, value in same):
             return task.id

@@ -10,6 +10,8 @@ _SECRET_NAME = re.compile(
     r"(?i)key(?!board|cloak|ring|word)|token(?!i[sz])|secret|passw|pwd|credential|dsn|webhook"
     r"|passphrase|(?<![a-z])(?:pass|pw|auth)\W*$"
 )
+# Every name above has one of these.
+_STEMS = re.compile("key|token|secret|pass|pw|credential|dsn|webhook|auth")
 # Such a variable says where a secret is, or what it is called.
 _ABOUT_A_SECRET = re.compile(r"(?i)[_.-](?:file|path|dir|name|prefix|header)\W*$")
 _PASSWORD_IN_ADDRESS = re.compile(r"://[^\s/:@]{0,100}:([^\s/?]{1,200})@")
@@ -41,6 +43,11 @@ _LABELLED = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+
+
+def may_name_a_secret(line: str) -> bool:
+    """A quick look, which spares most lines a search for names and values."""
+    return bool(_STEMS.search(line.lower()))
 
 
 def secrets_in(variables: Iterable[tuple[str, str]]) -> set[str]:

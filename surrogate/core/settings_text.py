@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from surrogate.core.secrets import may_name_a_secret
+
 _NAME = r"(?<![\w.-])(?P<name>[\w.-]{1,80}+)"
 _QUOTED = r"""(?P<quote>["'`])(?P<value>[^\s$<{][^\n]{0,2000}?)(?P=quote)"""
 _SHAPES = [
@@ -21,8 +23,6 @@ _SHAPES = [
     )
 ]
 _NETRC = re.compile(r"(?<!\S)(?P<name>password)\s+(?P<value>\S+)")
-# Every name that `secrets` takes for a secret's has one of these. Other lines are not worth the search.
-_STEMS = re.compile("key|token|secret|pass|pw|credential|dsn|webhook|auth")
 
 
 def assignments(text: str) -> Iterator[tuple[str, str]]:
@@ -37,7 +37,7 @@ def named_values(file_name: str, text: str) -> Iterator[tuple[str, str]]:
     yield from assignments(text)
     # With the next line, where a block's value is.
     lines = pairwise([*text.splitlines(), ""])
-    telling = "\n".join(f"{line}\n{after}" for line, after in lines if _STEMS.search(line.lower()))
+    telling = "\n".join(f"{line}\n{after}" for line, after in lines if may_name_a_secret(line))
     for shape in [_NETRC] if file_name.endswith("netrc") else _SHAPES:
         yield from ((found["name"], found["value"]) for found in shape.finditer(telling))
     if len(words := text.split(maxsplit=1)) == 1:
