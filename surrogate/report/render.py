@@ -17,6 +17,7 @@ from surrogate.report.layout import MOST_SHOWN, check_remarks, lanes, layout
 from surrogate.report.page_words import PageWords
 from surrogate.report.rulings import Record
 from surrogate.report.template_engine import environment
+from surrogate.report.templating import shipped
 from surrogate.report.words import Lang, Words
 
 Format = Literal["md", "html", "json"]
@@ -79,7 +80,9 @@ def with_notice(page: str, notice: str) -> str:
 @cache
 def _environment(format: Format) -> jinja2.Environment:
     """Every value is escaped on its way out, so a template cannot forget to."""
-    env = environment().overlay(finalize=escaping.markdown if format == "md" else _page_text)
+    env = environment(shipped("templates")).overlay(
+        finalize=escaping.markdown if format == "md" else _page_text
+    )
     env.filters = env.filters | {
         "code": escaping.code_span,
         "with_code": escaping.with_code,

@@ -10,7 +10,6 @@ import jinja2
 from jinja2.bccache import Bucket
 
 from surrogate.core.text import one_line, printable
-from surrogate.report.templating import shipped
 
 
 class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
@@ -29,9 +28,9 @@ class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
 
 
 @cache
-def environment() -> jinja2.Environment:
+def environment(templates: Path) -> jinja2.Environment:
     env = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(shipped("templates")),
+        loader=jinja2.FileSystemLoader(templates),
         bytecode_cache=_CompiledTemplates(),
         autoescape=jinja2.select_autoescape(["html.j2"]),
         undefined=jinja2.StrictUndefined,

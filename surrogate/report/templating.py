@@ -12,4 +12,4 @@ def shipped(folder: str) -> Path:
 def render(template: str, /, **values: object) -> str:
     from surrogate.report.template_engine import environment  # slow to import, and `start --yes` needs none
 
-    return environment().get_template(template).render(values)
+    return environment(shipped("templates")).get_template(template).render(values)
