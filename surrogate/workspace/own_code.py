@@ -19,6 +19,8 @@ _NOT_THE_PROJECT = {"test", "tests", "docs", "examples", "scripts", "setup", "co
 _INSTALLED = ("node_modules", ".venv")
 _USE_THE_ACTIVE = ("poetry", "pdm", "pipenv")
 _LINKS = ".git/surrogate-bin"
+# These hold thousands of programs, and no link to a project.
+_SYSTEM_PROGRAMS = ("/usr/bin", "/usr/sbin", "/bin", "/sbin", "/mnt/")
 
 
 def pointed_at_tree(run_config: RunConfig, checkout: Path) -> RunConfig:
@@ -69,7 +71,7 @@ def link_programs(checkout: Path, tree: Path) -> None:
     checkout = checkout.resolve()
     for folder in os.get_exec_path():
         with suppress(OSError):
-            for link in [] if folder.startswith(("/usr/bin", "/bin", "/mnt/")) else list(os.scandir(folder)):
+            for link in [] if folder.startswith(_SYSTEM_PROGRAMS) else list(os.scandir(folder)):
                 real = Path(os.path.realpath(link)) if link.is_symlink() else None
                 if real and real.is_relative_to(checkout) and not _is_installed(real, checkout):
                     (tree / _LINKS).mkdir(exist_ok=True)
