@@ -50,6 +50,9 @@ def memory(processes: list[psutil.Process]) -> tuple[int, int]:
     resident = proportional = 0
     for process in processes:
         with suppress(psutil.Error):
+            # A child that has yet to start its program is using its parent's memory, not a copy.
+            if (parent := process.parent()) in processes and parent.cmdline() == process.cmdline():
+                continue
             used = process.memory_full_info()
             resident, proportional = resident + used.rss, proportional + getattr(used, "pss", used.rss)
     return resident, proportional

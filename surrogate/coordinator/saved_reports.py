@@ -8,7 +8,6 @@ from contextlib import asynccontextmanager, suppress
 from surrogate.core.errors import SurrogateError
 from surrogate.core.night.state import Night
 from surrogate.report.document import describe
-from surrogate.report.render import other_nights_notice, render_document, rulings_shown, with_notice
 from surrogate.store.home import Home, write_whole
 from surrogate.store.journal import Journal
 from surrogate.store.log import chain_fault, read_night
@@ -20,6 +19,9 @@ SHARE_OF_TIME = 0.02
 
 
 def write_reports(home: Home, night: Night) -> None:
+    # Slow to import, and the first worker need not wait for it.
+    from surrogate.report.render import other_nights_notice, render_document, rulings_shown, with_notice
+
     report, lang = describe(night, rulings_shown("html")), language(home)
     changed = _note_open_holds(home, night.id, len(report["holds"]))
     counts = {name: count for name in home.nights() if (count := _open_holds(home, name))}

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -63,7 +64,9 @@ class OverlayStep:
         return self.action in (*get_args(Change), "rebase")
 
 
-_STEP = TypeAdapter(OverlayStep)
+@cache
+def _codec() -> TypeAdapter[OverlayStep]:
+    return TypeAdapter(OverlayStep)
 
 
 @dataclass(frozen=True)
@@ -140,7 +143,7 @@ def read_overlay(home: Home) -> Overlay:
     path, steps = _journal(home), []
     for number, line in enumerate(path.read_bytes().split(b"\n") if path.exists() else (), 1):
         try:
-            steps += [_STEP.validate_json(line)] if line.strip() else []
+            steps += [_codec().validate_json(line)] if line.strip() else []
         except ValidationError:
             fix = "remove this line, or the whole file to forget all that was learned"
             raise BadInput(Problem("this step is damaged", fix, str(path), number)) from None
@@ -148,7 +151,7 @@ def read_overlay(home: Home) -> Overlay:
 
 
 def write_overlay(home: Home, overlay: Overlay) -> None:
-    lines = (_STEP.dump_json(step, exclude_defaults=True).decode() for step in overlay.steps)
+    lines = (_codec().dump_json(step, exclude_defaults=True).decode() for step in overlay.steps)
     write_whole(_journal(home), "".join(f"{line}\n" for line in lines))
 
 

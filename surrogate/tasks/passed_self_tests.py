@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -20,16 +21,23 @@ def fingerprint(mandate: Mandate, spec: TaskSpec) -> str | None:
     if inputs is None:
         return None
     programs = [Path(found) for name in ("bwrap", "sandbox-exec") if (found := shutil.which(name))]
-    ours = sorted(Path(surrogate.__file__).parent.rglob("*.py"))
-    everything = [*inputs, *programs, Path(sys.executable), *ours]
+    everything = [*inputs, *programs, Path(sys.executable)]
     stamps = [_stamp(item) if isinstance(item, Path) else item for item in everything]
+    stamps += map(_stamp, _own_files())
     facts = (spec.agent, mandate.sandbox, mandate.pass_env, os.uname().release, os.getuid(), stamps)
     return sha256(repr(facts).encode()).hexdigest()
 
 
-def _stamp(path: Path) -> object:
+def _own_files() -> Iterator[str]:
+    """As text, since making hundreds of `Path`s takes longer than looking at the files."""
+    for parent, folders, files in os.walk(Path(surrogate.__file__).parent):
+        folders[:] = sorted(set(folders) - {"__pycache__"})
+        yield from (os.path.join(parent, name) for name in sorted(files) if name.endswith(".py"))
+
+
+def _stamp(path: Path | str) -> object:
     try:
-        found = path.stat()
+        found = os.stat(path)
     except OSError:
         return None
     # npm gives every file one mtime, but cannot set the ctime.

@@ -7,6 +7,7 @@ from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.night import workflow
@@ -16,7 +17,6 @@ from surrogate.guard.policy import Policy
 from surrogate.store.home import Home
 from surrogate.tasks.confirmed import ConfirmedMandate, confirmed_mandate
 from surrogate.tasks.network import network_of
-from surrogate.verify.check_runner import CheckRunner
 from surrogate.workspace import by_day
 from surrogate.workspace.copied import copied_paths
 from surrogate.workspace.launcher import Launcher
@@ -24,6 +24,9 @@ from surrogate.workspace.own_code import apart_from_active_environment
 from surrogate.workspace.project import GitError, Project
 from surrogate.workspace.run_config import RunConfig, task_run_config
 from surrogate.workspace.tree import Tree
+
+if TYPE_CHECKING:
+    from surrogate.verify.check_runner import CheckRunner
 
 # Below the ports that Linux and macOS hand out by themselves.
 FIRST_PORT, PORTS_A_TASK, RANGES = 20_000, 10, 1_200
@@ -122,8 +125,10 @@ class TaskPlace:
         }
         return {**ours, **theirs, "SURROGATE_TASK": self.spec.id}
 
-    def check_runner(self, tree: Path | None = None) -> CheckRunner:
+    def check_runner(self, tree: Path | None = None) -> "CheckRunner":
         """Runs the task's set-up and checks in fresh trees, which are made in `tree` if that is given."""
+        from surrogate.verify.check_runner import CheckRunner  # slow to import, and a worker starts first
+
         run_config = self.run_config_at(self._with_room(tree)) if tree else self.check_run_config
         return CheckRunner(self.launcher, self.spec, self.project, run_config, self.mandate.limits.command)
 
