@@ -14,6 +14,7 @@ from surrogate.bedtime.record import Queued
 from surrogate.core.errors import BadInput, Problem
 from surrogate.core.mandate import Mandate, TaskSpec
 from surrogate.core.naming import made_id
+from surrogate.core.secrets import mask
 from surrogate.core.text import folded, head, one_line
 from surrogate.store.home import Home
 from surrogate.tasks.earlier import newest_first
@@ -37,7 +38,7 @@ class Goals:
         specs: dict[str, TaskSpec] = {}
         for task in self.tasks:
             number = bare_issue(task.goal)
-            name = made_id(f"issue {number}" if number else task.goal.partition("\n")[0], specs)
+            name = made_id(f"issue {number}" if number else mask(task.goal).partition("\n")[0], specs)
             goal = ADDRESS + task.goal.removeprefix(ADDRESS) if number else task.goal
             after = (next(reversed(specs)),) if in_order and specs else ()
             specs[name] = TaskSpec(id=name, project=task.project, goal=goal, depends_on=after)

@@ -8,13 +8,17 @@ SHORTEST = 6
 
 _SECRET_NAME = re.compile(
     r"(?i)key(?!board|cloak|ring|word)|token(?!i[sz])|secret|passw|pwd|credential|dsn|webhook"
-    r"|passphrase|(?<![a-z])(?:pass|pw|auth)\W*$"
+    r"|passphrase|requirepass|(?<![a-z])(?:pass|pw|auth)\W*$"
 )
 # Every name above has one of these.
 _STEMS = re.compile("key|token|secret|pass|pw|credential|dsn|webhook|auth")
 # Such a variable says where a secret is, or what it is called.
 _ABOUT_A_SECRET = re.compile(r"(?i)[_.-](?:file|path|dir|name|prefix|header)\W*$")
 _PASSWORD_IN_ADDRESS = re.compile(r"://[^\s/:@]{0,100}:([^\s/?]{1,200})@")
+# What may be shown without the rest of its value: a shell variable's default, or the token in an address.
+_DEFAULT = re.compile(r"\$\{\w{1,80}:?[-=]([^}]{1,2000})\}")
+_TOKEN_IN_ADDRESS = re.compile(r"(?<=[/=])(?=[\w-]{0,200}\d)[\w-]{16,200}+(?![.:])", re.ASCII)
+_CUT = "…"
 
 _SHAPES = re.compile(
     r"""
@@ -52,10 +56,11 @@ def may_name_a_secret(line: str) -> bool:
 
 def secrets_in(variables: Iterable[tuple[str, str]]) -> set[str]:
     """The values worth masking among variables: those with a telling name, and passwords in addresses."""
-    found = set()
+    found = set[str]()
     for name, value in variables:
         if _SECRET_NAME.search(name) and not _ABOUT_A_SECRET.search(name):
-            found.add(value)
+            found.update((value, value.replace("\\/", "/"), *_DEFAULT.findall(value)))
+            found.update(_TOKEN_IN_ADDRESS.findall(value) if "://" in value else ())
         found.update(_PASSWORD_IN_ADDRESS.findall(value))
     return set(filter(_worth_masking, found))
 
@@ -67,7 +72,32 @@ def _worth_masking(value: str) -> bool:
 
 
 def mask(text: str, known: Iterable[str] = ()) -> str:
-    for secret in sorted(known, key=len, reverse=True):
+    secrets = sorted(known, key=len, reverse=True)
+    for secret in secrets:
         text = text.replace(secret, MASK)
+    if secrets and _CUT in text:
+        text = _mask_at_cuts(text, secrets)
     text = _SHAPES.sub(MASK, text)
     return _LABELLED.sub(lambda found: (found["url"] or found["header"] or found["name"]) + MASK, text)
+
+
+def _mask_at_cuts(text: str, secrets: list[str]) -> str:
+    """Long text is shortened in many places, and the cut may have fallen inside a secret."""
+    parts = text.split(_CUT)
+    for number, part in enumerate(parts):
+        if len(part) < SHORTEST:
+            continue
+        if number and (size := max(_overlap(secret, part) for secret in secrets)):
+            part = MASK + part[size:]
+        if number < len(parts) - 1 and (size := max(_overlap(part, secret) for secret in secrets)):
+            part = part[:-size] + MASK
+        parts[number] = part
+    return _CUT.join(parts)
+
+
+def _overlap(first: str, second: str) -> int:
+    """How many characters end `first` and also begin `second`, if they are enough to be worth masking."""
+    at = first.find(second[:SHORTEST], max(0, len(first) - len(second)))
+    while at >= 0 and not second.startswith(first[at:]):
+        at = first.find(second[:SHORTEST], at + 1)
+    return len(first) - at if at >= 0 else 0

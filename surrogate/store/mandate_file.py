@@ -10,6 +10,7 @@ from surrogate.core.language.durations import spelled
 from surrogate.core.mandate import AcpCommand, Agent, Command, Mandate, TaskSpec, argv_of
 from surrogate.core.naming import made_id, suggestion
 from surrogate.core.rules.catalog import CATALOGS
+from surrogate.core.secrets import mask
 from surrogate.store.document import Node, Problems, read_text
 from surrogate.store.mandate_keys import MANDATE_KEYS, TASK_KEYS
 from surrogate.store.mandate_workflow import check_references
@@ -89,7 +90,7 @@ def _tasks(nodes: list[Node], folder: Path, problems: Problems) -> tuple[TaskSpe
     tasks = []
     for node, values in zip(nodes, written, strict=True):
         task = replace(TaskSpec(id="", project="", goal=""), **values)
-        name = task.id or made_id(task.change or task.goal, taken)
+        name = task.id or made_id(task.change or mask(task.goal), taken)
         taken.setdefault(name, node)
         project = os.path.abspath(folder / os.path.expanduser(task.project))
         agent = _located(task.agent, folder, project)
