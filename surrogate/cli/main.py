@@ -26,8 +26,12 @@ SECTIONS = {
 OPEN_TO_WORKERS = {"ask", "note", "guard"}
 
 
-def _with_fix(message: str, home: Home | None) -> str:
-    """Any write may meet a full disk, and the system does not always say where."""
+def _with_fix(error: Exception, home: Home | None) -> str:
+    """Any file may be locked, and any write may meet a full disk. The system does not always say which."""
+    message = str(error)
+    if isinstance(error, OSError) and error.filename and error.errno in (errno.EACCES, errno.EROFS):
+        fix = "allow yourself to read and write it, and run this command again"
+        return str(Problem(f"cannot use {error.filename}: {error.strerror}", fix))
     if os.strerror(errno.ENOSPC) not in message or "make room" in message.lower() or home is None:
         return message
     disk = f"the disk of {home.root}" if cannot_write(home.root) else "the disk of the project, or of TMPDIR"
@@ -58,7 +62,7 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise
         except (SurrogateError, OSError) as error:
-            click.echo(f"Error: {printable(_with_fix(str(error), ctx.obj))}", err=True)
+            click.echo(f"Error: {printable(_with_fix(error, ctx.obj))}", err=True)
             ctx.exit(error.exit_code if isinstance(error, SurrogateError) else 1)
 
 

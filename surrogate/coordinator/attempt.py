@@ -23,6 +23,8 @@ from surrogate.workspace.services import ServiceNotReady
 async def _work(context: Context, task: Task) -> Moved:
     place = context.place(task)
     await context.journal.sync()
+    if problem := mishaps.missing(context, task):
+        return mishaps.pause(problem)
     context.activity.phase(task.spec.id, "setup")
     await history.start_afresh_if_lost(context, task)
     if early := await _prepare(context, task, place):
@@ -44,6 +46,7 @@ async def _work(context: Context, task: Task) -> Moved:
     if task.explores:
         return moved("unverified", "it is checked when you take the leaning")
     context.activity.phase(task.spec.id, "checks")
+    place.remake_lost_temp()
     return await checking.check(context, task, place)
 
 
@@ -75,15 +78,20 @@ async def run_attempt(context: Context, task: Task, interruption: "asyncio.Futur
 
     However the work ends, its processes are ended and its files are saved before the move is logged.
     """
-    revisions_told = len(task.revisions)
+    revisions_told, place = len(task.revisions), context.place(task)
+    place.remake_lost_temp()
     working = asyncio.create_task(_work(context, task))
+    temp_lost = asyncio.create_task(mishaps.watch_temp(place))
     try:
-        await asyncio.wait([working, interruption], return_when=asyncio.FIRST_COMPLETED)
+        first, _ = await asyncio.wait([working, interruption, temp_lost], return_when=asyncio.FIRST_COMPLETED)
     finally:
         working.cancel()
-        await asyncio.wait([working])
-    if working.cancelled():
-        move = interruption.result() if interruption.done() else moved("again")
+        temp_lost.cancel()
+        await asyncio.wait([working, temp_lost])
+    if working.cancelled() and interruption.done():
+        move = interruption.result()
+    elif working.cancelled():
+        move = temp_lost.result() if temp_lost in first else moved("again")
     elif error := working.exception():
         move = _after_error(context, task, error)
     else:
@@ -128,4 +136,5 @@ async def park(context: Context, task: Task, *, save: bool) -> None:
     except LogFailure:
         raise
     except (SurrogateError, OSError) as error:
-        context.write(task, Warned(text=f"Its work is in {place.path}, but not on its branch: {error}"))
+        text = f"After attempt {task.attempt} its work was in {place.path}, but not on its branch: {error}"
+        context.write(task, Warned(text=text))

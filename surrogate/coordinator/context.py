@@ -1,6 +1,6 @@
 """What the parts of a coordinator share."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,7 @@ from surrogate.store.home import Home
 from surrogate.store.journal import Journal
 from surrogate.tasks.confirmed import ConfirmedMandate
 from surrogate.tasks.place import Places, TaskPlace
+from surrogate.workspace.copied import copied_paths
 from surrogate.workspace.launcher import Launcher
 
 # These are slow to import, and the first worker need not wait for them.
@@ -36,6 +37,14 @@ class Context:
     mandate: ConfirmedMandate
     sockets: Path
     _judge_is_logged_in: bool | None = None
+    # Each project and `copy` pattern that named something when this coordinator began.
+    copies_found: set[tuple[str, str]] = field(init=False)
+
+    def __post_init__(self) -> None:
+        wanted = {(spec.project, pattern) for spec in self.mandate.tasks for pattern in spec.copy}
+        self.copies_found = {
+            (root, pattern) for root, pattern in wanted if copied_paths(Path(root), [pattern])
+        }
 
     @property
     def night(self) -> Night:
@@ -88,6 +97,10 @@ class Context:
     def amend(self, event: TaskAdded | Corrected) -> None:
         """Take in a change to the mandate."""
         self.mandate = ConfirmedMandate(amended(self.mandate, event))
+        self.forget_places()
+
+    def forget_places(self) -> None:
+        """A place keeps what it has found out about its project, which may have been out of reach."""
         vars(self).pop("places", None)
 
     def place(self, task: Task) -> TaskPlace:

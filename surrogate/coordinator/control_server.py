@@ -13,9 +13,11 @@ from pathlib import Path
 import psutil
 from pydantic import ValidationError
 
-from surrogate.coordinator.control_socket import request_format
-from surrogate.coordinator.loop import Coordinator
+from surrogate.coordinator.control_socket import address_file, request_format
+from surrogate.coordinator.loop import LONGEST_NAP, Coordinator
 from surrogate.core.errors import BadInput, SurrogateError
+from surrogate.store import presence
+from surrogate.store.home import Home, write_whole
 from surrogate.workspace.environment import MARK
 from surrogate.workspace.sockets import short_address
 
@@ -24,7 +26,9 @@ _PEER = (0, 2) if sys.platform == "darwin" else (socket.SOL_SOCKET, getattr(sock
 
 
 @asynccontextmanager
-async def control_server(sockets: Path, coordinator: Coordinator) -> AsyncIterator[None]:
+async def control_server(
+    home: Home, night: str, sockets: Path, coordinator: Coordinator
+) -> AsyncIterator[None]:
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(ConnectionError, asyncio.CancelledError):
             if request := await reader.read():
@@ -32,11 +36,31 @@ async def control_server(sockets: Path, coordinator: Coordinator) -> AsyncIterat
                 await writer.drain()
         writer.close()
 
-    with short_address(sockets / "control") as address:
-        server = await asyncio.start_unix_server(serve, address)
+    async def listen() -> asyncio.Server:
+        with short_address(sockets / "control") as address:
+            return await asyncio.start_unix_server(serve, address)
+
+    server = await listen()
+
+    async def keep_listening() -> None:
+        """If its folder is cleaned away, no command could find this coordinator."""
+        nonlocal server
+        while True:
+            await asyncio.sleep(LONGEST_NAP.total_seconds())
+            with suppress(OSError):
+                if not (sockets / "control").exists():
+                    sockets.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    write_whole(address_file(home, night), str(sockets))
+                    presence.note_holder(home, night)
+                    presence.mark_unfinished(home, night)
+                    server.close()
+                    server = await listen()
+
+    keeping = asyncio.create_task(keep_listening())
     try:
         yield
     finally:
+        keeping.cancel()
         server.close()
         (sockets / "control").unlink(missing_ok=True)
 

@@ -26,7 +26,7 @@ from surrogate.store.diagnostics import diagnostics_to
 from surrogate.store.home import Home
 from surrogate.store.journal import Clock, Journal, LogFailure, NightInUse, now, open_journal
 from surrogate.store.settings import language
-from surrogate.tasks.confirmed import confirmed_mandate, known_secrets
+from surrogate.tasks.confirmed import confirmed_mandate, secrets_of_night
 from surrogate.tasks.preflight import preflight
 from surrogate.workspace.launcher import Launcher
 
@@ -85,7 +85,7 @@ async def _run(home: Home, journal: Journal, resumed: ev.Resumed, tested: bool, 
         with _stopping_on_signals(journal) as received:
             await coordinator.recover()
             async with (
-                control_server(context.sockets, coordinator),
+                control_server(home, journal.night.id, context.sockets, coordinator),
                 reports_kept_fresh(home, journal),
                 holds_announced(home, journal),
             ):
@@ -139,7 +139,7 @@ def apply_without_coordinator(home: Home, night_id: str, acts: Sequence[ev.UserA
 async def _context(home: Home, journal: Journal) -> AsyncIterator[Context]:
     night = journal.night
     mandate = confirmed_mandate(home, night)
-    journal.secrets = known_secrets(mandate)
+    journal.secrets = secrets_of_night(home, night.id, mandate)
     journal.watch_for_gaps(asyncio.get_running_loop().time)
     with socket_folder(home, night.id) as sockets:
         async with Launcher(home.run_dir(night.id) / "processes") as launcher:

@@ -14,7 +14,7 @@ from surrogate.core.night.user_acts import REVERT, same_answer
 from surrogate.core.text import tail
 from surrogate.core.work import DiffSize, Finding
 from surrogate.tasks import commits
-from surrogate.tasks.confirmed import copied_secrets
+from surrogate.tasks.confirmed import note_copied_secrets
 from surrogate.tasks.place import TaskPlace
 from surrogate.workspace.launcher import CompletedRun
 from surrogate.workspace.litter import leave_out_litter
@@ -31,7 +31,9 @@ async def prepare(context: Context, task: Task, place: TaskPlace) -> ev.Moved | 
         return None
     if place.spec.copy:
         # The user may have changed a key since the night began.
-        found = await asyncio.to_thread(copied_secrets, place.project.path, place.spec.copy)
+        found = await asyncio.to_thread(
+            note_copied_secrets, place.folder, place.project.path, place.spec.copy
+        )
         context.journal.secrets.update(found)
     owner, upstream_commits = context.night.tasks[task.spec.id], _upstream_commits(context, task)
     if task.start is not None and owner.branch:

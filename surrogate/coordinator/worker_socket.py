@@ -51,6 +51,7 @@ async def worker_socket(
             calls.discard(call)
             writer.close()
 
+    sockets.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = Path(tempfile.mkdtemp(dir=sockets, prefix=""))
     with short_address(folder / "s") as address:
         server = await asyncio.start_unix_server(serve, address)

@@ -14,7 +14,7 @@ from surrogate.core.language.screen import strikes
 from surrogate.core.mandate import TaskSpec
 from surrogate.core.night.events import Answered, Confirmed, Corrected, Overturned, Revised, UserAct
 from surrogate.core.night.moves import FINISHED
-from surrogate.core.night.state import Decision, Night
+from surrogate.core.night.state import Decision, Night, Task
 from surrogate.core.night.user_acts import refusal
 from surrogate.core.preferences import OverturnScope
 from surrogate.core.question import Answer, Question, spoken
@@ -127,7 +127,7 @@ class Morning:
 
     def revise(self, night: Night, task_id: str, text: str, onto: str | None = None) -> None:
         task = night.tasks.get(task_id)
-        if task and task.state == "waiting" and checked_text(text) in task.news:
+        if task and checked_text(text) in _unheard(task):
             # The same command again, as after a kill.
             self._changed[night.id] = night
         else:
@@ -177,6 +177,13 @@ class Morning:
             self.say(f"Your answer is logged, but the surrogate never crosses a red line ({line}).")
             if command := offers.by_hand(choice.night, task, line):
                 self.say(f"To do it yourself, start with: {command}")
+
+
+def _unheard(task: Task) -> list[Decision | str]:
+    """What its worker will be told with no further act of the user's."""
+    if task.state == "running":
+        return task.news[task.news_told :]
+    return task.news if task.state in ("waiting", "held") else []
 
 
 def _line_asked_for(decision: Decision, answer: Answer, task: TaskSpec) -> str | None:

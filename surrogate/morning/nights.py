@@ -10,7 +10,7 @@ from surrogate.core.ids import belongs_to
 from surrogate.core.night.state import Decision, Night
 from surrogate.core.text import folded, head
 from surrogate.store.home import Home
-from surrogate.store.log import read_log
+from surrogate.store.log import chain_fault, read_log
 
 
 def _names(home: Home, only: str | None) -> list[str]:
@@ -66,4 +66,6 @@ class Finder:
                 if decision := self._read[name].decisions.get(wanted):
                     return self._read[name], decision
         fix = "`surrogate holds` lists the open holds, and `surrogate report` the rulings"
+        if any(chain_fault(self._home.log(name)) for name in self._names if belongs_to(wanted, name)):
+            fix = f"its night's log is damaged, so run `surrogate recover`. Then {fix}"
         raise BadInput(Problem(f"there is no hold or ruling {head(given, 40)!r}", fix))

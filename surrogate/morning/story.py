@@ -14,7 +14,7 @@ from surrogate.core.text import head, one_line, printable
 from surrogate.report.rulings import Record
 from surrogate.store.activity import LARGEST_FILE, latest_activity, read_activity
 from surrogate.store.home import Home
-from surrogate.tasks.confirmed import known_secrets
+from surrogate.tasks.confirmed import secrets_of_night
 from surrogate.tasks.place import Places
 from surrogate.workspace.launcher import Launcher
 
@@ -80,7 +80,7 @@ async def whole_diff(home: Home, night: Night, task: Task, *, unsaved: bool = Fa
                 patch = await place.project.patch(task.start, task.commit or task.start, limit=LARGEST_DIFF)
     except (SurrogateError, OSError):
         return task.patch
-    return mask(patch.lstrip("\n"), known_secrets(places.mandate))
+    return mask(patch.lstrip("\n"), secrets_of_night(home, night.id, places.mandate))
 
 
 def show_diff(patch: str) -> None:

@@ -17,7 +17,7 @@ FELL_SHORT = ("failed", "unverified", "paused", "skipped", "stopped")
 def task_record(night: Night, task: Task) -> Record:
     sides = [side for side in night.explorations.values() if side.spec.id == task.id]
     takeable = task.state in ("done", "unverified") and task.branch and task.changes and not task.taken
-    revisable = task.state in FINISHED and task.state != "skipped" and not task.cleaned
+    revisable = task.state in FINISHED and task.state != "skipped" and not (task.cleaned and task.changes)
     return {
         "id": task.id,
         "state": task.state,

@@ -96,7 +96,8 @@ class Home:
         """Never before the latest night, whatever has happened to the clock or the zone since."""
         day = max([day, *(date.fromisoformat(latest[:10]) for latest in self.nights()[-1:])])
         night, number = day.isoformat(), 1
-        while self.log(night).exists():
+        # A night whose log was moved away still has its branches.
+        while self.log(night).exists() or self.mandate(night).exists():
             number += 1
             night = f"{day.isoformat()}.{number}"
         return night

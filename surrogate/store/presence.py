@@ -77,7 +77,11 @@ def starting_file(home: Home, night: str) -> Path:
     return home.run_dir(night) / "starting"
 
 
+def unfinished(home: Home) -> list[str]:
+    marked = sorted(path.parent.name for path in home.root.glob("run/*/unfinished"))
+    return [night for night in marked if night in home.nights()]
+
+
 def cut_short(home: Home) -> list[str]:
     """The nights that a reboot or a crash has left with work to do and no coordinator."""
-    marked = sorted(path.parent.name for path in home.root.glob("run/*/unfinished"))
-    return [night for night in marked if night in home.nights() and not is_locked(home, night)]
+    return [night for night in unfinished(home) if not is_locked(home, night)]

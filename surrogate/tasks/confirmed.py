@@ -1,5 +1,6 @@
 """Opening a night, and getting back the mandate as confirmed, with the secrets that the log masks."""
 
+import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
@@ -18,13 +19,14 @@ from surrogate.core.secrets import MASK, mask, secrets_in
 from surrogate.core.settings_text import named_values
 from surrogate.report.trend import counts
 from surrogate.store import log, presence
-from surrogate.store.home import Home
+from surrogate.store.home import Home, write_whole
 from surrogate.store.journal import create_log, now
 from surrogate.store.mandate_file import load_mandate, mandate_text
 from surrogate.workspace.copied import copied_texts
 
 NIGHTS_IN_THE_TREND = 14
 JUST_NOW = timedelta(minutes=10)
+_GIVEN = "copied-secrets.json"
 
 # A mandate with its real values. `Night.mandate` is not one: there a secret reads `[secret]`.
 ConfirmedMandate = NewType("ConfirmedMandate", Mandate)
@@ -37,7 +39,13 @@ def open_night(home: Home, opened: NightOpened) -> str:
 
 
 def same_night_cut_short(home: Home, opened: NightOpened) -> NightOpened | None:
-    """The opening of a night that was killed with this very mandate and these bases, and is not yet over."""
+    """The opening of a night that was killed with this very mandate and these bases, and is not yet over.
+
+    Raises if such a night is only suspended, since a second one would do its work twice.
+    """
+    suspended = [night for night in presence.unfinished(home) if presence.suspension(home, night)]
+    if earlier := _same_among(home, suspended, opened):
+        presence.refuse_if_suspended(home, earlier.night)
     return _same_among(home, presence.cut_short(home), opened)
 
 
@@ -103,6 +111,28 @@ def known_secrets(mandate: Mandate) -> set[str]:
     for project, patterns in {(spec.project, spec.copy) for spec in mandate.tasks}:
         found |= copied_secrets(Path(project), patterns)
     return found | secrets_in(variables)
+
+
+def secrets_of_night(home: Home, night_id: str, mandate: Mandate) -> set[str]:
+    """Also those that its trees were given, since the user may have moved or changed the originals."""
+    found = known_secrets(mandate)
+    for spec in (spec for spec in mandate.tasks if spec.copy):
+        found |= _given_secrets(home.task_dir(night_id, spec.id))
+    return found
+
+
+def note_copied_secrets(task_dir: Path, project: Path, patterns: Iterable[str]) -> set[str]:
+    """Kept apart from the tree, where a worker could add words of its choice to have them masked."""
+    found, earlier = copied_secrets(project, patterns), _given_secrets(task_dir)
+    if found - earlier:
+        write_whole(task_dir / _GIVEN, json.dumps(sorted(found | earlier)))
+    return found
+
+
+def _given_secrets(task_dir: Path) -> set[str]:
+    with suppress(OSError, ValueError):
+        return set(json.loads((task_dir / _GIVEN).read_bytes()))
+    return set()
 
 
 def copied_secrets(project: Path, patterns: Iterable[str]) -> set[str]:

@@ -1,9 +1,11 @@
 """Where a task works: its tree, its sandbox, its environment and ports, and the guard's policy for it."""
 
 import asyncio
+import os
 import re
 import zlib
 from collections.abc import Container
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +25,7 @@ from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.own_code import apart_from_active_environment
 from surrogate.workspace.project import GitError, Project
 from surrogate.workspace.run_config import RunConfig, task_run_config
+from surrogate.workspace.scratch import temp_folder
 from surrogate.workspace.tree import Tree
 
 if TYPE_CHECKING:
@@ -101,6 +104,14 @@ class TaskPlace:
         if not self.spec.in_place:
             run_config = apart_from_active_environment(run_config, self.spec.setup)
         return by_day.with_read(run_config, checkout, self.spec.read)
+
+    def remake_lost_temp(self) -> bool:
+        """Says whether the task's TMPDIR had been removed."""
+        link = self.folder / "tmp"
+        if is_lost := os.path.islink(link) and not os.path.exists(link):
+            with suppress(OSError):
+                temp_folder(self.home.root.resolve(), self.folder.resolve())
+        return is_lost
 
     def _with_room(self, folder: Path) -> Path:
         """A tree lies as deep in its folder as `read` climbs, so that `../shared` is the task's own link."""

@@ -4,7 +4,6 @@ import asyncio
 import errno
 import os
 import secrets
-import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -31,7 +30,7 @@ _HURRIED_TEARDOWN_SECONDS = 10
 # A Python in the user's checkout would otherwise write there.
 _LEAVES_NO_TRACE = {"PYTHONDONTWRITEBYTECODE": "1"}
 # A check that failed has often removed what it wrote, so the disk is no longer quite full.
-_LITTLE_ROOM = 10**9
+_LITTLE_ROOM, _FEW_FILES = 10**9, 50_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,9 +138,12 @@ class CheckRunner:
         if run.passed or not tells_of_failed_write(run.output):
             return
         for folder in (self.run_config.cwd, self.run_config.environment()["TMPDIR"]):
-            if (free := shutil.disk_usage(folder).free) < _LITTLE_ROOM:
-                said = f"{os.strerror(errno.ENOSPC)}: `{run.command}` failed"
+            disk, said = os.statvfs(folder), f"{os.strerror(errno.ENOSPC)}: `{run.command}` failed"
+            if (free := disk.f_bavail * disk.f_frsize) < _LITTLE_ROOM:
                 raise SurrogateError(f"{said}, and only {free // 10**6} MB are free in {folder}")
+            # A disk that sets no limit on files counts none.
+            if disk.f_files and disk.f_favail < _FEW_FILES:
+                raise SurrogateError(f"{said}, and only {disk.f_favail} more files fit in {folder}")
 
     async def _differences(self, output: str) -> tuple[Difference, ...]:
         return await find_differences(output, self.launcher, self.run_config, self.project.path)

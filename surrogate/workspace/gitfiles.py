@@ -96,6 +96,16 @@ def user_settings(project: Path, keys: str) -> dict[str, str]:
     return {key: value for key, _, value in rows if value}
 
 
+def git_refusal(checkout: Path) -> str | None:
+    """What git says if it will not work there at all, as after a mistake in its settings."""
+    argv = ["git", "-C", str(checkout), "rev-parse", "--git-dir"]
+    try:
+        done = subprocess.run(argv, env=allowed(USER_CONFIG), capture_output=True, timeout=20)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
+    return os.fsdecode(done.stderr).strip() if done.returncode else None
+
+
 def _entry(key: str, value: str) -> str:
     section, _, name = key.rpartition(".")
     section, _, subsection = section.partition(".")

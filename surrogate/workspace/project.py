@@ -68,13 +68,6 @@ def fields(done: CompletedRun) -> list[str]:
     return done.stdout.split("\0")[:-1]
 
 
-async def _clear_dead_lock(lock: Path) -> None:
-    """A power cut can leave the lock of a night's branch. A live git holds one for a moment only."""
-    if lock.exists():
-        await asyncio.sleep(2)
-        lock.unlink(missing_ok=True)
-
-
 class Project:
     def __init__(self, launcher: Launcher, path: Path, logged: Container[str] = ()) -> None:
         """`logged` has the commits that the night has put on its branches."""
@@ -182,7 +175,7 @@ class Project:
             return
         if old:
             await self._refuse_if_in_use(name, old, commit)
-        await _clear_dead_lock(common_dir(self.path) / f"{ref}.lock")
+        await self.clear_dead_lock(ref)
         await self.git("update-ref", "--no-deref", "--create-reflog", "-m", _OUR_MOVE, ref, commit, old or "")
 
     async def receive(self, pack: IO[bytes], commit: str) -> None:
@@ -228,6 +221,12 @@ class Project:
         done = await self.git(*args, check=False, limit=max(4 * limit + 4, 4096))
         text = done.stdout if done.ok else checked(done, "git diff-tree", self.path).stdout
         return head(text, limit)
+
+    async def clear_dead_lock(self, ref: str) -> None:
+        """A power cut can leave the lock of a branch that we made. A live git holds one for a moment only."""
+        if (lock := common_dir(self.path) / f"{ref}.lock").exists():
+            await asyncio.sleep(2)
+            lock.unlink(missing_ok=True)
 
     async def _refuse_if_in_use(self, name: str, old: str, new: str) -> None:
         ref = f"refs/heads/{name}"

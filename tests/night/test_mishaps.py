@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from surrogate.store.home import Home
-from tests.support.cli import eventually, needs, surrogate
+from tests.support.cli import as_ordinary_user, eventually, needs, surrogate
 from tests.support.nights import (
     ASK,
     answer_and_resume,
@@ -34,7 +34,6 @@ from tests.support.repos import commit_files, git
 NAME = "surrogate ask --point naming --question Name? --option short --option long"
 GRANTS = [{"point": "naming", "answer": "short"}]
 needs_mounts = needs(shutil.which("bwrap"), "bubblewrap")
-as_ordinary_user = pytest.mark.skipif(os.getuid() == 0, reason="root may write in any folder")
 
 
 def with_mounts(*mounts, script):

@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from tests.support.cli import surrogate
+from surrogate.store.home import Home
+from tests.support.cli import as_ordinary_user, surrogate
 from tests.support.nights import ASK, events, invoke, log_path, report, run_here, states, task
 from tests.support.repos import git
 
@@ -127,3 +128,21 @@ def test_a_recovery_that_was_killed_before_its_head_is_finished_and_not_made_aga
     assert f"Line(s) {line} could not" in invoke("recover")
     assert len(events("recovered")) == len(list(home.glob("state/*.damaged-*"))) == 1
     finish()
+
+
+def test_a_log_that_is_cut_short_says_how_to_go_on_and_its_id_is_not_used_again(night, home, tmp_path):
+    path = log_path()
+    path.write_bytes(path.read_bytes().splitlines(keepends=True)[0])
+    assert "surrogate recover" in surrogate("answer", night["holds"][0]["id"], "red", code=2).stderr
+    path.write_bytes(path.read_bytes()[:100])
+    assert "Move the log out" in surrogate("recover", code=1).stderr
+    path.rename(tmp_path / path.name)
+    invoke("run", Home(home).mandate(night["night"]))
+    assert states(report()) == states(night)
+
+
+@as_ordinary_user
+def test_a_log_that_may_not_be_written_is_named_with_the_fix(night):
+    log_path().chmod(0o400)
+    said = surrogate("answer", night["holds"][0]["id"], "red", code=1).stderr
+    assert f"{log_path()}: Permission denied" in said and "Fix:" in said

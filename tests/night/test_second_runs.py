@@ -1,6 +1,7 @@
 """A command that was killed is finished by running it again, and nothing is doubled."""
 
 import random
+import signal
 from pathlib import Path
 
 import psutil
@@ -104,10 +105,43 @@ def test_a_take_over_two_projects_that_failed_at_the_second_is_finished_under_th
 ):
     other = make_repo(tmp_path / "other", {"README.md": "# other\n"})
     run_here(task(project, "a", "echo x > a"), task(other, "b", "echo x > b"))
-    (lock := other / ".git/refs/heads/mine.lock").touch()
+    # A lock that no take can clear.
+    (lock := other / ".git/refs/heads/mine.lock").mkdir()
     invoke("take", "a", "b", "--branch", "mine", code=1)
-    lock.unlink()
+    lock.rmdir()
     invoke("take", "a", "b", "--branch", "mine")
     assert git(project, "show", "mine:a") == git(other, "show", "mine:b") == "x"
     assert [event["task"] for event in events("taken")] == ["a", "b"]
     invoke("take", "a", "--branch", "mine", code=2)
+
+
+def test_a_suspended_night_is_not_run_twice_and_an_instruction_is_not_given_twice(project, tmp_path):
+    gate = f"surrogate note waiting; until [ -e {tmp_path}/go ]; do sleep 0.1; done"
+    path = mandate(task(project, "job", f"{gate}; echo x > x"))
+    with begin("run", path) as night:
+        try:
+            eventually(lambda: events("noted"))
+            invoke("revise", "job", "Rounder")
+            invoke("revise", "job", "Rounder")
+            night.send_signal(signal.SIGSTOP)
+            eventually(lambda: psutil.Process(night.pid).status() == psutil.STATUS_STOPPED)
+            assert f"kill -CONT {night.pid}" in surrogate("run", path, code=1).stderr
+        finally:
+            night.send_signal(signal.SIGCONT)
+            (tmp_path / "go").touch()
+    assert len(events("revised")) == 1 and states(wait_for_rest()) == {"job": "done"}
+
+
+def test_a_task_that_failed_and_was_cleaned_can_be_tried_again_and_taken(project, tmp_path):
+    first = task(project, "first", f"test -e {tmp_path}/mended; echo x > a")
+    night = run_here(first, task(project, "second", "cp a b", depends_on="first"))
+    assert states(night) == {"first": "failed", "second": "skipped"}
+    invoke("clean", "--yes")
+    assert events("cleaned")
+    (tmp_path / "mended").touch()
+    invoke("revise", "first", "Try again")
+    assert states(wait_for_rest()) == {"first": "done", "second": "done"}
+    # What a power cut in the middle of git's own write leaves.
+    (project / ".git/refs/heads/morning.lock").touch()
+    invoke("take", "--all", "--branch", "morning")
+    assert git(project, "show", "morning:b") == "x"

@@ -1,8 +1,11 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from surrogate.core.secrets import mask, secrets_in
 from surrogate.core.settings_text import named_values
-from tests.support.nights import events, log_path, run_here, task
+from surrogate.core.text import ends, head, tail
+from tests.support.nights import ASK, answer_and_resume, events, log_path, run_here, task
 from tests.support.repos import git, make_repo
 
 BEGIN, END = (f"-----{word} RSA PRIVATE KEY-----" for word in ("BEGIN", "END"))
@@ -94,3 +97,49 @@ def test_a_secret_is_found_in_a_copied_file_of_any_format(name, text):
     found = secrets_in(named_values(name, text % "made-up-Word"))
     said = "It is made-up-Word for users.User at https://login.example.invalid"
     assert mask(said, found) == said.replace("made-up-Word", "[secret]")
+
+
+KEY = "Zq81madeUpFor4Test"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".pgpass", "# host:port\ndb:5432:shop:bob:%s\n"),
+        ("credentials.csv", "User name,Secret access key\r\nbob-2024,%s\r\n"),
+        ("a.yml", "jobs:\n  api_keys:\n  - %s\n  image: postgres-15-alpine\n"),
+        ("a.yaml", "secrets:\n  db: db_password\n  stripe: '%s' # live\nimage: postgres-15-alpine\n"),
+        ("a.yml", "env:\n  - name: DB_PASSWORD\n    value: %s\n"),
+        ("a.json", '{"keys": ["db_password"], "tokens": [\n  "other",\n  "%s"\n]}'),
+        ("redis.conf", "port 6379\nrequirepass %s\n"),
+        (".env", "SENTRY_DSN=https://%s@errors.example.invalid/1\n"),
+        (".env", "CHAT_WEBHOOK=https://postgres-15-alpine.example.invalid/hooks/T0/%s\n"),
+        (".env", "APP_SECRET=${GIVEN:-%s}\n"),
+    ],
+)
+def test_a_secret_is_found_in_a_list_a_table_or_a_longer_value(name, text):
+    said = f"It is {KEY} for bob-2024, as db_password on postgres-15-alpine"
+    assert mask(said, secrets_in(named_values(name, text % KEY))) == said.replace(KEY, "[secret]")
+
+
+@given(st.sampled_from([head, tail, ends]), st.integers(2, 90))
+def test_no_more_than_five_characters_of_a_secret_outlast_a_cut(cut, limit):
+    masked = mask(cut(f"It failed for {KEY}, and then again for {KEY}, at last.", limit), [KEY])
+    assert not any(KEY[at : at + 6] in masked for at in range(len(KEY) - 5))
+    assert mask("It failed for… a test, at last.", [KEY]) == "It failed for… a test, at last."
+
+
+def test_a_key_that_a_tree_was_given_is_masked_after_the_user_has_moved_or_changed_it(tmp_path):
+    project = make_repo(tmp_path / "shop", {".gitignore": ".env\n"})
+    (project / ".env").write_text(f"API_KEY={KEY}\n")
+    script = f'{ASK} > colour || exit 75; . ./.env; surrogate note "Called with $API_KEY"'
+    (hold,) = run_here(task(project, "one", script, copy=".env"))["holds"]
+    (project / ".env").unlink()
+    answer_and_resume(hold, "red")
+    assert [note["text"] for note in events("noted")] == ["Called with [secret]"]
+
+
+def test_a_token_in_a_goal_is_not_in_the_id_that_is_made_from_it(project):
+    spec = task(project, "", "echo x > x", goal=f"Use ghp_{KEY * 2}")
+    del spec["id"]
+    assert run_here(spec)["tasks"][0]["id"] == "use-secret"

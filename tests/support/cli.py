@@ -17,6 +17,7 @@ SURROGATE = [sys.executable, "-m", "surrogate"]
 IN_CI = os.environ.get("CI") == "true"
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared samples are absent")
+as_ordinary_user = pytest.mark.skipif(os.getuid() == 0, reason="root may write in any folder")
 
 
 def needs(available, what):

@@ -74,7 +74,9 @@ STEPS: dict[str, Step] = {
     "fatal": Step(_ACTIVE, "paused", "its agent cannot log in", "fatal"),
     "budget": Step(_ACTIVE, "paused", "a budget is used up", "budget"),
     "until": Step(_ACTIVE, "paused", "`until` has passed", "until"),
-    "outside": Step(_RUNNING, "paused", "its project is gone, or a disk is full", "outside"),
+    "outside": Step(
+        _RUNNING, "paused", "its project or its files are out of reach, or a disk is full", "outside"
+    ),
     "pause": Step(_RUNNING, "paused", "its branch or an upstream's work is out of reach"),
     "stop": Step((*_ACTIVE, "paused"), "stopped", "the user stopped the night"),
     # The wait is over.

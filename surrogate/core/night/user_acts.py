@@ -62,7 +62,7 @@ def _refusal_on_task(task: Task, act: ev.UserAct) -> str | None:
             return f"{task.id} is {task.state}, not finished; `surrogate stop {task.id}` drops it"
         case ev.Revised() | ev.Corrected() if task.state == "skipped":
             return f"{task.id} has no tree to go on in: it was skipped. Revise the task that it builds on"
-        case ev.Revised() | ev.Corrected() if task.cleaned:
+        case ev.Revised() | ev.Corrected() if task.cleaned and task.changes:
             return f"{task.id} has no tree to go on in; `surrogate add` queues the change as a new task"
         case ev.Dropped() if task.state == "dropped":
             return f"{task.id} is dropped already; `surrogate revise` brings it back"
@@ -270,7 +270,9 @@ def _taken(night: Night, event: ev.Taken) -> None:
 
 
 def _cleaned(night: Night, event: ev.Cleaned) -> None:
-    night.task(event.task).cleaned = True
+    """Its agent's conversation goes with its tree."""
+    task = night.task(event.task)
+    task.cleaned, task.session, task.fork_at = True, None, None
 
 
 def _stop_requested(night: Night, event: ev.StopRequested) -> None:

@@ -35,6 +35,7 @@ async def create(
         if wanted:
             raise _in_use(project, name)
     entry = f"{_MADE} {night.id} {contents}"
+    await project.clear_dead_lock(f"refs/heads/{name}")
     await project.git("update-ref", "--create-reflog", "-m", entry, f"refs/heads/{name}", commit, "")
     return name, commit
 

@@ -162,7 +162,9 @@ class _Take:
         if not await place.project.resolve(task.commit or ""):
             if not await place.restore_branch(task):
                 again = f'have it done again with `surrogate revise {task.id} "Do it again"`'
-                return Problem(gone, "start a new task with its goal" if task.cleaned else again)
+                if task.cleaned:
+                    return Problem(gone, "start a new task with its goal")
+                return Problem(gone, f"copy its files from {place.path}, or " * place.path.is_dir() + again)
             self.say(f"{task.branch} was gone, and is made again from the task's tree.")
         return None
 
