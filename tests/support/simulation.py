@@ -75,9 +75,9 @@ class Simulation:
                 assert not task.holds and not owner.rewind
                 assert self.clock < self.night.until or owner.released_at
                 self.add(task, moved("start"))
-                # A skipped task may be cleaned and then wanted after all. Its tree is made again.
+                # One that was skipped or changed nothing may be cleaned, then wanted. Its tree is made again.
                 was_skipped = "skipped" in (state for _, state in task.timeline)
-                if task.start is None or (task.cleaned and was_skipped):
+                if task.start is None or (task.cleaned and (was_skipped or not task.changes)):
                     self.add(task, ev.TreeRequested(worktree="tree", branch=task.id), ev.TreeReady(start="s"))
                 assert not owner.cleaned, f"{task.id} runs in a tree that was cleaned"
             case schedule.Interrupt(task, then):
