@@ -18,7 +18,8 @@ from surrogate.core.secrets import mask
 from surrogate.store.home import Home
 from surrogate.store.journal import now
 from surrogate.store.log import read_night
-from surrogate.tasks.confirmed import confirmed_mandate, known_secrets, refuse_secrets
+from surrogate.tasks.confirmed import confirmed_mandate
+from surrogate.tasks.night_secrets import known_secrets, refuse_secrets
 from surrogate.tasks.plan import plan_night
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project

@@ -20,7 +20,8 @@ from surrogate.serve.offer import offer_page
 from surrogate.store.home import Home, write_whole
 from surrogate.store.journal import now, open_journal
 from surrogate.store.presence import starting_file
-from surrogate.tasks.confirmed import known_secrets, open_night, same_night_begun, same_night_cut_short
+from surrogate.tasks.confirmed import open_night, same_night_begun, same_night_cut_short
+from surrogate.tasks.night_secrets import known_secrets
 
 
 def launch(

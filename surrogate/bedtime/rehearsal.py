@@ -11,7 +11,7 @@ from surrogate.core.night.events import NightOpened
 from surrogate.core.secrets import mask
 from surrogate.core.text import head
 from surrogate.store.home import Home
-from surrogate.tasks.confirmed import known_secrets
+from surrogate.tasks.night_secrets import known_secrets
 from surrogate.verify.check_runner import Trial
 from surrogate.verify.differences import Difference, explained, telling_lines
 from surrogate.verify.edits import listed

@@ -79,6 +79,7 @@ async def run_attempt(context: Context, task: Task, interruption: "asyncio.Futur
     However the work ends, its processes are ended and its files are saved before the move is logged.
     """
     revisions_told, place = len(task.revisions), context.place(task)
+    # A loss before the attempt has harmed nothing, and must not interrupt it.
     place.remake_lost_temp()
     working = asyncio.create_task(_work(context, task))
     temp_lost = asyncio.create_task(mishaps.watch_temp(place))

@@ -36,19 +36,15 @@ def missing(context: Context, task: Task) -> Problem | None:
             return Problem(f"{project} is gone", "put the project back there")
     except OSError as error:
         return Problem(f"{project} cannot be read: {error.strerror}", "allow reading it")
-    if task.start is None and (pattern := _lost_copy(context, task)):
-        return _put_back(project, pattern)
-    return None
+    return _lost_copy(context, task) if task.start is None else None
 
 
-def _lost_copy(context: Context, task: Task) -> str | None:
+def _lost_copy(context: Context, task: Task) -> Problem | None:
     project = task.spec.project
-    were_there = (pattern for pattern in task.spec.copy if (project, pattern) in context.copies_found)
-    return next((pattern for pattern in were_there if not copied_paths(Path(project), [pattern])), None)
-
-
-def _put_back(project: Path, pattern: str) -> Problem:
-    return Problem(f"`copy` no longer finds {pattern} in {project}", "put it back")
+    for pattern in task.spec.copy:
+        if (project, pattern) in context.copies_found and not copied_paths(Path(project), [pattern]):
+            return Problem(f"`copy` no longer finds {pattern} in {project}", "put it back")
+    return None
 
 
 def find(context: Context, task: Task) -> Problem | None:
@@ -60,8 +56,8 @@ def find(context: Context, task: Task) -> Problem | None:
         if not task.spec.in_place and (said := git_refusal(project)):
             return Problem(f"git does not work in {project}: {head(one_line(said), 300)}", "mend that")
         # The checks' tree gets a copy of its own.
-        if task.claim and (pattern := _lost_copy(context, task)):
-            return _put_back(project, pattern)
+        if task.claim and (problem := _lost_copy(context, task)):
+            return problem
         folders.append(project if task.spec.in_place else common_dir(project) / "objects")
         if task.branch and (locked := _locked_for(common_dir(project), task.branch)):
             return Problem(f"git may not write in {locked}", "allow writing there")

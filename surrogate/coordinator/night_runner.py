@@ -26,7 +26,8 @@ from surrogate.store.diagnostics import diagnostics_to
 from surrogate.store.home import Home
 from surrogate.store.journal import Clock, Journal, LogFailure, NightInUse, now, open_journal
 from surrogate.store.settings import language
-from surrogate.tasks.confirmed import confirmed_mandate, secrets_of_night
+from surrogate.tasks.confirmed import confirmed_mandate
+from surrogate.tasks.night_secrets import secrets_of_night
 from surrogate.tasks.preflight import preflight
 from surrogate.workspace.launcher import Launcher
 

@@ -14,7 +14,7 @@ from surrogate.core.night.user_acts import REVERT, same_answer
 from surrogate.core.text import tail
 from surrogate.core.work import DiffSize, Finding
 from surrogate.tasks import commits
-from surrogate.tasks.confirmed import note_copied_secrets
+from surrogate.tasks.night_secrets import note_copied_secrets
 from surrogate.tasks.place import TaskPlace
 from surrogate.workspace.launcher import CompletedRun
 from surrogate.workspace.litter import leave_out_litter

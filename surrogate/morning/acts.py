@@ -26,7 +26,8 @@ from surrogate.report import offers
 from surrogate.store.home import Home
 from surrogate.store.log import read_night
 from surrogate.store.suspension import suspend_overturned
-from surrogate.tasks.confirmed import confirmed_mandate, refuse_secrets
+from surrogate.tasks.confirmed import confirmed_mandate
+from surrogate.tasks.night_secrets import refuse_secrets
 from surrogate.workspace.launcher import Launcher
 from surrogate.workspace.project import Project
 

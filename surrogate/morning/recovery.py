@@ -25,7 +25,7 @@ from surrogate.store.home import Home, write_whole
 from surrogate.store.journal import encode, locked_night, now
 from surrogate.store.library import load_library
 from surrogate.store.mandate_file import load_mandate
-from surrogate.tasks.confirmed import known_secrets
+from surrogate.tasks.night_secrets import known_secrets
 
 _DISTRUSTED = "Its line in the log was changed, so whatever was ruled no longer counts. Check the question."
 

@@ -14,7 +14,7 @@ from surrogate.core.text import head, one_line, printable
 from surrogate.report.rulings import Record
 from surrogate.store.activity import LARGEST_FILE, latest_activity, read_activity
 from surrogate.store.home import Home
-from surrogate.tasks.confirmed import secrets_of_night
+from surrogate.tasks.night_secrets import secrets_of_night
 from surrogate.tasks.place import Places
 from surrogate.workspace.launcher import Launcher
 

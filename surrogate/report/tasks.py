@@ -3,9 +3,10 @@
 from dataclasses import asdict
 
 from surrogate.core.night import workflow
-from surrogate.core.night.events import Blocked
+from surrogate.core.night.events import Blocked, Revised
 from surrogate.core.night.moves import FINISHED
 from surrogate.core.night.state import Night, Task
+from surrogate.core.night.user_acts import refusal
 from surrogate.core.text import one_line
 from surrogate.report import offers
 from surrogate.report.rulings import Record
@@ -17,7 +18,7 @@ FELL_SHORT = ("failed", "unverified", "paused", "skipped", "stopped")
 def task_record(night: Night, task: Task) -> Record:
     sides = [side for side in night.explorations.values() if side.spec.id == task.id]
     takeable = task.state in ("done", "unverified") and task.branch and task.changes and not task.taken
-    revisable = task.state in FINISHED and task.state != "skipped" and not (task.cleaned and task.changes)
+    revisable = task.state in FINISHED and not refusal(night, Revised(task=task.id, text="anything"))
     return {
         "id": task.id,
         "state": task.state,

@@ -16,6 +16,7 @@ __all__ = [
     "commits",
     "confirmed",
     "earlier",
+    "night_secrets",
     "passed_self_tests",
     "place",
     "plan",

@@ -1,32 +1,26 @@
 """Opening a night, and getting back the mandate as confirmed, with the secrets that the log masks."""
 
-import json
-import os
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from functools import reduce
-from pathlib import Path
 from typing import NewType
 
-from surrogate.core.errors import BadInput, Problem, SurrogateError
+from surrogate.core.errors import SurrogateError
 from surrogate.core.mandate import Mandate
 from surrogate.core.night.amendments import amended
 from surrogate.core.night.events import NightOpened
 from surrogate.core.night.state import Night
-from surrogate.core.secrets import MASK, mask, secrets_in
-from surrogate.core.settings_text import named_values
+from surrogate.core.secrets import MASK
 from surrogate.report.trend import counts
 from surrogate.store import log, presence
-from surrogate.store.home import Home, write_whole
+from surrogate.store.home import Home
 from surrogate.store.journal import create_log, now
 from surrogate.store.mandate_file import load_mandate, mandate_text
-from surrogate.workspace.copied import copied_texts
+from surrogate.tasks.night_secrets import known_secrets
 
 NIGHTS_IN_THE_TREND = 14
 JUST_NOW = timedelta(minutes=10)
-_GIVEN = "copied-secrets.json"
 
 # A mandate with its real values. `Night.mandate` is not one: there a secret reads `[secret]`.
 ConfirmedMandate = NewType("ConfirmedMandate", Mandate)
@@ -93,47 +87,3 @@ def confirmed_mandate(home: Home, night: Night) -> ConfirmedMandate:
             f"  Fix: put the file back as it was. Else, the work is on the branches night/{night.id}/"
         )
     return ConfirmedMandate(reduce(amended, night.amendments, load_mandate(path)))
-
-
-def refuse_secrets(mandate: Mandate, commands: Iterable[str]) -> None:
-    """A command that is given during the night is kept in the log alone, so it must survive masking."""
-    secrets = known_secrets(mandate)
-    if any(mask(command, secrets) != command for command in commands):
-        fix = "name the variable that holds it, such as $API_KEY"
-        raise BadInput(Problem("that command holds a secret, which the log would mask", fix))
-
-
-def known_secrets(mandate: Mandate) -> set[str]:
-    """The secrets that a worker could come by: in our environment, its own, and the files copied for it."""
-    variables, found = list(os.environ.items()), set[str]()
-    for spec in mandate.tasks:
-        variables += spec.env.items()
-    for project, patterns in {(spec.project, spec.copy) for spec in mandate.tasks}:
-        found |= copied_secrets(Path(project), patterns)
-    return found | secrets_in(variables)
-
-
-def secrets_of_night(home: Home, night_id: str, mandate: Mandate) -> set[str]:
-    """Also those that its trees were given, since the user may have moved or changed the originals."""
-    found = known_secrets(mandate)
-    for spec in (spec for spec in mandate.tasks if spec.copy):
-        found |= _given_secrets(home.task_dir(night_id, spec.id))
-    return found
-
-
-def note_copied_secrets(task_dir: Path, project: Path, patterns: Iterable[str]) -> set[str]:
-    """Kept apart from the tree, where a worker could add words of its choice to have them masked."""
-    found, earlier = copied_secrets(project, patterns), _given_secrets(task_dir)
-    if found - earlier:
-        write_whole(task_dir / _GIVEN, json.dumps(sorted(found | earlier)))
-    return found
-
-
-def _given_secrets(task_dir: Path) -> set[str]:
-    with suppress(OSError, ValueError):
-        return set(json.loads((task_dir / _GIVEN).read_bytes()))
-    return set()
-
-
-def copied_secrets(project: Path, patterns: Iterable[str]) -> set[str]:
-    return secrets_in(pair for file in copied_texts(project, patterns) for pair in named_values(*file))

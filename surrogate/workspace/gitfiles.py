@@ -86,24 +86,24 @@ def task_settings(project: Path, folder: Path, *, in_place: bool) -> tuple[dict[
 
 
 def user_settings(project: Path, keys: str) -> dict[str, str]:
-    # Not through the launcher: a RunConfig is made without an event loop, and this starts nothing else.
-    argv = ["git", "-C", str(project), "config", "--null", "--get-regexp", keys]
-    try:
-        done = subprocess.run(argv, env=allowed(USER_CONFIG), capture_output=True, timeout=20)
-    except (OSError, subprocess.TimeoutExpired):
-        return {}
+    done = _ask_git(project, "config", "--null", "--get-regexp", keys)
     rows = (row.partition("\n") for row in os.fsdecode(done.stdout).split("\0"))
     return {key: value for key, _, value in rows if value}
 
 
 def git_refusal(checkout: Path) -> str | None:
     """What git says if it will not work there at all, as after a mistake in its settings."""
-    argv = ["git", "-C", str(checkout), "rev-parse", "--git-dir"]
-    try:
-        done = subprocess.run(argv, env=allowed(USER_CONFIG), capture_output=True, timeout=20)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return str(error)
+    done = _ask_git(checkout, "rev-parse", "--git-dir")
     return os.fsdecode(done.stderr).strip() if done.returncode else None
+
+
+def _ask_git(checkout: Path, *args: str) -> subprocess.CompletedProcess[bytes]:
+    # Not through the launcher: a RunConfig is made without an event loop, and this starts nothing else.
+    argv = ["git", "-C", str(checkout), *args]
+    try:
+        return subprocess.run(argv, env=allowed(USER_CONFIG), capture_output=True, timeout=20)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return subprocess.CompletedProcess(argv, 1, b"", os.fsencode(str(error)))
 
 
 def _entry(key: str, value: str) -> str:
